@@ -1,0 +1,5 @@
+"""`python -m pytest_ledger` is the `ledger` command."""
+
+from pytest_ledger.cli import main
+
+raise SystemExit(main())

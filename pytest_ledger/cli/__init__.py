@@ -1,0 +1,65 @@
+"""The `ledger` command.
+
+Each command is a module named after it, with `configure(parser)` and `run(args) -> int`. Only the
+command that was asked for is imported, so none pays for another's libraries.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from pytest_ledger.errors import LedgerError
+
+COMMANDS = {
+    "check": "check SQL against a warehouse",
+    "grade": "grade one row directory",
+    "findings": "grade a run directory and write its three files",
+    "fit": "record whether a row's statement answers its question",
+    "model": "create, import or mend a semantic model",
+    "report": "write a run's report as HTML or Markdown",
+    "diff": "list what is new, mended and unchanged between two runs",
+    "fetch-artifact": "fetch a publisher's file and record its checksum",
+    "publish-raw": "archive publishers' files, or a run's evidence",
+    "validate-package": "check a source package against its file",
+    "build-suite": "build a source package or a graded run",
+    "export-db-tables": "export a build's tables for the registry",
+    "publish-derived": "archive a build",
+    "migrate-registry": "create or upgrade the registry's tables",
+    "load-supabase-mirror": "load exported tables into the registry",
+    "restore": "bring a build and its raw files back from the archives",
+    "history": "show when findings came and went, and how facts were revised",
+}
+CANNOT_RUN = 2
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    args = _parser(arguments[:1]).parse_args(arguments)
+    try:
+        code: int = args.run(args)
+    except LedgerError as error:
+        print(f"ledger: {error}", file=sys.stderr)
+        return CANNOT_RUN
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"ledger: {where}{error.strerror or error}", file=sys.stderr)
+        return CANNOT_RUN
+    except KeyboardInterrupt:
+        print("ledger: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    return code
+
+
+def _parser(asked: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="ledger", description="Check SQL one part at a time.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name in asked:
+            module = import_module(f"{__name__}.{name.replace('-', '_')}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser

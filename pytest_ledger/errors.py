@@ -1,0 +1,8 @@
+"""The error a user can act on."""
+
+
+class LedgerError(Exception):
+    """A job cannot be done. The message is one sentence that names the cause.
+
+    Commands print it and exit 2, and pytest shows it as a usage error. Only a bug gets a traceback.
+    """

@@ -1,0 +1,1 @@
+"""Statements, a model and a warehouse to row directories."""

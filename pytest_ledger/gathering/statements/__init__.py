@@ -1,0 +1,1 @@
+"""Reading statements from the files people keep them in."""

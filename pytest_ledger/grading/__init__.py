@@ -1,0 +1,1 @@
+"""Evidence to parts, and parts to findings."""

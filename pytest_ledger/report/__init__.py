@@ -1,0 +1,1 @@
+"""Graded runs, for people to read."""

@@ -1,0 +1,1 @@
+"""The semantic model, its importers, and suggested changes to it."""

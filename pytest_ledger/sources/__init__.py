@@ -1,0 +1,1 @@
+"""Source packages to cells, records and facts."""

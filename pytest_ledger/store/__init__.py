@@ -1,0 +1,1 @@
+"""Builds, the two archives and the registry."""

@@ -1,48 +1,93 @@
 """The semantic model: what the tables mean, how they join, and what is measured on them."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 Aggregation = Literal["additive", "averageable", "dimension"]
 Cardinality = Literal["many_to_one", "one_to_one", "many_to_many"]
-Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Origin = Literal["file", "warehouse", "dbt", "agami"]
+Value = str | bool | int | float
+
+_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
+
+
+class Unquoted(str):
+    """Text that a file gave without quotes, so that in a value list it may be a number or flag."""
+
+    __slots__ = ()
+
+    def meaning(self) -> Value:
+        if self in ("true", "True", "TRUE", "false", "False", "FALSE"):
+            return self.lower() == "true"
+        if match := _NUMBER.fullmatch(self):
+            number = float(self) if match[1] else int(self)
+            if str(number) == self:  # 01 and 1.10 are codes, which a number would respell
+                return number
+        return str(self)
+
+
+def _listed(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+def _values(given: Any) -> Any:
+    if not isinstance(given := _listed(given), list):
+        return given
+    return [v.meaning() if isinstance(v, Unquoted) else v for v in given if v is not None]
+
+
+def _columns(given: Any) -> Any:
+    if isinstance(given, list) and all(isinstance(name, str) for name in given):
+        return {name: {} for name in given}
+    if isinstance(given, dict):
+        return {name: {} if column is None else column for name, column in given.items()}
+    return given
+
+
+Names = Annotated[list[str], BeforeValidator(_listed)]
+
+
+def _spelled(key: str) -> dict[str, Any]:
+    """For a field whose key in the file cannot be an attribute's name."""
+    return {"validation_alias": key, "serialization_alias": key}
 
 
 class _Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", populate_by_name=True)
+    model_config = ConfigDict(extra="forbid", validate_by_name=True, defer_build=True)
 
 
 class Column(_Entry):
     type: str | None = None
     description: str | None = None
-    caveats: list[str] = []
-    values: list[str | bool | int | float] | None = None
+    caveats: Names = Field(default_factory=list)
+    values: Annotated[list[Value] | None, BeforeValidator(_values)] = None
     aggregation: Aggregation | None = None
     sensitive: bool = False
 
 
 class Table(_Entry):
-    schema_name: str | None = Field(None, alias="schema")
+    schema_name: str | None = Field(default=None, **_spelled("schema"))
     description: str | None = None
-    key: Names = []
-    unique: list[Names] = []
-    default_filters: list[str] = []
-    columns: dict[str, Column]
+    key: Names = Field(default_factory=list)
+    unique: Annotated[list[Names], BeforeValidator(_listed)] = Field(default_factory=list)
+    default_filters: Names = Field(default_factory=list)
+    columns: Annotated[dict[str, Column], BeforeValidator(_columns)]
 
 
 class Relationship(_Entry):
     """Each end is a list of `table.column`, all of one table."""
 
-    source: Names = Field(alias="from")
-    target: Names = Field(alias="to")
+    source: Names = Field(**_spelled("from"))
+    target: Names = Field(**_spelled("to"))
     cardinality: Cardinality = "many_to_one"
 
 
 class Metric(_Entry):
     sql: str
     description: str | None = None
-    non_additive_over: Names = []
+    non_additive_over: Names = Field(default_factory=list)
 
 
 class Example(_Entry):
@@ -51,8 +96,16 @@ class Example(_Entry):
 
 
 class Model(_Entry):
+    """A key under `tables` is the table's name, or `schema.name` when two schemas hold the name."""
+
     tables: dict[str, Table]
-    relationships: list[Relationship] = []
-    metrics: dict[str, Metric] = {}
-    glossary: dict[str, str] = {}
-    examples: list[Example] = []
+    relationships: list[Relationship] = Field(default_factory=list)
+    metrics: dict[str, Metric] = Field(default_factory=dict)
+    glossary: dict[str, str] = Field(default_factory=dict)
+    examples: list[Example] = Field(default_factory=list)
+    origin: Origin = Field(default="file", exclude=True)  # never in a file
+
+    def table_name(self, key: str) -> str:
+        """The name, without its schema, of the table under `key`."""
+        schema = self.tables[key].schema_name
+        return key.removeprefix(f"{schema}.") if schema else key

@@ -16,3 +16,6 @@ class Statement:
     name: str | None = None  # selects the row with -k, and matches it between runs
     file: str | None = None
     line: int | None = None  # of the first character of `sql`, or of its record, in `file`
+
+
+UNNUMBERED = -1  # the `row` of a statement whose file gave none, until all files are read

@@ -1,0 +1,98 @@
+"""Which columns look personal, for a model that cannot say so itself."""
+
+import re
+from functools import cache
+
+from pytest_ledger.semantic.model import Model
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+def _pattern(phrases: str) -> re.Pattern[str]:
+    """Whole words of a name. A phrase also matches when written as one word, or as a plural."""
+    choices = "|".join(phrase.replace("_", " ?") for phrase in phrases.split())
+    return re.compile(rf"\b(?:{choices})(?:e?s)?\b")
+
+
+_PEOPLE = """account_holder actor agent applicant attendee author beneficiary borrower buyer
+    candidate cardholder child children citizen client contact cust customer doctor donor driver
+    emp employee father guardian guest holder lead manager member mother nurse owner participant
+    passenger patient payee payer people person personnel physician player profile recipient rep
+    reviewer rider salesperson sender spouse staff student subscriber teacher tenant user visitor
+    voter worker"""
+_PERSON = _pattern(_PEOPLE)
+_PERSONAL = _pattern(
+    """e_mail phone telephone tel fax msisdn mobile_(?:no|num|number|phone) cell_(?:no|number|phone)
+    (?:first|last|middle|given|family|maiden|sur|fore|nick|user|screen)_name fname lname
+    ssn social_security national_(?:id|insurance) nino passport tax_(?:id|number)
+    drivers?_licen[cs]e licen[cs]e_(?:no|num|number|plate)
+    address addr street zip zip_code post_code postal_code
+    birth birth_(?:date|day) date_of_birth dob
+    (?:card|cc|account|routing)_(?:no|num|number) credit_card cvv cvc iban bank_account
+    password passwd pwd passcode passphrase secret token (?:api|private|access)_key
+    ip ip_(?:addr|address) ipv imei salary salaries"""
+)
+# Long enough to be trusted inside a name that runs its words together: `custemail`.
+_RUN_TOGETHER = re.compile(
+    r"(?<!voic)email|password|(?:first|last|sur|user)name|birth(?:date|day)|phone(?:num|no$)"
+    r"|(?:cust|customer|home|work|contact|user|billing|shipping|mailing)(?:phone|address)"
+    r"|(?:cust|customer|employee|patient)name"
+)
+# A last word that makes it a fact about the personal thing: `email_status`, `address_id`.
+_ABOUT = _pattern(
+    """at campaign category channel city class clicked cnt confirmed consent count country domain
+    enabled fk flag format id kind length method opened opt_in opt_out provider rate region sent
+    sk source state status subject template total type used valid verified"""
+)
+_COUNTED = re.compile(r"(?:is|has|num|count|total|n|avg|number of) ")
+_NAME = re.compile(r"(?:(?:full|display|legal|preferred) ?)?name")
+_OF_PEOPLE = re.compile(r"mobile|cell|lat|latitude|lon|lng|longitude|login")
+_TABLE_SUFFIX = _pattern(
+    "all archive base current data detail dim hist history info list raw snapshot v"
+)
+
+
+def mark_personal(model: Model) -> list[str]:
+    """Make sensitive each column that looks personal, and return them as `table.column`."""
+    marked = []
+    for key, table in model.tables.items():
+        for name, column in table.columns.items():
+            if not column.sensitive and looks_personal(model.table_name(key), name, column.type):
+                column.sensitive, column.values = True, None
+                marked.append(f"{key}.{name}")
+    return marked
+
+
+def looks_personal(table: str, column: str, type_name: str | None = None) -> bool:
+    if type_name and type_name.lower().startswith("bool"):
+        return False
+    words = _words(column)
+    if _COUNTED.match(words):
+        return False
+    if found := [*_PERSONAL.finditer(words)] or [*_RUN_TOGETHER.finditer(words)]:
+        return not any(
+            about.end() == len(words) for about in _ABOUT.finditer(words, found[-1].end())
+        )
+    if name := re.search(rf"\b{_NAME.pattern}$", words):
+        owner = words[: name.start()].strip()
+        if len(owner) > 1:  # `customer_name` or `product_name`; one letter is only a prefix
+            return _is_person(owner)
+        return name[0].startswith("full") or _holds_people(table)
+    return bool(_OF_PEOPLE.fullmatch(words.rpartition(" ")[2])) and _holds_people(table)
+
+
+@cache
+def _words(name: str) -> str:
+    return " ".join(_WORD.findall(name)).lower()
+
+
+def _is_person(words: str) -> bool:
+    return any(match.end() == len(words) for match in _PERSON.finditer(words))
+
+
+def _holds_people(table: str) -> bool:
+    """`dim_customers` does, and `customer_segments` does not."""
+    words = _words(table).split()
+    while words and _TABLE_SUFFIX.fullmatch(words[-1]):
+        words.pop()
+    return _is_person(" ".join(words))

@@ -1,0 +1,92 @@
+"""What every evidence file has in common: a name, a size limit, and a way to be unusable."""
+
+import os
+import stat
+from codecs import BOM_UTF8
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from pytest_ledger.files import replace_file
+
+MEGABYTE = 1024 * 1024
+MAX_FILE_BYTES = 32 * MEGABYTE
+ABSENT = "is absent"
+
+# Without O_NONBLOCK, opening a named pipe waits for a writer.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Unusable:
+    """A file that cannot be graded. `problem` finishes a sentence that starts with its name."""
+
+    file: str
+    problem: str
+
+    def __str__(self) -> str:
+        return f"{self.file} {self.problem}"
+
+
+class Record(BaseModel):
+    """A JSON object. Unknown keys are ignored.
+
+    A status is a plain string, so a value from a later writer opens one part and not the file.
+    """
+
+    model_config = ConfigDict(defer_build=True, validate_by_name=True, serialize_by_alias=True)
+
+
+class Document(Record):
+    """A JSON file in a row directory."""
+
+    FILE: ClassVar[str]
+
+    @classmethod
+    def read(cls, directory: str | Path) -> Self | Unusable:
+        data = read_bytes(directory, cls.FILE)
+        if isinstance(data, Unusable):
+            return data
+        try:
+            return cls.model_validate_json(data, strict=True)
+        except ValidationError as error:
+            return Unusable(cls.FILE, describe(error))
+
+    def write(self, directory: Path) -> None:
+        replace_file(directory / self.FILE, self.model_dump_json(indent=2).encode() + b"\n")
+
+
+def read_bytes(directory: str | Path, name: str, limit: int = MAX_FILE_BYTES) -> bytes | Unusable:
+    """A file's content, less any byte-order mark."""
+    try:
+        descriptor = os.open(f"{directory}/{name}", _READ_FLAGS)
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                return Unusable(name, "is not a file")
+            if status.st_size > limit:
+                return Unusable(name, f"is over the limit of {limit // MEGABYTE} MB")
+            data = os.read(descriptor, status.st_size)
+        finally:
+            os.close(descriptor)
+    except FileNotFoundError:
+        return Unusable(name, ABSENT)
+    except OSError as error:
+        return Unusable(name, f"cannot be read ({error.strerror})")
+    return data.removeprefix(BOM_UTF8) or Unusable(name, "is zero bytes")
+
+
+def describe(error: ValidationError) -> str:
+    """What is wrong with some JSON, quoting none of its values: they may be an engine's text."""
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return f"is not valid UTF-8 JSON ({first['ctx']['error']})"
+    if not first["loc"]:
+        return "is JSON of another shape (not an object)"
+    if first["type"] == "missing" and "error" in first["input"]:
+        return "holds an error from the program that wrote it"
+    where = ".".join(map(str, first["loc"]))
+    fault = "is missing" if first["type"] == "missing" else "has a value it cannot take"
+    return f"is JSON of another shape ({where} {fault})"

@@ -1,0 +1,21 @@
+"""`claims.json`: how the statement differs from an AI's statement for the same question."""
+
+from typing import Any
+
+from pytest_ledger.evidence.base import Document, Record
+
+
+class Claim(Record):
+    name: str
+    status: str  # agrees, differs or unknown
+    generated: Any = None  # the AI's side
+    golden: Any = None  # the person's side
+
+
+class Claims(Document):
+    FILE = "claims.json"
+
+    claims: list[Claim]
+    # Both by side: `sql_file` is the AI's, `against_sql_file` the person's.
+    unreadable: dict[str, str | None] | None = None
+    temporal_predicates: dict[str, int | None] | None = None

@@ -1,0 +1,65 @@
+"""`join-probes.json`: every join the statement writes, and the probes planned for it."""
+
+from pydantic import Field
+
+from pytest_ledger.evidence.base import Document, Record
+
+TableColumn = tuple[str, str]
+ColumnPair = tuple[TableColumn, TableColumn]
+
+
+class DeclaredCardinality(Record):
+    relationship: str | None = None
+    one_side: list[str] = Field(default_factory=list)
+    matched: bool = False
+
+
+class OverlapProbe(Record):
+    from_: str | None = Field(None, validation_alias="from", serialization_alias="from")
+    into: str | None = None
+    sql: str | None = None
+
+
+class Probes(Record):
+    overlap: list[OverlapProbe] = Field(default_factory=list)
+    cardinality: list[str] = Field(default_factory=list)  # one `table.column` for each side
+
+
+class DroppedRowsProbe(Record):
+    left: str | None = None
+    right: str | None = None
+    sql: str | None = None
+
+
+class Join(Record):
+    id: str
+    status: str  # declared, wrong_key, undeclared, undeclarable or undetermined
+    endpoints: tuple[str, str]
+    predicate: str | None = None
+    pairs: list[ColumnPair] = Field(default_factory=list)
+    declared_pairs: list[ColumnPair] = Field(default_factory=list)
+    declared_cardinality: list[DeclaredCardinality] = Field(default_factory=list)
+    probes: Probes = Field(default_factory=Probes)
+    not_probed_because: str | None = None
+    dropped_rows_probe: DroppedRowsProbe | None = None
+
+    def overlap_file(self, index: int) -> str:
+        return f"{self.id}.overlap.{index}.csv"
+
+    def dropped_rows_file(self) -> str:
+        return f"{self.id}.dropped_rows.csv"
+
+
+class JoinProbes(Document):
+    FILE = "join-probes.json"
+
+    joins: list[Join]
+    joins_written: int | None = None
+    dropped: int = 0
+    cardinality: dict[str, str | None] = Field(default_factory=dict)  # probe SQL; None for a key
+    unique_by_model: dict[str, bool] = Field(default_factory=dict)
+    unreadable: str | None = None
+
+
+def cardinality_file(key: str) -> str:
+    return f"cardinality.{key}.csv"

@@ -1,0 +1,28 @@
+"""`mentions.json`: what the semantic model says about the tables and columns a statement reads."""
+
+from typing import Any
+
+from pydantic import Field
+
+from pytest_ledger.evidence.base import Document, Record
+
+
+class Mention(Record):
+    about: str  # `table` or `table.column`, in lower case
+    source: str | None = None
+    where: str | None = None
+    text: str
+
+
+class Flag(Record):
+    about: str
+    kind: str  # values_named_differ
+    sources: list[str] = Field(default_factory=list)
+    values: list[Any] = Field(default_factory=list)
+
+
+class Mentions(Document):
+    FILE = "mentions.json"
+
+    mentions: list[Mention]
+    flags: list[Flag] = Field(default_factory=list)

@@ -1,0 +1,13 @@
+"""`run.json`: what happened when the statement was run."""
+
+from pytest_ledger.evidence.base import Document
+
+
+class Outcome(Document):
+    FILE = "run.json"
+
+    status: str  # ok, refused, failed or not_run
+    rule: str | None = None  # the guard's rule, when refused
+    kind: str | None = None  # the kind of error, when failed
+    detail: str | None = None
+    remediation: str | None = None

@@ -1,0 +1,44 @@
+"""`statement-receipt.json`: the tables a statement reads and the columns it returns."""
+
+from pydantic import Field
+
+from pytest_ledger.evidence.base import Document, Record
+
+
+class DefaultFilter(Record):
+    expr: str
+    status: str  # applied, omitted or undetermined
+
+
+class TableItem(Record):
+    ref: str
+    alias: str | None = None
+    qname: str | None = None
+    filters: list[DefaultFilter] = Field(default_factory=list)
+
+
+class ColumnItem(Record):
+    kind: str = "output"  # or reference, which makes no part
+    column: str
+    status: str | None = None  # matched, unmatched or undetermined
+    aggregate: bool | None = None
+    name: str | None = None
+    expression: str | None = None
+    source_tables: list[str] | None = None
+
+
+class Tables(Record):
+    items: list[TableItem]
+    undetermined: str | None = None
+
+
+class Columns(Record):
+    items: list[ColumnItem]
+    undetermined: str | None = None
+
+
+class Receipt(Document):
+    FILE = "statement-receipt.json"
+
+    tables: Tables
+    columns: Columns

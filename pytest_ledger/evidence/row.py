@@ -1,0 +1,99 @@
+"""One row directory, read once."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_ledger.evidence import probes
+from pytest_ledger.evidence.aggregates import Prepare
+from pytest_ledger.evidence.base import ABSENT, Unusable, read_bytes
+from pytest_ledger.evidence.claims import Claims
+from pytest_ledger.evidence.fit import QuestionFit
+from pytest_ledger.evidence.joins import JoinProbes, cardinality_file
+from pytest_ledger.evidence.outcome import Outcome
+from pytest_ledger.evidence.probes import Counts
+from pytest_ledger.evidence.receipt import Receipt
+from pytest_ledger.evidence.values import Judge
+
+STATEMENT_FILE = "statement.sql"
+
+
+@dataclass(slots=True)
+class RowEvidence:
+    """Everything the rules may look at."""
+
+    outcome: Outcome | Unusable
+    fit: QuestionFit | Unusable
+    prepare: Prepare | Unusable
+    receipt: Receipt | Unusable
+    joins: JoinProbes | Unusable
+    judge: Judge | Unusable
+    claims: Claims | Unusable | None  # None when absent, or not asked for
+    probes: dict[str, Counts]  # by file name: those planned, and overlaps that answered unplanned
+
+    @property
+    def ran(self) -> bool:
+        return isinstance(self.outcome, Outcome) and self.outcome.status == "ok"
+
+
+def read_row(directory: Path, *, with_claims: bool = False) -> RowEvidence:
+    path = str(directory)
+    joins = JoinProbes.read(path)
+    if isinstance(joins, JoinProbes) and joins.unreadable:
+        joins = Unusable(joins.FILE, f"says the statement is unreadable ({joins.unreadable})")
+    judge = Judge.read(path)
+    if isinstance(judge, Judge) and judge.unreadable:
+        judge = Unusable(judge.FILE, f"says the statement is unreadable ({judge.unreadable})")
+    claims = Claims.read(path) if with_claims else None
+    if isinstance(claims, Unusable) and claims.problem == ABSENT:
+        claims = None
+    return RowEvidence(
+        outcome=Outcome.read(path),
+        fit=QuestionFit.read(path),
+        prepare=Prepare.read(path),
+        receipt=_read_receipt(path),
+        joins=joins,
+        judge=judge,
+        claims=claims,
+        probes=_read_probes(path, joins) if isinstance(joins, JoinProbes) and joins.joins else {},
+    )
+
+
+def read_statement(directory: Path) -> str | None:
+    """The row's SQL, to show to a person. No grade depends on it."""
+    data = read_bytes(directory, STATEMENT_FILE)
+    return None if isinstance(data, Unusable) else data.decode(errors="replace")
+
+
+def _read_receipt(directory: str) -> Receipt | Unusable:
+    receipt = Receipt.read(directory)
+    if isinstance(receipt, Unusable) or receipt.tables.items or receipt.columns.items:
+        return receipt
+    if reason := receipt.tables.undetermined or receipt.columns.undetermined:
+        return Unusable(receipt.FILE, f"says the statement is unreadable ({reason})")
+    return receipt
+
+
+def _read_probes(directory: str, joins: JoinProbes) -> dict[str, Counts]:
+    # Names come from the JSON, so only those in the listing are opened: none can lead elsewhere.
+    try:
+        present = set(os.listdir(directory))
+    except OSError:
+        present = set()
+    wanted: dict[str, Sequence[str]] = {}
+    for join in joins.joins:
+        index = 0
+        while index < len(join.probes.overlap) or join.overlap_file(index) in present:
+            wanted[join.overlap_file(index)] = probes.OVERLAP
+            index += 1
+        for key in join.probes.cardinality:
+            wanted[cardinality_file(key)] = probes.CARDINALITY
+        if join.dropped_rows_probe:
+            wanted[join.dropped_rows_file()] = probes.DROPPED_ROWS
+    return {
+        name: probes.read_counts(directory, name, columns)
+        if name in present
+        else Unusable(name, ABSENT)
+        for name, columns in wanted.items()
+    }

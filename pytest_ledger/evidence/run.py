@@ -1,0 +1,135 @@
+"""A run directory: the lines of `rows.jsonl`, and which rows have a directory."""
+
+import os
+import re
+from codecs import BOM_UTF8
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints, ValidationError
+from pydantic_core import from_json, to_json
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.evidence.base import ABSENT, MEGABYTE, Record, Unusable, describe, read_bytes
+
+LINES_FILE = "rows.jsonl"
+ROWS_FOLDER = "rows"
+MAX_LINES_BYTES = 1024 * MEGABYTE
+
+ROW_NUMBER = re.compile(r"[0-9]{1,18}")
+
+
+class Citation(Record):
+    """Where a published `expected` value came from."""
+
+    source_record_id: str | None = None
+    publisher: str | None = None
+    file: str | None = None
+    sha256: str | None = None
+    sheet: str | None = None
+    cell: str | None = None
+
+
+class RowLine(Record):
+    """One line of `rows.jsonl`."""
+
+    row: (
+        Annotated[int, Field(ge=0)]
+        | Annotated[str, StringConstraints(pattern=f"^{ROW_NUMBER.pattern}$")]
+        | None
+    ) = None
+    question: str | None = None
+    statement: str | None = None
+    expected: int | float | None = None
+    actual: Any = None  # one cell of the result
+    status: str | None = None
+    words: str | None = None
+    claims: Any = None
+    name: str | None = None
+    file: str | None = None
+    line: int | None = None  # where the statement starts in `file`
+    citation: Citation | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RunIndex:
+    directories: dict[int, Path]  # in order of row number
+    lines: dict[int, RowLine]
+    problems: list[str]  # a sentence for each line or row that could not be read
+
+
+def read_run(directory: Path) -> RunIndex:
+    problems: list[str] = []
+    directories = _row_directories(directory, problems)
+    lines = read_lines(directory, problems)
+    problems += [
+        f"Row {number} is in {LINES_FILE} but has no directory, so it was not graded."
+        for number in sorted(lines.keys() - directories.keys())
+    ]
+    return RunIndex(directories, lines, problems)
+
+
+def require_run(directory: Path) -> None:
+    """Refuse a path that cannot be a run directory."""
+    if not directory.is_dir():
+        fault = "is not a directory" if directory.exists() else "does not exist"
+        raise LedgerError(f"The run directory {directory} {fault}.")
+    if not (directory / ROWS_FOLDER).is_dir():
+        raise LedgerError(f"The run directory {directory} has no {ROWS_FOLDER}/<n>/ to grade.")
+
+
+def read_lines(directory: Path, problems: list[str]) -> dict[int, RowLine]:
+    """The lines of `rows.jsonl` by row number. The last line for a row wins."""
+    data = read_bytes(directory, LINES_FILE, MAX_LINES_BYTES)
+    if isinstance(data, Unusable):
+        if data.problem != ABSENT:
+            problems.append(f"{data}.")
+        return {}
+    lines = {}
+    texts = [(n, text) for n, text in enumerate(data.splitlines(), 1) if text.strip()]
+    for position, (line_number, text) in enumerate(texts, 1):
+        text = text.removeprefix(BOM_UTF8)  # files that were joined end to end each bring one
+        try:
+            line = RowLine.model_validate_json(text, strict=True)
+        except ValidationError as error:
+            salvaged = _without_bad_fields(text, error)
+            lost = "that field was left out" if salvaged else "it was not read"
+            problems.append(f"{LINES_FILE} line {line_number} {describe(error)}, so {lost}.")
+            if salvaged is None:
+                continue
+            line = salvaged
+        lines[position if line.row is None else int(line.row)] = line
+    return lines
+
+
+def _without_bad_fields(text: bytes, error: ValidationError) -> RowLine | None:
+    bad = {fault["loc"][0] if fault["loc"] else None for fault in error.errors()}
+    if None in bad or "row" in bad:
+        return None
+    kept = {key: value for key, value in from_json(text).items() if key not in bad}
+    return RowLine.model_validate_json(to_json(kept))
+
+
+def _row_directories(directory: Path, problems: list[str]) -> dict[int, Path]:
+    require_run(directory)
+    folder = directory / ROWS_FOLDER
+    found: dict[int, Path] = {}
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: (len(entry.name), entry.name))
+    for entry in entries:
+        fault = None
+        if not ROW_NUMBER.fullmatch(entry.name):
+            if os.path.isdir(entry) and not entry.name.startswith((".", "__")):
+                fault = "is not named by a row number"
+        elif not os.path.isdir(entry):
+            fault = "is not a directory"
+        elif int(entry.name) in found:
+            fault = f"is a second directory for row {int(entry.name)}"
+        else:
+            found[int(entry.name)] = folder / entry.name
+        if fault:
+            problems.append(f"{ROWS_FOLDER}/{entry.name} {fault}, so it was not graded.")
+    if not found:
+        raise LedgerError(f"The run directory {directory} has no {ROWS_FOLDER}/<n>/ to grade.")
+    return dict(sorted(found.items()))

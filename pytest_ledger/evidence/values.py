@@ -1,0 +1,39 @@
+"""`filter-values.judge.json`: a grade for each value that the statement filters on."""
+
+from typing import Any
+
+from pydantic import Field
+
+from pytest_ledger.evidence.base import Document, Record
+
+
+class JudgedLiteral(Record):
+    id: str | None = None
+    table: str | None = None
+    column: str
+    literal: str
+    op: str | None = None
+    verdict: str
+    tier: str | None = None  # choice_field, distinct, exists or none
+    declared: str | None = None  # populated, empty or absent
+    observed: list[Any] | None = None
+    near_miss: str | None = None
+    rows_with_value: int | None = None
+    note: str | None = None
+
+
+class JudgedColumn(Record):
+    table: str | None = None
+    column: str | None = None
+    declared: str | None = None  # populated, empty or absent
+    sensitive: bool = False
+    distinct: str | None = None  # listed, overflow, empty, failed or not_run
+    observed_count: int | None = None
+
+
+class Judge(Document):
+    FILE = "filter-values.judge.json"
+
+    literals: list[JudgedLiteral]
+    columns: dict[str, JudgedColumn] = Field(default_factory=dict)  # by `table.column`
+    unreadable: str | None = None

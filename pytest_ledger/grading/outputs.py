@@ -1,0 +1,92 @@
+"""Writing a run's ledgers, findings and defects."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pluggy import HookRelay
+from pydantic_core import to_json
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.evidence.run import require_run
+from pytest_ledger.files import DRAFT_SUFFIX, locked, replace_file
+from pytest_ledger.grading.row import GradedRow
+from pytest_ledger.grading.run import GradedRun, collector_paused, grade_run
+from pytest_ledger.hooks import installed_hooks
+from pytest_ledger.ledger import Grade
+
+LEDGER_FILE = "ledger.json"
+FINDINGS_FILE = "findings.json"
+DEFECTS_FILE = "query_defects.json"
+
+
+def update_run(
+    run_dir: str | Path,
+    *,
+    with_claims: bool = False,
+    row_ledgers: bool = True,
+    hooks: HookRelay | None = None,
+) -> GradedRun:
+    """Grade a run and bring its files up to date. Takes the run's lock, so call it without."""
+    directory = Path(run_dir)
+    hooks = hooks or installed_hooks()
+    require_run(directory)
+    with locked(directory), collector_paused():
+        run = grade_run(directory, with_claims=with_claims, hooks=hooks)
+        write_run(run, run.rows.values() if row_ledgers else ())
+    announce(run, hooks)
+    return run
+
+
+def write_run(run: GradedRun, rows: Iterable[GradedRow]) -> None:
+    """Write the three files, then the ledger of each of `rows`. The caller holds the lock."""
+    ledgers = {str(number): row.ledger.as_json() for number, row in run.rows.items()}
+    defects = [
+        {"row": row.number, "part": part.id, "note": part.note}
+        for row, part in run.parts(Grade.QUERY_DEFECT)
+    ]
+    defects.sort(key=lambda defect: (defect["row"], defect["part"]))
+    findings = {"findings": [finding.as_json() for finding in run.findings]}
+    _write_all(
+        [
+            (run.directory / LEDGER_FILE, ledgers),
+            (run.directory / FINDINGS_FILE, findings),
+            (run.directory / DEFECTS_FILE, defects),
+            *((row.directory / LEDGER_FILE, ledgers[str(row.number)]) for row in rows),
+        ]
+    )
+
+
+def write_row(row: GradedRow) -> None:
+    """Write one row's ledger. The caller holds the lock."""
+    _write_all([(row.directory / LEDGER_FILE, row.ledger.as_json())])
+
+
+def announce(run: GradedRun, hooks: HookRelay) -> None:
+    """Hand the finished ledger to the plugins. They may write to the run, so hold no lock."""
+    hooks.pytest_ledger_finished(run_dir=run.directory, ledgers=run.ledgers, findings=run.findings)
+
+
+def render(content: Any) -> bytes:
+    return to_json(content, indent=2, inf_nan_mode="null") + b"\n"
+
+
+def _write_all(files: Iterable[tuple[Path, Any]]) -> None:
+    """One file that cannot be written does not leave the others stale."""
+    failures = []
+    for path, content in files:
+        try:
+            _write(path, render(content))
+        except OSError as error:
+            failures.append(f"{path} ({error.strerror})")
+    if failures:
+        others = f" and {len(failures) - 1} more" if failures[1:] else ""
+        raise LedgerError(f"Could not write {failures[0]}{others}.")
+
+
+def _write(path: Path, data: bytes) -> None:
+    if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
+        return
+    for draft in path.parent.glob(f".{path.name}.*{DRAFT_SUFFIX}"):  # left by a killed run
+        draft.unlink(missing_ok=True)
+    replace_file(path, data)

@@ -1,0 +1,51 @@
+"""Grading one row directory."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pluggy import HookRelay
+
+from pytest_ledger.evidence.mentions import Mentions
+from pytest_ledger.evidence.row import read_row
+from pytest_ledger.evidence.run import RowLine
+from pytest_ledger.grading.added import added_parts, crashed_part
+from pytest_ledger.grading.names import Numbering
+from pytest_ledger.grading.prose import attach_prose, wants_prose
+from pytest_ledger.grading.rules import apply_rules
+from pytest_ledger.ledger import Ledger, Part
+
+
+@dataclass(frozen=True, slots=True)
+class GradedRow:
+    number: int
+    directory: Path
+    line: RowLine  # all None for a directory that `rows.jsonl` does not list
+    ledger: Ledger
+    crash: Exception | None = None  # what a plugin raised while adding parts
+
+
+def grade_directory(
+    number: int, directory: Path, line: RowLine, *, with_claims: bool, hooks: HookRelay
+) -> GradedRow:
+    parts = apply_rules(read_row(directory, with_claims=with_claims))
+    _number_repeats(parts)
+    crash = None
+    if hooks.pytest_ledger_add_parts.get_hookimpls():
+        try:
+            parts += added_parts(hooks.pytest_ledger_add_parts, number, directory, line, parts)
+        except Exception as error:
+            crash = error
+            parts.append(crashed_part(error))
+        _number_repeats(parts)
+    short = [part for part in parts if wants_prose(part)]
+    if short and isinstance(mentions := Mentions.read(directory), Mentions):
+        for part in short:
+            attach_prose(part, mentions)
+    return GradedRow(number, directory, line, Ledger(tuple(parts)), crash)
+
+
+def _number_repeats(parts: list[Part]) -> None:
+    if len({part.id for part in parts}) < len(parts):
+        ids = Numbering()
+        for part in parts:
+            part.id = ids.unique(part.id)

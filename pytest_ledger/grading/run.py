@@ -1,0 +1,118 @@
+"""Grading a whole run directory. Nothing here writes."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from pluggy import HookRelay
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.evidence.run import ROW_NUMBER, ROWS_FOLDER, RowLine, read_lines, read_run
+from pytest_ledger.grading.findings import collect_findings
+from pytest_ledger.grading.row import GradedRow, grade_directory
+from pytest_ledger.hooks import installed_hooks
+from pytest_ledger.ledger import Finding, Grade, Ledger, Part, fails
+
+
+@dataclass(frozen=True)
+class GradedRun:
+    directory: Path
+    rows: dict[int, GradedRow]  # in order of row number
+    problems: list[str]  # a sentence for each line or row that could not be read
+
+    @property
+    def ledgers(self) -> dict[int, Ledger]:
+        return {number: row.ledger for number, row in self.rows.items()}
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return collect_findings(self.rows.values())
+
+    def parts(self, grade: Grade) -> list[tuple[GradedRow, Part]]:
+        """Every part with this grade, beside its row."""
+        rows = self.rows.values()
+        return [(row, part) for row in rows for part in row.ledger.parts if part.grade is grade]
+
+    @property
+    def checked_nothing(self) -> bool:
+        """Whether no row got as far as a grade, as when the warehouse is down."""
+        return not any(_was_checked(row.ledger) for row in self.rows.values())
+
+    def passes(self, fail_on: Grade = Grade.QUERY_DEFECT) -> bool:
+        """Whether CI should accept the run. A line or row that was not read is unresolved."""
+        verdicts = {row.ledger.verdict for row in self.rows.values()}
+        if self.problems:
+            verdicts.add(Grade.UNRESOLVED)
+        return not self.checked_nothing and not any(fails(each, fail_on) for each in verdicts)
+
+
+def grade_run(
+    run_dir: str | Path, *, with_claims: bool = False, hooks: HookRelay | None = None
+) -> GradedRun:
+    """Grade every row of a run. `hooks` defaults to the installed plugins."""
+    directory = Path(run_dir)
+    hooks = hooks or installed_hooks()
+    with collector_paused():
+        index = read_run(directory)
+        rows = {
+            number: grade_directory(
+                number,
+                path,
+                index.lines.get(number) or RowLine(),
+                with_claims=with_claims,
+                hooks=hooks,
+            )
+            for number, path in index.directories.items()
+        }
+    return GradedRun(directory, rows, index.problems)
+
+
+def grade_row(row_dir: str | Path, *, with_claims: bool = False) -> GradedRow:
+    """Grade one row directory. One that is not inside a run is row 0."""
+    directory = Path(row_dir)
+    if not directory.is_dir():
+        fault = "is not a directory" if directory.exists() else "does not exist"
+        raise LedgerError(f"The row directory {directory} {fault}.")
+    if (directory / ROWS_FOLDER).is_dir():
+        raise LedgerError(f"{directory} is a run directory; name one of its {ROWS_FOLDER}/<n>/.")
+    number, line = 0, None
+    if run_dir := run_of(directory):
+        number = int(directory.resolve().name)
+        line = read_lines(run_dir, []).get(number)
+    return grade_directory(
+        number, directory, line or RowLine(), with_claims=with_claims, hooks=installed_hooks()
+    )
+
+
+def run_of(row_dir: Path) -> Path | None:
+    """The run directory that holds a row directory."""
+    path = row_dir.resolve()
+    inside = path.parent.name == ROWS_FOLDER and ROW_NUMBER.fullmatch(path.name)
+    return path.parent.parent if inside else None
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Grading makes no cycles, and the collector would rescan a growing run again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _was_checked(ledger: Ledger) -> bool:
+    decided = {
+        part.id: part.grade
+        for part in ledger.parts
+        if part.grade not in (Grade.UNRESOLVED, Grade.NOTED) and part.id != "question_fit"
+    }
+    if ledger.parts[0].evidence.get("status") in ("failed", "not_run"):
+        # What agrees with the model on paper says nothing while the warehouse is out of reach.
+        return any(grade is not Grade.CONFIRMED for grade in decided.values())
+    return bool(decided)

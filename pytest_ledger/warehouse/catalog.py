@@ -1,6 +1,9 @@
 """What a warehouse says about its own tables."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,3 +25,34 @@ class TableInfo:
     key: tuple[str, ...] = ()
     unique: tuple[tuple[str, ...], ...] = ()
     foreign_keys: tuple[ForeignKey, ...] = ()
+
+
+def with_constraints(
+    tables: Iterable[TableInfo], constraints: Iterable[tuple[Any, ...]]
+) -> list[TableInfo]:
+    """Attaches rows of (schema, table, kind, columns, parent schema, parent, parent columns).
+
+    The kind is `p` for a primary key, `u` for a unique constraint and `f` for a foreign key.
+    """
+    keys = {}
+    unique = defaultdict(list)
+    foreign = defaultdict(list)
+    for schema, name, kind, columns, parent_schema, parent, references in constraints:
+        if kind == "p":
+            keys[schema, name] = tuple(columns)
+        elif kind == "u":
+            unique[schema, name].append(tuple(columns))
+        else:
+            link = ForeignKey(tuple(columns), parent_schema, parent, tuple(references))
+            foreign[schema, name].append(link)
+
+    def constrained(table: TableInfo) -> TableInfo:
+        place = table.schema, table.name
+        return replace(
+            table,
+            key=keys.get(place, ()),
+            unique=tuple(sorted(set(unique[place]))),
+            foreign_keys=tuple(sorted(set(foreign[place]), key=repr)),
+        )
+
+    return [constrained(table) for table in tables]

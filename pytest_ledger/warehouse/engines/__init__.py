@@ -1,0 +1,1 @@
+"""One module per engine, imported only when that engine is opened."""

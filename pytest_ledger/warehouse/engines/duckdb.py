@@ -1,0 +1,192 @@
+"""DuckDB, in a private instance that can reach nothing but the data it was given."""
+
+import math
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from queue import SimpleQueue
+
+import duckdb
+from duckdb import DuckDBPyConnection, StatementType
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.warehouse.base import Rows, Warehouse
+from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
+from pytest_ledger.warehouse.failures import Kind, QueryFailed
+from pytest_ledger.warehouse.quoting import quoted_name, quoted_text
+
+# A PIVOT that finds its own columns is a MULTI.
+_QUERIES = (StatementType.SELECT, StatementType.MULTI)
+
+_KINDS: list[tuple[type[Exception], str, Kind]] = [
+    (duckdb.InterruptException, "", "timeout"),
+    (duckdb.PermissionException, "", "permission"),
+    (duckdb.ParserException, "Parser Error: (syntax error|unterminated|Chained)", "syntax"),
+    (duckdb.CatalogException, "Catalog Error: (Table|Schema) with name", "table_not_found"),
+    (duckdb.BinderException, 'Binder Error: (Referenced table|Catalog) ".* not', "table_not_found"),
+    (
+        duckdb.BinderException,
+        r"Binder Error: (Referenced column .* not found|.* does not have a column named"
+        r"|Column .* (does not exist on \w+ side|list not found))",
+        "column_not_found",
+    ),
+]
+
+_COLUMNS = """
+    SELECT schema_name, table_name, column_name, data_type FROM duckdb_columns()
+    WHERE database_name = current_database() AND NOT internal
+"""
+# A foreign key cannot cross schemas.
+_CONSTRAINTS = """
+    SELECT schema_name, table_name, lower(constraint_type[1]), constraint_column_names,
+           schema_name, referenced_table, referenced_column_names
+    FROM duckdb_constraints()
+    WHERE database_name = current_database()
+      AND constraint_type IN ('PRIMARY KEY', 'UNIQUE', 'FOREIGN KEY')
+"""
+
+
+class DuckDB(Warehouse):
+    """`load` puts the data into a fresh instance and returns the name of its database."""
+
+    dialect = "duckdb"
+
+    def __init__(
+        self, label: str, time_limit: float, load: Callable[[DuckDBPyConnection], str]
+    ) -> None:
+        super().__init__(label, time_limit)
+        self.concurrency = min(os.cpu_count() or 1, 8)
+        self._idle: SimpleQueue[DuckDBPyConnection] = SimpleQueue()
+        with ExitStack() as resources:
+            self._root = self._connect(resources)
+            database = load(self._root)
+            self._cursors = [self._root.cursor() for _ in range(self.concurrency)]
+            for cursor in (self._root, *self._cursors):
+                cursor.execute(
+                    f"USE {quoted_name(database)}.main; SET SESSION TimeZone = 'UTC';"
+                    "SET SESSION Calendar = 'gregorian'; SET SESSION enable_progress_bar = false;"
+                    "SET SESSION python_enable_replacements = false"
+                )
+            for cursor in self._cursors:
+                resources.callback(cursor.close)
+                cursor.execute(f"SET SESSION max_execution_time = {math.ceil(time_limit * 1000)}")
+                self._idle.put(cursor)
+            self._lock_down()
+            self._resources = resources.pop_all()
+
+    def cancel(self) -> None:
+        for cursor in self._cursors:
+            with suppress(duckdb.ConnectionException):
+                cursor.interrupt()
+
+    def close(self) -> None:
+        self.cancel()
+        self._resources.close()
+
+    def _connect(self, resources: ExitStack) -> DuckDBPyConnection:
+        spill = resources.enter_context(tempfile.TemporaryDirectory(prefix="ledger-"))
+        connection = duckdb.connect(
+            config={
+                "temp_directory": spill,
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+            }
+        )
+        return resources.enter_context(connection)
+
+    def _lock_down(self) -> None:
+        self._root.execute("SET enable_external_access = false; SET lock_configuration = true")
+
+    def _query(self, sql: str, limit: int) -> tuple[list[str], Rows]:
+        cursor = self._idle.get()
+        try:
+            return self._query_on(cursor, sql, limit)
+        finally:
+            self._idle.put(cursor)
+
+    def _query_on(self, cursor: DuckDBPyConnection, sql: str, limit: int) -> tuple[list[str], Rows]:
+        # The settings leave temporary views, and COPY onto a file that may be read.
+        statement, *others = cursor.extract_statements(sql)
+        if others or statement.type not in _QUERIES:
+            raise QueryFailed("permission")
+        cursor.execute(statement)
+        columns = [column[0] for column in cursor.description]
+        rows = cursor.fetchmany(limit)
+        if len(rows) == limit:
+            cursor.execute("SELECT 1").fetchall()  # ends the unfinished query
+        return columns, rows
+
+    def _catalog(self) -> list[TableInfo]:
+        with self._counting:
+            columns = self._root.execute(_COLUMNS).fetchall()
+            constraints = self._root.execute(_CONSTRAINTS).fetchall()
+        tables: dict[tuple[str, str], dict[str, str]] = {}
+        for schema, table, column, type_name in columns:
+            tables.setdefault((schema, table), {})[column] = type_name
+        return with_constraints(
+            (TableInfo(*place, types, place[0] == "main") for place, types in tables.items()),
+            constraints,
+        )
+
+    def _classify(self, error: Exception) -> Kind:
+        for error_type, start, kind in _KINDS:
+            if isinstance(error, error_type) and re.match(start, str(error)):
+                return kind
+        return "other"
+
+
+class SharedDuckDB(DuckDB):
+    """A file that this process has open for writing, which DuckDB will not open a second time.
+
+    The instance is its owner's and cannot be locked, so each query gets a read-only transaction.
+    """
+
+    def __init__(self, path: Path, time_limit: float) -> None:
+        self._path = path
+        super().__init__(str(path), time_limit, _current_database)
+
+    def _connect(self, resources: ExitStack) -> DuckDBPyConnection:
+        return resources.enter_context(duckdb.connect(self._path))
+
+    def _lock_down(self) -> None:
+        pass
+
+    def _query_on(self, cursor: DuckDBPyConnection, sql: str, limit: int) -> tuple[list[str], Rows]:
+        cursor.execute("BEGIN TRANSACTION READ ONLY")
+        try:
+            return super()._query_on(cursor, sql, limit)
+        finally:
+            cursor.rollback()
+
+
+def open_file(path: Path, time_limit: float) -> DuckDB:
+    def attach(connection: DuckDBPyConnection) -> str:
+        # DuckDB's own name for the database, which dbt writes into every table's name.
+        name = path.name.lstrip(".").partition(".")[0]
+        if name.lower() in ("memory", "main", "temp", "system"):
+            name += "_db"
+        file = quoted_text(str(path.absolute()))
+        connection.execute(f"ATTACH {file} AS {quoted_name(name)} (TYPE duckdb, READ_ONLY)")
+        return name
+
+    try:
+        try:
+            return DuckDB(str(path), time_limit, attach)
+        except duckdb.ResourceInUseException:
+            return SharedDuckDB(path, time_limit)
+    except (duckdb.ConnectionException, duckdb.ResourceInUseException):
+        reason = "this process has it open with other settings; close that connection first"
+    except duckdb.Error as error:
+        if "lock on file" in str(error) or "used by another process" in str(error):
+            reason = "another program has it open for writing; close it there first"
+        else:
+            reason = f"it is damaged, encrypted or too new for DuckDB {duckdb.__version__}"
+    raise LedgerError(f"Cannot open {path}: {reason}.")
+
+
+def _current_database(connection: DuckDBPyConnection) -> str:
+    [(name,)] = connection.execute("SELECT current_database()").fetchall()
+    return str(name)

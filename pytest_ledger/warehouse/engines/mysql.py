@@ -1,0 +1,149 @@
+"""MySQL and MariaDB, in a read-only session."""
+
+import math
+from contextlib import closing, suppress
+from itertools import groupby
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import pymysql
+from pymysql.cursors import SSCursor
+
+from pytest_ledger.warehouse.base import Rows
+from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
+from pytest_ledger.warehouse.engines.remote import CONNECT_SECONDS, Remote
+from pytest_ledger.warehouse.failures import Kind, QueryFailed
+
+_CODES: dict[Kind, tuple[int, ...]] = {
+    "column_not_found": (1054,),
+    "table_not_found": (1051, 1109, 1146),
+    "syntax": (1064, 1149),
+    "permission": (1044, 1142, 1143, 1227, 1290, 1370, 1792),
+    "auth": (1045, 1130, 1698),
+    "network": (0, 1053, 1927, 2002, 2003, 2006, 2013, 2055, 4031),
+    "timeout": (1205, 1317, 1969, 3024),
+}
+_UNKNOWN_DATABASE = 1049
+
+# Under these modes the server would not end a string where the guard does.
+_QUOTING_MODES = {
+    *("ANSI_QUOTES", "NO_BACKSLASH_ESCAPES"),
+    *("ANSI", "DB2", "MAXDB", "MSSQL", "ORACLE", "POSTGRESQL"),
+}
+_TEXT_OPTIONS = {"unix_socket", "ssl_ca", "ssl_cert", "ssl_key", "user", "password"}
+_SWITCHES = {"ssl_disabled", "ssl_verify_cert", "ssl_verify_identity"}
+
+_USER_SCHEMAS = "table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"
+_COLUMNS = f"""
+    SELECT table_schema, table_name, ordinal_position, column_name, column_type
+    FROM information_schema.columns WHERE {_USER_SCHEMAS}
+"""
+_KEY_COLUMNS = f"""
+    SELECT table_schema, table_name, constraint_name, coalesce(referenced_table_schema, ''),
+           coalesce(referenced_table_name, ''), ordinal_position, column_name, referenced_column_name
+    FROM information_schema.key_column_usage WHERE {_USER_SCHEMAS}
+"""
+
+
+class MySQL(Remote):
+    dialect = "mysql"
+
+    def _connect(self) -> None:
+        self._connection = self._new_connection()
+        [(version, modes)] = self._all("SELECT version(), @@sql_mode")
+        self._is_mariadb = "mariadb" in version.lower()
+        mode = ",".join(mode for mode in modes.split(",") if mode not in _QUOTING_MODES)
+        self._all(f"SET SESSION sql_mode = '{mode}', time_zone = '+00:00'")
+        self._all("SET SESSION TRANSACTION READ ONLY")
+        self._limit_time(self.time_limit)
+
+    def _new_connection(self) -> "pymysql.Connection[Any]":
+        try:
+            options = _options(self._url)
+        except ValueError:
+            raise QueryFailed("dsn") from None
+        try:
+            return pymysql.connect(**options, autocommit=True, connect_timeout=CONNECT_SECONDS)
+        except pymysql.OperationalError as error:
+            if error.args[0] == _UNKNOWN_DATABASE:
+                raise QueryFailed("dsn") from None
+            raise
+
+    def _limit_time(self, seconds: float) -> None:
+        milliseconds = math.ceil(seconds * 1000)
+        if self._is_mariadb:
+            self._all(f"SET SESSION max_statement_time = {milliseconds / 1000}")
+        else:
+            self._all(f"SET SESSION max_execution_time = {milliseconds}")
+
+    def _all(self, sql: str) -> Rows:
+        with self._connection.cursor() as cursor:
+            cursor.execute(sql)
+            return list(cursor.fetchall())
+
+    def _fetch(self, sql: str, limit: int) -> tuple[list[str], Rows]:
+        cursor = self._connection.cursor(SSCursor)
+        cursor.execute(sql)
+        if cursor.description is None:  # not a query, so the session may have been changed
+            self._disconnect()
+            self._connect()
+            raise QueryFailed("permission")
+        columns = [column[0] for column in cursor.description]
+        rows = list(cursor.fetchmany(limit))
+        if len(rows) == limit:
+            # The protocol has no other way to decline the remaining rows.
+            with suppress(pymysql.Error):
+                self._interrupt()
+        with suppress(pymysql.Error):
+            cursor.close()
+        return columns, rows
+
+    def _fetch_catalog(self) -> list[TableInfo]:
+        self._limit_time(0)
+        try:
+            [(current,)] = self._all("SELECT database()")
+            columns, key_columns = sorted(self._all(_COLUMNS)), sorted(self._all(_KEY_COLUMNS))
+        finally:
+            self._limit_time(self.time_limit)
+        tables = [
+            TableInfo(schema, name, {row[3]: row[4] for row in rows}, schema == current)
+            for (schema, name), rows in groupby(columns, lambda row: row[:2])
+        ]
+        constraints = []
+        for (schema, table, name, *parent), rows in groupby(key_columns, lambda row: row[:5]):
+            own, references = zip(*(row[6:] for row in rows), strict=True)
+            kind = "f" if any(parent) else "p" if name == "PRIMARY" else "u"
+            constraints.append((schema, table, kind, own, *parent, references))
+        return with_constraints(tables, constraints)
+
+    def _interrupt(self) -> None:
+        with closing(self._new_connection()) as other:
+            other.query(f"KILL QUERY {self._connection.thread_id()}")
+
+    def _disconnect(self) -> None:
+        self._connection.close()
+
+    def _classify(self, error: Exception) -> Kind:
+        code = error.args[0] if isinstance(error, pymysql.Error) and error.args else None
+        if code == _UNKNOWN_DATABASE:
+            return "table_not_found"
+        return next((kind for kind, codes in _CODES.items() if code in codes), "other")
+
+
+def _options(address: str) -> dict[str, Any]:
+    url = urlsplit(address)
+    options: dict[str, Any] = {
+        "host": url.hostname,
+        "port": url.port or 3306,
+        "user": unquote(url.username or "") or None,
+        "password": unquote(url.password or "").encode(),
+        "database": unquote(url.path.removeprefix("/")) or None,
+    }
+    for name, value in parse_qsl(url.query):
+        if name in _TEXT_OPTIONS:
+            options[name] = value
+        elif name in _SWITCHES:
+            options[name] = value.lower() in ("1", "true", "yes", "on")
+        elif name != "charset":  # always utf8mb4; ignoring any other could turn off TLS unseen
+            raise ValueError
+    return options

@@ -1,0 +1,160 @@
+"""Spark, through Spark Connect or in local mode. It has no read-only mode: only the guard."""
+
+import logging
+import re
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pyspark.errors import PySparkException
+from pyspark.logger import PySparkLogger
+from pyspark.sql import SparkSession
+from pyspark.sql.types import TimestampType
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.warehouse.base import Rows
+from pytest_ledger.warehouse.catalog import TableInfo
+from pytest_ledger.warehouse.data_files import is_parquet, table_files
+from pytest_ledger.warehouse.engines.remote import THREAD_NAME, Remote
+from pytest_ledger.warehouse.failures import Kind, QueryFailed, kind_of_sqlstate
+
+# The last three keep Spark's reading of a statement the same as the guard's.
+_SETTINGS = {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.ansi.doubleQuotedIdentifiers": "false",
+}
+_GRPC_KINDS: dict[str, Kind] = {
+    "UNAVAILABLE": "network",
+    "UNAUTHENTICATED": "auth",
+    "PERMISSION_DENIED": "permission",
+}
+_COLUMN = re.compile(r"^ \|-- (.+): (\S+) \(nullable = \w+\)$", re.MULTILINE)
+
+
+def _is_not_ours(record: logging.LogRecord) -> bool:
+    return record.threadName != THREAD_NAME
+
+
+# PySpark logs each failure, with the engine's text.
+PySparkLogger.getLogger("SQLQueryContextLogger").addFilter(_is_not_ours)
+
+
+class _Spark(Remote):
+    dialect = "spark"
+    _session: Any
+
+    def _configure(self) -> None:
+        for name, value in _SETTINGS.items():
+            self._session.conf.set(name, value)
+
+    def _fetch(self, sql: str, limit: int) -> tuple[list[str], Rows]:
+        frame = self._session.sql(sql)
+        fields = frame.schema.fields
+        # Connect cannot collect two columns of one name.
+        frame = frame.toDF(*(f"c{place}" for place in range(len(fields))))
+        instants = [isinstance(field.dataType, TimestampType) for field in fields]
+        rows = [tuple(map(_in_utc, row, instants)) for row in frame.limit(limit).collect()]
+        return [field.name for field in fields], rows
+
+    def _fetch_catalog(self) -> list[TableInfo]:
+        current = self._session.catalog.currentDatabase()
+        tables = {}
+        for (schema,) in self._session.sql("SHOW NAMESPACES").collect():
+            if schema != "information_schema":
+                listing = self._session.sql(f"SHOW TABLE EXTENDED IN {schema} LIKE '*'")
+                for _, name, is_temporary, information in listing.collect():
+                    home = None if is_temporary else schema.strip("`")
+                    columns = dict(_COLUMN.findall(information))
+                    tables[home, name] = TableInfo(home, name, columns, home in (None, current))
+        return list(tables.values())
+
+    def _interrupt(self) -> None:
+        self._session.interruptAll()
+
+    def _classify(self, error: Exception) -> Kind:
+        if isinstance(error, PySparkException) and (state := error.getSqlState()):
+            return "timeout" if state == "HY008" else kind_of_sqlstate(state)
+        return "other"
+
+
+class SparkConnect(_Spark):
+    def _connect(self) -> None:
+        try:
+            from pyspark.sql.connect.client.retries import DefaultPolicy
+            from pyspark.sql.connect.session import SparkSession as ConnectSession
+        except ImportError:
+            raise LedgerError(
+                f"Cannot open {self.label}: run pip install 'pytest-ledger[spark]' first."
+            ) from None
+        try:
+            # The builder would make this the whole process's session.
+            self._session = ConnectSession(self._url)
+        except ValueError:
+            raise QueryFailed("dsn") from None
+        # By default it retries a dead server for ten minutes.
+        self._session.client.set_retry_policies([DefaultPolicy(max_retries=2)])
+        self._configure()
+
+    def _disconnect(self) -> None:
+        self._session.client.release_session()
+        self._session.client.close()
+
+    def _classify(self, error: Exception) -> Kind:
+        status = getattr(error, "getGrpcStatusCode", lambda: None)()
+        return _GRPC_KINDS.get(getattr(status, "name", "")) or super()._classify(error)
+
+
+class LocalSpark(_Spark):
+    """A folder of Parquet files as temporary views, in a session of their own."""
+
+    connect_seconds = 300
+
+    def _connect(self) -> None:
+        folder = Path(self._url.partition("://")[2]).expanduser()
+        if not folder.is_dir():
+            raise LedgerError(f"Cannot open {self.label}: there is no such folder.")
+        tables = table_files(folder)
+        if not all(is_parquet(files[0]) for files in tables.values()):
+            raise LedgerError(f"Cannot open {self.label}: local Spark reads only Parquet files.")
+        self._scratch = tempfile.TemporaryDirectory(prefix="ledger-")
+        self._session = self._running_spark().newSession()
+        self._configure()
+        for name, files in tables.items():
+            reader = self._session.read.option("mergeSchema", True)
+            if (folder / name).is_dir():
+                reader = reader.option("basePath", str((folder / name).absolute()))
+            frame = reader.parquet(*(str(file.absolute()) for file in files))
+            frame.createTempView("`" + name.replace("`", "``") + "`")
+
+    def _running_spark(self) -> Any:
+        if running := SparkSession._instantiatedSession:
+            return running
+        builder = SparkSession.builder.master("local[*]").appName("pytest-ledger")
+        options = {
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.log.level": "OFF",
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.sql.shuffle.partitions": "8",
+            "spark.sql.warehouse.dir": self._scratch.name,
+        }
+        try:
+            return builder.config(map=options).getOrCreate()
+        except PySparkException:
+            raise LedgerError(f"Cannot open {self.label}: Spark needs Java 17 or later.") from None
+
+    def _disconnect(self) -> None:
+        self._scratch.cleanup()  # the JVM stays: a process has only one, and it ends with us
+
+    def _classify(self, error: Exception) -> Kind:
+        lost = isinstance(error, ConnectionError) or type(error).__name__ == "Py4JNetworkError"
+        return "network" if lost else super()._classify(error)
+
+
+def _in_utc(value: Any, is_instant: bool) -> Any:
+    """PySpark gives an instant as the machine's local time."""
+    return value.astimezone(UTC) if is_instant and isinstance(value, datetime) else value

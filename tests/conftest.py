@@ -1,6 +1,6 @@
 import pytest
 
-from tests import servers
+from tests import engines, servers
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +13,20 @@ def postgres_url():
 def mariadb_url():
     with servers.mariadb_server() as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def spark_connect_url():
+    with servers.spark_connect_server() as url:
+        yield url
+
+
+@pytest.fixture(scope="module", params=engines.ENGINES)
+def engine(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def load_tables(engine, tmp_path_factory, request):
+    """A function from tables, as tests.engines describes them, to a `db` string on each engine."""
+    return lambda tables: engines.load(engine, tables, tmp_path_factory.mktemp(engine), request)

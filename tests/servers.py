@@ -7,9 +7,11 @@ import signal
 import socket
 import subprocess
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -121,3 +123,70 @@ def mariadb_server():
 
         with serving([mariadbd, *common, *flags.split()], options, connect, signal.SIGKILL):
             yield f"mysql://admin:{PASSWORD}@127.0.0.1:{port}/ledger"
+
+
+@contextmanager
+def spark_connect_server():
+    home = Path(import_driver("pyspark").__file__).parent
+    find_program("java")
+    port = free_port()
+    settings = {
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": port,
+        "spark.sql.shuffle.partitions": 2,
+        "spark.ui.enabled": "false",
+    }
+    command = [
+        home / "bin" / "spark-submit",
+        *("--class", "org.apache.spark.sql.connect.service.SparkConnectServer"),
+        *("--master", "local[2]"),
+        *(f"--conf={name}={value}" for name, value in settings.items()),
+    ]
+    environment = os.environ | {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"}
+
+    def connect():
+        return socket.create_connection(("127.0.0.1", port))
+
+    with (
+        tempfile.TemporaryDirectory(prefix="ledger-server-") as folder,
+        serving(command, {"cwd": folder, "env": environment}, connect, signal.SIGKILL, 300),
+    ):
+        yield f"sc://127.0.0.1:{port}"
+
+
+class Relay:
+    """Stands between a client and one of these servers, so that a test can break the line."""
+
+    def __init__(self, url):
+        port = urlsplit(url).port
+        self._server = ("127.0.0.1", port)
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._sockets = [self._listener]
+        self._silent = False
+        self.url = url.replace(f":{port}", f":{self._listener.getsockname()[1]}")
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def go_silent(self):
+        self._silent = True
+
+    def close(self):
+        for end in self._sockets:
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+            end.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                ends = self._listener.accept()[0], socket.create_connection(self._server)
+                self._sockets += ends
+                for pair in (ends, ends[::-1]):
+                    threading.Thread(target=self._carry, args=pair, daemon=True).start()
+
+    def _carry(self, source, target):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                if not self._silent:
+                    target.sendall(data)
+            if not self._silent:
+                target.shutdown(socket.SHUT_WR)

@@ -1,7 +1,6 @@
 """What every evidence file has in common: a name, a size limit, and a way to be unusable."""
 
 import os
-import stat
 from codecs import BOM_UTF8
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,9 @@ from pytest_ledger.files import replace_file
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 32 * MEGABYTE
 ABSENT = "is absent"
+WITHHELD = b"withheld from the archive, because it "  # starts the stand-in for an unusable file
 
+_ONE_READ = 64 * 1024  # holds nearly every file, which saves asking for its size
 # Without O_NONBLOCK, opening a named pipe waits for a writer.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
@@ -50,9 +51,10 @@ class Document(Record):
         if isinstance(data, Unusable):
             return data
         try:
-            return cls.model_validate_json(data, strict=True)
+            document: Self = cls.__pydantic_validator__.validate_json(data, strict=True)
         except ValidationError as error:
             return Unusable(cls.FILE, describe(error))
+        return document
 
     def write(self, directory: Path) -> None:
         replace_file(directory / self.FILE, self.model_dump_json(indent=2).encode() + b"\n")
@@ -63,18 +65,20 @@ def read_bytes(directory: str | Path, name: str, limit: int = MAX_FILE_BYTES) ->
     try:
         descriptor = os.open(f"{directory}/{name}", _READ_FLAGS)
         try:
-            status = os.fstat(descriptor)
-            if not stat.S_ISREG(status.st_mode):
-                return Unusable(name, "is not a file")
-            if status.st_size > limit:
-                return Unusable(name, f"is over the limit of {limit // MEGABYTE} MB")
-            data = os.read(descriptor, status.st_size)
+            data = os.read(descriptor, _ONE_READ)
+            if len(data) == _ONE_READ:
+                size = os.fstat(descriptor).st_size
+                if not _ONE_READ <= size <= limit:  # a device has no size, and no end
+                    return Unusable(name, f"is over the limit of {limit // MEGABYTE} MB")
+                data += os.read(descriptor, size - _ONE_READ)
         finally:
             os.close(descriptor)
     except FileNotFoundError:
         return Unusable(name, ABSENT)
     except OSError as error:
         return Unusable(name, f"cannot be read ({error.strerror})")
+    if data.startswith(WITHHELD):
+        return Unusable(name, data.removeprefix(WITHHELD).decode(errors="replace"))
     return data.removeprefix(BOM_UTF8) or Unusable(name, "is zero bytes")
 
 
@@ -87,6 +91,7 @@ def describe(error: ValidationError) -> str:
         return "is JSON of another shape (not an object)"
     if first["type"] == "missing" and "error" in first["input"]:
         return "holds an error from the program that wrote it"
-    where = ".".join(map(str, first["loc"]))
+    # A union adds the name of the type it tried, which is not a field.
+    where = ".".join(str(step) for step in first["loc"] if step != "int")
     fault = "is missing" if first["type"] == "missing" else "has a value it cannot take"
     return f"is JSON of another shape ({where} {fault})"

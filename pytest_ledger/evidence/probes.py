@@ -14,11 +14,14 @@ OVERLAP = ("matched",)
 CARDINALITY = ("total", "distinct_count", "null_count")
 DROPPED_ROWS = ("total", "dropped")
 
+_NOT_IN_A_NAME = re.compile(r"[/\\\0]")
 _COUNT = re.compile(r"\s*(\d{1,20})(?:\.0*)?\s*")  # some engines print 3.0
 
 
 def read_counts(directory: str | Path, name: str, columns: Sequence[str]) -> Counts:
     """The counts under `columns`, in that order."""
+    if _NOT_IN_A_NAME.search(name):  # names come from JSON, and must not lead out of the row
+        return Unusable(name, "is not a file name")
     data = read_bytes(directory, name)
     if isinstance(data, Unusable):
         return data

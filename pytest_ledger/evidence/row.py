@@ -1,8 +1,7 @@
 """One row directory, read once."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from pytest_ledger.evidence import probes
@@ -76,24 +75,18 @@ def _read_receipt(directory: str) -> Receipt | Unusable:
 
 
 def _read_probes(directory: str, joins: JoinProbes) -> dict[str, Counts]:
-    # Names come from the JSON, so only those in the listing are opened: none can lead elsewhere.
-    try:
-        present = set(os.listdir(directory))
-    except OSError:
-        present = set()
-    wanted: dict[str, Sequence[str]] = {}
+    results: dict[str, Counts] = {}
     for join in joins.joins:
-        index = 0
-        while index < len(join.probes.overlap) or join.overlap_file(index) in present:
-            wanted[join.overlap_file(index)] = probes.OVERLAP
-            index += 1
-        for key in join.probes.cardinality:
-            wanted[cardinality_file(key)] = probes.CARDINALITY
+        for index in count():
+            name = join.overlap_file(index)
+            result = probes.read_counts(directory, name, probes.OVERLAP)
+            answered = not isinstance(result, Unusable)
+            if index >= len(join.probes.overlap) and not answered:
+                break
+            results[name] = result
+        for name in map(cardinality_file, join.probes.cardinality):
+            results[name] = probes.read_counts(directory, name, probes.CARDINALITY)
         if join.dropped_rows_probe:
-            wanted[join.dropped_rows_file()] = probes.DROPPED_ROWS
-    return {
-        name: probes.read_counts(directory, name, columns)
-        if name in present
-        else Unusable(name, ABSENT)
-        for name, columns in wanted.items()
-    }
+            name = join.dropped_rows_file()
+            results[name] = probes.read_counts(directory, name, probes.DROPPED_ROWS)
+    return results

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints, ValidationError
+from pydantic import StringConstraints, ValidationError
 from pydantic_core import from_json, to_json
 
 from pytest_ledger.errors import LedgerError
@@ -34,11 +34,7 @@ class Citation(Record):
 class RowLine(Record):
     """One line of `rows.jsonl`."""
 
-    row: (
-        Annotated[int, Field(ge=0)]
-        | Annotated[str, StringConstraints(pattern=f"^{ROW_NUMBER.pattern}$")]
-        | None
-    ) = None
+    row: int | Annotated[str, StringConstraints(pattern=f"^{ROW_NUMBER.pattern}$")] | None = None
     question: str | None = None
     statement: str | None = None
     expected: int | float | None = None

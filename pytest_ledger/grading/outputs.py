@@ -40,7 +40,8 @@ def update_run(
 
 def write_run(run: GradedRun, rows: Iterable[GradedRow]) -> None:
     """Write the three files, then the ledger of each of `rows`. The caller holds the lock."""
-    ledgers = {str(number): row.ledger.as_json() for number, row in run.rows.items()}
+    ledgers = {number: render(row.ledger.as_json()) for number, row in run.rows.items()}
+    entries = b",\n".join([b'"%d": %b' % (number, text[:-1]) for number, text in ledgers.items()])
     defects = [
         {"row": row.number, "part": part.id, "note": part.note}
         for row, part in run.parts(Grade.QUERY_DEFECT)
@@ -49,17 +50,17 @@ def write_run(run: GradedRun, rows: Iterable[GradedRow]) -> None:
     findings = {"findings": [finding.as_json() for finding in run.findings]}
     _write_all(
         [
-            (run.directory / LEDGER_FILE, ledgers),
-            (run.directory / FINDINGS_FILE, findings),
-            (run.directory / DEFECTS_FILE, defects),
-            *((row.directory / LEDGER_FILE, ledgers[str(row.number)]) for row in rows),
+            (run.directory / LEDGER_FILE, b"{\n%b\n}\n" % entries),
+            (run.directory / FINDINGS_FILE, render(findings)),
+            (run.directory / DEFECTS_FILE, render(defects)),
+            *((row.directory / LEDGER_FILE, ledgers[row.number]) for row in rows),
         ]
     )
 
 
 def write_row(row: GradedRow) -> None:
     """Write one row's ledger. The caller holds the lock."""
-    _write_all([(row.directory / LEDGER_FILE, row.ledger.as_json())])
+    _write_all([(row.directory / LEDGER_FILE, render(row.ledger.as_json()))])
 
 
 def announce(run: GradedRun, hooks: HookRelay) -> None:
@@ -71,12 +72,12 @@ def render(content: Any) -> bytes:
     return to_json(content, indent=2, inf_nan_mode="null") + b"\n"
 
 
-def _write_all(files: Iterable[tuple[Path, Any]]) -> None:
+def _write_all(files: Iterable[tuple[Path, bytes]]) -> None:
     """One file that cannot be written does not leave the others stale."""
     failures = []
     for path, content in files:
         try:
-            _write(path, render(content))
+            _write(path, content)
         except OSError as error:
             failures.append(f"{path} ({error.strerror})")
     if failures:

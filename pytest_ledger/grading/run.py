@@ -102,6 +102,9 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # makes the new objects old without a scan
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 

@@ -1,0 +1,109 @@
+"""Bringing a publisher's file into a package and recording its checksum."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.files import locked, replace_file
+from pytest_ledger.sources.download import download, filename_of
+from pytest_ledger.sources.inventory import Checksum, safe_name
+from pytest_ledger.sources.manifest import MANIFEST, Entry, Manifest, read_manifest, superseded
+from pytest_ledger.sources.urls import without_secrets
+from pytest_ledger.sources.yaml_files import dump_yaml, read_yaml_text, with_value
+
+
+def fetch_artifact(
+    url: str,
+    folder: Path,
+    *,
+    source_id: str,
+    package_id: str,
+    year: str,
+    filename: str | None = None,
+    description: dict[str, str] | None = None,
+    record_revision: bool = False,
+) -> Entry:
+    """Save the file at `url` in `folder`, and list it under `year` in the manifest there."""
+    header = {
+        "source_id": safe_name(source_id, "source id"),
+        "package_id": safe_name(package_id, "package id"),
+        **(description or {}),
+    }
+    safe_name(year, "year")
+    filename = filename or filename_of(url)
+    if not filename or filename.endswith((".yaml", ".yml")):
+        raise LedgerError(f"{without_secrets(url)} needs another file name: give --filename")
+    safe_name(filename, "file name")
+    data = download(url, Path())
+    if not data:
+        raise LedgerError(f"{without_secrets(url)} is empty")
+    entry = {
+        "filename": filename,
+        "source_url": without_secrets(url if "://" in url else Path(url).resolve().as_uri()),
+        **Checksum.of_bytes(data)._asdict(),
+        "fetched_at": datetime.now(UTC).isoformat(timespec="seconds"),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        _record(folder / MANIFEST, header, year, entry, data, record_revision)
+        return read_manifest(folder / MANIFEST).entry(year)
+
+
+def _record(
+    path: Path,
+    header: dict[str, str],
+    year: str,
+    entry: dict[str, Any],
+    data: bytes,
+    record_revision: bool,
+) -> None:
+    manifest = read_manifest(path) if path.exists() else Manifest(path, None, None, {})
+    for key in ("source_id", "package_id"):
+        if getattr(manifest, key) not in (None, header[key]):
+            raise LedgerError(f"{path} has the {key} {getattr(manifest, key)}, not {header[key]}")
+    recorded = manifest.files.get(year)
+    if recorded and recorded.sha256 == entry["sha256"]:
+        replace_file(path.with_name(recorded.filename), data)
+        return
+    if recorded and not record_revision:
+        raise LedgerError(
+            f"the file has changed: {path} records sha256 {recorded.sha256} for {year} and this"
+            f" one is {entry['sha256']}; add --record-revision if the publisher revised it"
+        )
+    if recorded:
+        entry = _revised(recorded, entry)
+    _check_name_is_free(manifest, entry)
+    text = read_yaml_text(path) if path.exists() else dump_yaml(header)
+    for key, value in header.items():
+        text = with_value(text, path, [key], value)
+    text = with_value(text, path, ["files", year], entry)
+    # The file goes first, so the manifest never lists one that is missing.
+    replace_file(path.with_name(entry["filename"]), data)
+    replace_file(path, text.encode())
+
+
+def _revised(old: Entry, entry: dict[str, Any]) -> dict[str, Any]:
+    """The new entry. The old file keeps its name and its checksum stays on record."""
+    kept = old.model_dump(exclude_none=True, exclude={"storage"})
+    revisions = kept.pop("revisions", None) or []
+    earlier = [*(revisions if isinstance(revisions, list) else [revisions])]
+    earlier.append({key: kept[key] for key in entry if key in kept})
+    revised = kept | entry | {"revisions": earlier}
+    if any(
+        isinstance(each, dict) and each.get("filename") == entry["filename"] for each in earlier
+    ):
+        name = Path(entry["filename"])
+        revised["filename"] = f"{name.stem}.{entry['sha256'][:8]}{name.suffix}"
+    if old.storage:
+        revised["storage"] = superseded(old.storage)
+    return revised
+
+
+def _check_name_is_free(manifest: Manifest, entry: dict[str, Any]) -> None:
+    target = manifest.path.with_name(entry["filename"])
+    held = {each.sha256 for each in manifest.files.values() if each.filename == target.name}
+    if target.exists():
+        held.add(Checksum.of_file(target).sha256)
+    if held - {entry["sha256"]}:
+        raise LedgerError(f"{target} is already another file: give this one a new --filename")

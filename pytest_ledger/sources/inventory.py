@@ -1,0 +1,129 @@
+"""What a build is and which files it has: its `datapackage.json`."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pytest_ledger.errors import LedgerError
+
+INVENTORY = "datapackage.json"
+BUILD_FORMAT = "ledger.build.v1"
+
+
+class Checksum(NamedTuple):
+    sha256: str
+    size_bytes: int
+
+    @classmethod
+    def of_bytes(cls, data: bytes) -> "Checksum":
+        return cls(hashlib.sha256(data).hexdigest(), len(data))
+
+    @classmethod
+    def of_file(cls, path: Path) -> "Checksum":
+        with path.open("rb") as file:
+            return cls(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """`files` are the build's own; `raw_files` are what it was built from, under `raw_year`."""
+
+    build_id: str
+    kind: str
+    source_id: str
+    package_id: str
+    year: str
+    accepted: bool
+    files: dict[str, Checksum]
+    raw_year: str
+    raw_files: dict[str, Checksum]
+
+    def as_data_package(self) -> dict[str, Any]:
+        return {
+            "name": _slug(f"{self.package_id}-{self.year}"),
+            "id": self.build_id,
+            "resources": [
+                {"name": _slug(entry["path"]), "type": "file", **entry}
+                for entry in entries(self.files)
+            ],
+            "ledger": {
+                "format": BUILD_FORMAT,
+                "kind": self.kind,
+                "source_id": self.source_id,
+                "package_id": self.package_id,
+                "year": self.year,
+                "accepted": self.accepted,
+                "raw_year": self.raw_year,
+                "raw_files": entries(self.raw_files),
+            },
+        }
+
+
+def read_inventory(build_dir: Path) -> Inventory:
+    try:
+        return parse_inventory((build_dir / INVENTORY).read_bytes(), str(build_dir))
+    except (FileNotFoundError, NotADirectoryError):
+        raise LedgerError(
+            f"{build_dir} is not a finished build: make one with `ledger build-suite`"
+        ) from None
+
+
+def parse_inventory(data: bytes, where: str) -> Inventory:
+    try:
+        package = json.loads(data)
+        ours = package["ledger"]
+        if ours["format"] != BUILD_FORMAT:
+            raise LedgerError(
+                f"{where} has the format {ours['format']}, and this version reads {BUILD_FORMAT}"
+            )
+        return Inventory(
+            build_id=safe_name(package["id"], "build id"),
+            kind=ours["kind"],
+            source_id=safe_name(ours["source_id"], "source id"),
+            package_id=safe_name(ours["package_id"], "package id"),
+            year=safe_name(ours["year"], "year"),
+            accepted=ours["accepted"],
+            files=checksums(package["resources"]),
+            raw_year=safe_name(ours["raw_year"], "year"),
+            raw_files=checksums(ours["raw_files"]),
+        )
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise LedgerError(f"{where} is not a finished build: its {INVENTORY} is not ours") from None
+
+
+def checksums(listed: list[dict[str, Any]]) -> dict[str, Checksum]:
+    return {
+        safe_path(entry["path"]): Checksum(entry["hash"].removeprefix("sha256:"), entry["bytes"])
+        for entry in listed
+    }
+
+
+def is_safe_name(name: str) -> bool:
+    """Whether `name` can be one segment of a path or an object key, and stay in its folder."""
+    return name not in ("", ".", "..") and not re.search(r"[/\\\x00-\x1f\x7f]|^[A-Za-z]:", name)
+
+
+def safe_name(name: str, what: str) -> str:
+    if not is_safe_name(name):
+        raise LedgerError(f"the {what} {name!r} must be a plain name, with no folder in it")
+    return name
+
+
+def safe_path(path: str) -> str:
+    if not all(map(is_safe_name, path.split("/"))):
+        raise LedgerError(f"the path {path!r} must be relative and stay inside its folder")
+    return path
+
+
+def entries(files: dict[str, Checksum]) -> list[dict[str, Any]]:
+    return [
+        {"path": path, "bytes": checksum.size_bytes, "hash": f"sha256:{checksum.sha256}"}
+        for path, checksum in sorted(files.items())
+    ]
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9._-]+", "-", text.lower())

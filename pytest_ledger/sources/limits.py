@@ -1,0 +1,16 @@
+"""Sizes past which an input is refused. Each is far above any real package."""
+
+MEGABYTE = 2**20
+
+FILE_BYTES = 256 * MEGABYTE  # a publisher's file, a download, or what an archive unpacks to
+YAML_BYTES = 32 * MEGABYTE
+YAML_DEPTH = 64
+YAML_VALUES = 5_000_000  # with every alias expanded
+GRID_CELLS = 20_000_000  # in a workbook or a page, empty cells included
+LAST_ROW = 50_000_000
+RECORDS = 500_000
+CELLS_READ = 10_000_000  # by all records of a package together
+
+
+def too_large(what: str, limit: int = FILE_BYTES) -> str:
+    return f"{what} is larger than the limit of {limit // MEGABYTE} MB"

@@ -1,0 +1,129 @@
+"""Reading a source package for one year: its spec, its manifest, its file, and so its facts."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.sources import parsers
+from pytest_ledger.sources.facts import Fact, fact_of
+from pytest_ledger.sources.grid import Grid
+from pytest_ledger.sources.inventory import safe_name, safe_path
+from pytest_ledger.sources.manifest import Entry, Manifest, read_manifest
+from pytest_ledger.sources.parsers.delimited import DelimitedGrid
+from pytest_ledger.sources.problems import InvalidPackage, Problem
+from pytest_ledger.sources.records import Record, RecordReader
+from pytest_ledger.sources.spec import KEYS, Spec
+from pytest_ledger.sources.validation import suggestion, validated
+from pytest_ledger.sources.yaml_files import parse_yaml, read_yaml_text
+from pytest_ledger.sources.years import Year, check_year_is_held, latest_year
+
+SPEC = "source_package.yaml"
+
+
+@dataclass(frozen=True)
+class Package:
+    """A package whose every guard holds. `facts` and `records` correspond one to one."""
+
+    spec: Spec
+    spec_text: str
+    year: Year
+    source_id: str
+    package_id: str
+    entry_year: str
+    entry: Entry
+    source: dict[str, str | None]
+    grids: list[Grid]
+    records: list[Record]
+    facts: list[Fact]
+
+
+def load_package(path: Path, year: int | None = None) -> Package:
+    """Read the package at `path`, a folder or a spec, for `year` or else the latest it holds."""
+    path = path / SPEC if path.is_dir() else path
+    if not path.is_file():
+        raise LedgerError(f"{path} is missing: name a {SPEC} or the folder that holds one")
+    text = read_yaml_text(path)
+    spec = parse_spec(text, path)
+    artifact = spec.artifact
+    manifest = read_manifest(_manifest_path(path, spec))
+    built = Year(latest_year(spec, manifest) if year is None else year)
+    entry_year = artifact.artifact_year or str(built.number)
+    entry = manifest.entry(entry_year)
+    check_year_is_held(spec, entry, built.number)
+    member, grids = parsers.parse(entry.filename, manifest.read(entry), artifact, built)
+    records = _read_records(path, spec, grids, built)
+    source = {
+        "source_name": artifact.source_name,
+        "source_table": built.text(artifact.source_table),
+        "source_file": entry.filename,
+        "archive_member": member if member != entry.filename else None,
+        "vintage": built.text(artifact.vintage),
+        "artifact_sha256": entry.sha256,
+    }
+    source_id, package_id = archive_ids(manifest, spec)
+    return Package(
+        spec=spec,
+        spec_text=text,
+        year=built,
+        source_id=source_id,
+        package_id=package_id,
+        entry_year=entry_year,
+        entry=entry,
+        source=source,
+        grids=grids,
+        records=records,
+        facts=[fact_of(record, source, built) for record in records],
+    )
+
+
+def parse_spec(text: str, path: Path) -> Spec:
+    data = parse_yaml(text, path)
+    # Another parser has keys of its own, and its name is the better explanation.
+    if isinstance(data.get("artifact"), dict):
+        parsers.check_parser(data["artifact"].get("parser"))
+    return validated(Spec, data, path, KEYS)
+
+
+def archive_ids(manifest: Manifest, spec: Spec) -> tuple[str, str]:
+    """The source and package ids in object keys. The spec gives any that the manifest lacks."""
+    source_id = manifest.source_id or safe_name(spec.artifact.source_name, "source id")
+    return source_id, manifest.package_id or spec.package_id
+
+
+def _manifest_path(spec_path: Path, spec: Spec) -> Path:
+    """Beside the spec, or else where `resource_package` and `resource_directory` point."""
+    artifact = spec.artifact
+    beside = spec_path.with_name(artifact.manifest)
+    if not beside.exists() and artifact.resource_package and artifact.resource_directory:
+        folder = f"{artifact.resource_package.replace('.', '/')}/{artifact.resource_directory}"
+        elsewhere = Path(safe_path(folder.rstrip("/")), artifact.manifest)
+        if elsewhere.is_file():
+            return elsewhere
+    if not beside.is_file():
+        raise LedgerError(f"{beside} is missing: `ledger fetch-artifact` writes a manifest")
+    return beside
+
+
+def _read_records(path: Path, spec: Spec, grids: list[Grid], year: Year) -> list[Record]:
+    by_name = {grid.name: grid for grid in grids}
+    records: list[Record] = []
+    problems = [each for grid in grids if isinstance(grid, DelimitedGrid) for each in grid.problems]
+    for record_set in spec.record_sets:
+        given = year.pick("sheet_name", record_set.sheet_name, record_set.sheet_name_by_year)
+        name = year.text(given or "")
+        if name not in by_name:
+            hint = suggestion(name, list(by_name)) or f" (there are: {list(by_name)[:20]})"
+            problems.append(Problem("missing_sheet", f"there is no sheet {name!r}{hint}", name))
+            continue
+        reader = RecordReader(record_set, by_name[name], year)
+        records += reader.records()
+        problems += reader.problems
+    problems += [
+        Problem("duplicate_record", f"{count} records have the id {record_id}")
+        for record_id, count in Counter(record.id for record in records).items()
+        if count > 1
+    ]
+    if problems:
+        raise InvalidPackage(path, problems)
+    return records

@@ -1,0 +1,93 @@
+"""Reading the registry: when findings came and went, and how facts were revised."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.store.registry import Connection, scalar
+
+Event = dict[str, Any]
+
+_CHOSEN = """
+    (%(source_id)s::text IS NULL OR source_id = %(source_id)s)
+    AND (%(package_id)s::text IS NULL OR package_id = %(package_id)s)
+"""
+_RUNS = f"""
+    SELECT source_id, package_id, as_of, build_id, ARRAY(
+        SELECT finding_key FROM run_findings AS finding WHERE finding.build_id = build.build_id
+    )
+    FROM build_loads JOIN ledger_builds AS build USING (build_id)
+    WHERE kind = 'run' AND {_CHOSEN}
+    ORDER BY as_of, load_id
+"""
+_VALUES = f"""
+    WITH sightings AS (
+        SELECT source_record_id, as_of, load_id, build_id, value, unit, source_file,
+            artifact_sha256, sheet, file_cell,
+            (value, unit) IS DISTINCT FROM (lag(value) OVER fact, lag(unit) OVER fact) AS is_new
+        FROM aggregate_facts JOIN build_loads USING (build_id) JOIN ledger_builds USING (build_id)
+        WHERE (%(fact)s::text IS NULL OR source_record_id = %(fact)s) AND {_CHOSEN}
+        WINDOW fact AS (PARTITION BY source_record_id ORDER BY as_of, load_id)
+    ), versions AS (
+        SELECT *, count(*) OVER (PARTITION BY source_record_id) AS count FROM sightings WHERE is_new
+    )
+    SELECT source_record_id, as_of, build_id, value, unit, source_file, artifact_sha256, sheet,
+        file_cell
+    FROM versions WHERE count > 1 OR %(fact)s::text IS NOT NULL
+    ORDER BY source_record_id, as_of, load_id
+"""
+
+
+def check_readable(connection: Connection) -> None:
+    """Row-level security hides rows without an error, which would read as an empty history."""
+    for table in ("ledger_builds", "build_loads", "run_findings", "aggregate_facts"):
+        hidden = (
+            "SELECT row_security_active(%s) AND NOT EXISTS"
+            " (SELECT FROM pg_policy WHERE polrelid = %s::regclass)"
+        )
+        if scalar(connection, hidden, table, table):
+            raise LedgerError(
+                f"row-level security hides {table} from this role: connect as the registry's"
+                " owner, or add a policy that lets it read"
+            )
+
+
+def finding_history(
+    connection: Connection, source_id: str | None, package_id: str | None, wanted: str | None
+) -> list[dict[str, Any]]:
+    """Each finding's comings and goings, among the runs filed under one name."""
+    events: dict[tuple[str, str, str], list[Event]] = defaultdict(list)
+    previous: dict[tuple[str, str], set[str]] = defaultdict(set)
+    chosen = {"source_id": source_id, "package_id": package_id}
+    for source, package, as_of, build_id, keys in connection.execute(_RUNS, chosen):
+        present = {key for key in keys if wanted in (None, key)}
+        for key in present ^ previous[source, package]:
+            event = "appeared" if key in present else "went"
+            events[source, package, key].append({"event": event, **_when(as_of, build_id)})
+        previous[source, package] = present
+    return [
+        {"source_id": source, "package_id": package, "finding": key, "events": its_events}
+        for (source, package, key), its_events in sorted(events.items())
+    ]
+
+
+def fact_history(
+    connection: Connection, source_id: str | None, package_id: str | None, wanted: str | None
+) -> list[dict[str, Any]]:
+    """The values that `wanted` has had, or else those of every fact that was revised."""
+    versions: dict[str, list[Event]] = defaultdict(list)
+    chosen = {"source_id": source_id, "package_id": package_id, "fact": wanted}
+    for record_id, as_of, build_id, value, *details in connection.execute(_VALUES, chosen):
+        source = dict(zip(("unit", "file", "sha256", "sheet", "cell"), details, strict=True))
+        versions[record_id].append({"value": _number(value), **source, **_when(as_of, build_id)})
+    return [{"fact": record_id, "versions": each} for record_id, each in versions.items()]
+
+
+def _when(as_of: datetime, build_id: str) -> Event:
+    return {"as_of": as_of.astimezone(UTC).isoformat(timespec="seconds"), "build_id": build_id}
+
+
+def _number(value: Decimal) -> int | float:
+    return int(value) if value == value.to_integral_value() else float(value)

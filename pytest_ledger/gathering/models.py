@@ -1,30 +1,71 @@
 """The model a check uses: the one it was given, or else what the warehouse says of itself."""
 
-from __future__ import annotations
-
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.semantic import Model, load_model
+from pytest_ledger.semantic.agami.tree import find_tree
+from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.semantic.draft import Draft
 from pytest_ledger.semantic.model import Column, Table
+from pytest_ledger.semantic.names import fold
 from pytest_ledger.semantic.text import some_of
+from pytest_ledger.warehouse import Warehouse
 
-if TYPE_CHECKING:
-    from pytest_ledger.warehouse import Warehouse
+NOTICES_SHOWN = 5
 
 
 def model_for(path: Path | None, warehouse: Warehouse) -> tuple[Model, list[str]]:
     """The model, and what its user should be told about how it was made."""
-    if path is not None:
-        return load_model(path, warehouse.dialect), []
-    model, notices = _from_catalog(warehouse)
+    model, notices = _from_catalog(warehouse) if path is None else read_model(path, warehouse)
+    if path and len(notices) > NOTICES_SHOWN:
+        more = (
+            f"`ledger model import {path}` lists {len(notices) - NOTICES_SHOWN} more such notices"
+        )
+        notices = [*notices[:NOTICES_SHOWN], more]
+    return model, notices + protect_personal(model)
+
+
+def read_model(path: Path, warehouse: Warehouse | None) -> tuple[Model, list[str]]:
+    """Our YAML, a dbt target or an agami tree, and what had to be dropped from it."""
+    if manifest := find_manifest(path):
+        from pytest_ledger.semantic.dbt.importing import import_dbt
+
+        return import_dbt(manifest, _Columns(warehouse).of if warehouse else None)
+    if tree := find_tree(path):
+        from pytest_ledger.semantic.agami.importing import import_agami
+
+        return import_agami(tree)
+    if path.is_dir():
+        raise LedgerError(
+            f"{path} holds neither dbt's manifest.json nor agami's datasource.yaml; "
+            "name a model file by itself"
+        )
+    return load_model(path, warehouse.dialect if warehouse else None), []
+
+
+def protect_personal(model: Model) -> list[str]:
+    """Where a model cannot say what is sensitive, what looks personal is. A notice says which."""
+    if model.origin not in ("warehouse", "dbt"):
+        return []
     from pytest_ledger.semantic.personal import mark_personal
 
-    if personal := mark_personal(model):
-        notices.append(f"treated as sensitive, because they look personal: {some_of(personal)}")
-    return model, notices
+    marked = some_of(mark_personal(model), shown=50)
+    return [f"treated as sensitive, because they look personal: {marked}"] if marked else []
+
+
+class _Columns:
+    """The warehouse's columns, by names as dbt spells them."""
+
+    def __init__(self, warehouse: Warehouse) -> None:
+        self._tables = {}
+        for info in warehouse.tables():
+            self._tables[fold(info.schema or ""), fold(info.name)] = info.columns
+
+    def of(self, schema: str | None, name: str) -> Mapping[str, str] | None:
+        without_schemas = self._tables.get(("", fold(name)))
+        return self._tables.get((fold(schema or ""), fold(name)), without_schemas)
 
 
 def _from_catalog(warehouse: Warehouse) -> tuple[Model, list[str]]:
@@ -48,4 +89,4 @@ def _from_catalog(warehouse: Warehouse) -> tuple[Model, list[str]]:
                 parent = draft.names.table(f"{schema}.{foreign.table}" if schema else foreign.table)
                 references = foreign.references or draft.model.tables[parent].key
                 draft.relate((key, foreign.columns), (parent, references))
-    return draft.model, draft.notices
+    return draft.finished()

@@ -21,6 +21,9 @@ class Draft:
         self.names = NameIndex(self.model)
         return keys
 
+    def finished(self) -> tuple[Model, list[str]]:
+        return self.model, list(dict.fromkeys(self.notices))
+
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:
         """Import one thing, or say why it was dropped."""

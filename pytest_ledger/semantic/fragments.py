@@ -3,10 +3,11 @@
 The text stays as its author wrote it, in the warehouse's dialect. Only a qualifier is ever changed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from sqlglot import Dialect, exp
+from sqlglot.dialects.dialect import Dialects
 from sqlglot.errors import SqlglotError
 
 from pytest_ledger.semantic.names import Misfit, NameIndex
@@ -15,6 +16,13 @@ from pytest_ledger.semantic.text import excerpt, some_of
 MAX_LENGTH = 100_000
 # Between them these read double quotes, backticks, `::` and `column:path`.
 _WHEN_UNKNOWN = ("duckdb", "bigquery", "snowflake")
+_ENGINES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "synapse": "tsql"}
+
+
+def known_dialect(engine: str) -> str | None:
+    """sqlglot's name for an engine as another tool names it, if it has one."""
+    name = _ENGINES.get(engine.lower(), engine.lower())
+    return name if name and name in {dialect.value for dialect in Dialects} else None
 
 
 def parse_fragment(sql: str, dialect: str | None) -> exp.Expr:
@@ -60,6 +68,28 @@ def checked_metric(
             start = first.meta["start"]
             edits.append((start, start, f"{identifier(table, dialect)}."))
     return _edited(sql, edits)
+
+
+def columns_of(sql: str, dialect: str | None) -> list[str]:
+    return list(dict.fromkeys(c.name for c in _own_columns(parse_fragment(sql, dialect))))
+
+
+def substituted(formula: str, parts: Mapping[str, str], dialect: str | None) -> str:
+    """A formula over named metrics, with the SQL of each in its place."""
+    operands = {name.casefold(): operand(sql, dialect) for name, sql in parts.items()}
+    edits = []
+    for column in _own_columns(parse_fragment(formula, dialect)):
+        if column.table or column.name.casefold() not in operands:
+            raise Misfit(f"{excerpt(column.sql())} is not one of its metrics")
+        place = column.this.meta
+        edits.append((place["start"], place["end"] + 1, operands[column.name.casefold()]))
+    return _edited(formula, edits)
+
+
+def operand(sql: str, dialect: str | None) -> str:
+    """`sql`, safe to put inside a larger expression."""
+    tree = parse_fragment(sql, dialect)
+    return sql if isinstance(tree, exp.Func) and not isinstance(tree, exp.Binary) else f"({sql})"
 
 
 def identifier(name: str, dialect: str | None) -> str:

@@ -25,11 +25,11 @@ _ENTRIES: dict[str, type[BaseModel]] = {
     "metrics": Metric,
     "examples": Example,
 }
-_KEYS = {
+_KEYS: dict[type[BaseModel], list[str]] = {
     entry: [
         f.serialization_alias or name for name, f in entry.model_fields.items() if not f.exclude
     ]
-    for entry in (Model, *_ENTRIES.values())
+    for entry in (Model, Table, Column, Relationship, Metric, Example)
 }
 _SHAPES = {
     "bool": "true or false",

@@ -49,11 +49,6 @@ def _columns(given: Any) -> Any:
 Names = Annotated[list[str], BeforeValidator(_listed)]
 
 
-def _spelled(key: str) -> dict[str, Any]:
-    """For a field whose key in the file cannot be an attribute's name."""
-    return {"validation_alias": key, "serialization_alias": key}
-
-
 class _Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", validate_by_name=True, defer_build=True)
 
@@ -68,7 +63,9 @@ class Column(_Entry):
 
 
 class Table(_Entry):
-    schema_name: str | None = Field(default=None, **_spelled("schema"))
+    schema_name: str | None = Field(
+        default=None, validation_alias="schema", serialization_alias="schema"
+    )
     description: str | None = None
     key: Names = Field(default_factory=list)
     unique: Annotated[list[Names], BeforeValidator(_listed)] = Field(default_factory=list)
@@ -79,8 +76,8 @@ class Table(_Entry):
 class Relationship(_Entry):
     """Each end is a list of `table.column`, all of one table."""
 
-    source: Names = Field(**_spelled("from"))
-    target: Names = Field(**_spelled("to"))
+    source: Names = Field(validation_alias="from", serialization_alias="from")
+    target: Names = Field(validation_alias="to", serialization_alias="to")
     cardinality: Cardinality = "many_to_one"
 
 

@@ -38,6 +38,9 @@ class NameIndex:
             for spelling in {name, f"{table.schema_name}.{name}" if table.schema_name else name}:
                 self._tables[fold(spelling)].append(key)
 
+    def has_table(self, name: str) -> bool:
+        return fold(name) in self._tables
+
     def table(self, name: str) -> str:
         if name in self._model.tables:
             return name

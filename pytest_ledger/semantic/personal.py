@@ -18,7 +18,7 @@ _PEOPLE = """account_holder actor agent applicant attendee author beneficiary bo
     candidate cardholder child children citizen client contact cust customer doctor donor driver
     emp employee father guardian guest holder lead manager member mother nurse owner participant
     passenger patient payee payer people person personnel physician player profile recipient rep
-    reviewer rider salesperson sender spouse staff student subscriber teacher tenant user visitor
+    reviewer rider salesperson sender shopper spouse staff student subscriber teacher tenant user visitor
     voter worker"""
 _PERSON = _pattern(_PEOPLE)
 _PERSONAL = _pattern(
@@ -53,11 +53,12 @@ _TABLE_SUFFIX = _pattern(
 
 
 def mark_personal(model: Model) -> list[str]:
-    """Make sensitive each column that looks personal, and return them as `table.column`."""
+    """Make sensitive, and return, each column that looks personal and says nothing itself."""
     marked = []
     for key, table in model.tables.items():
         for name, column in table.columns.items():
-            if not column.sensitive and looks_personal(model.table_name(key), name, column.type):
+            declared = "sensitive" in column.model_fields_set
+            if not declared and looks_personal(model.table_name(key), name, column.type):
                 column.sensitive, column.values = True, None
                 marked.append(f"{key}.{name}")
     return marked
@@ -66,7 +67,7 @@ def mark_personal(model: Model) -> list[str]:
 def looks_personal(table: str, column: str, type_name: str | None = None) -> bool:
     if type_name and type_name.lower().startswith("bool"):
         return False
-    words = _words(column)
+    words = words_of(column)
     if _COUNTED.match(words):
         return False
     if found := [*_PERSONAL.finditer(words)] or [*_RUN_TOGETHER.finditer(words)]:
@@ -76,23 +77,29 @@ def looks_personal(table: str, column: str, type_name: str | None = None) -> boo
     if name := re.search(rf"\b{_NAME.pattern}$", words):
         owner = words[: name.start()].strip()
         if len(owner) > 1:  # `customer_name` or `product_name`; one letter is only a prefix
-            return _is_person(owner)
+            return names_a_person(owner)
         return name[0].startswith("full") or _holds_people(table)
     return bool(_OF_PEOPLE.fullmatch(words.rpartition(" ")[2])) and _holds_people(table)
 
 
+def value_looks_personal(value: str) -> bool:
+    """An email address, an IP address, or enough digits for a phone, card or identity number."""
+    return bool(re.search(r"\S@\S+\.\w|\d+(?:\.\d+){3}|(?:\d[ ().-]{0,2}){9}", value))
+
+
 @cache
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
+    """`custEmail_2` is `cust email`."""
     return " ".join(_WORD.findall(name)).lower()
 
 
-def _is_person(words: str) -> bool:
+def names_a_person(words: str) -> bool:
     return any(match.end() == len(words) for match in _PERSON.finditer(words))
 
 
 def _holds_people(table: str) -> bool:
     """`dim_customers` does, and `customer_segments` does not."""
-    words = _words(table).split()
+    words = words_of(table).split()
     while words and _TABLE_SUFFIX.fullmatch(words[-1]):
         words.pop()
-    return _is_person(" ".join(words))
+    return names_a_person(" ".join(words))

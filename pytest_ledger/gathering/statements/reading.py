@@ -10,6 +10,7 @@ from pathlib import Path
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.gathering.statements.options import SheetOptions
 from pytest_ledger.gathering.statements.statement import UNNUMBERED, Statement
+from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.semantic.text import MEGABYTE, did_you_mean, read_text
 
 MAX_BYTES = 100 * MEGABYTE
@@ -23,17 +24,18 @@ def read_statements(
     files = list({os.path.realpath(f): f for path in paths for f in _files(path)}.values())
     statements = []
     for file, stem in zip(files, _stems(files), strict=True):
-        found, shown = _read(file, dialect, options), shown_path(file)
+        found, shown = _read(file, dialect, options), _shown(file)
         for position, statement in enumerate(found, 1):
             number = position if statement.row == UNNUMBERED else statement.row
             name = statement.name or (f"{stem}-{number}" if len(found) > 1 else stem)
-            statements.append(replace(statement, name=name, file=statement.file or shown))
+            where = _shown(Path(statement.file)) if statement.file else shown
+            statements.append(replace(statement, name=name, file=where))
     if not statements:
         raise LedgerError(f"there are no statements in {', '.join(map(str, paths))}")
     return _numbered(statements)
 
 
-def shown_path(path: Path) -> str:
+def _shown(path: Path) -> str:
     """As the user would open it from the current folder."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
@@ -44,6 +46,8 @@ def _files(path: Path) -> Iterator[Path]:
         raise LedgerError(f"{path} does not exist{did_you_mean(path.name, beside)}")
     if not path.is_dir():
         yield path
+    elif manifest := find_manifest(path):
+        yield manifest
     elif scripts := sorted(_scripts_under(path)):
         yield from scripts
     else:
@@ -70,15 +74,25 @@ def _stems(files: Sequence[Path]) -> list[str]:
     """Each file's stem, or its whole path where another file has the same stem."""
     uses = Counter(file.stem for file in files)
     return [
-        file.stem
-        if uses[file.stem] == 1
-        else Path(shown_path(file)).as_posix().removesuffix(".sql")
+        file.stem if uses[file.stem] == 1 else Path(_shown(file)).as_posix().removesuffix(".sql")
         for file in files
     ]
 
 
 def _read(path: Path, dialect: str, options: SheetOptions) -> list[Statement]:
     suffix = path.suffix.lower()
+    if find_manifest(path):
+        from pytest_ledger.gathering.statements.compiled import read_compiled
+
+        return read_compiled(path)
+    if suffix in (".csv", ".tsv"):
+        from pytest_ledger.gathering.statements.sheets import read_delimited
+
+        return read_delimited(path, read_text(path, MAX_BYTES), options)
+    if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+        from pytest_ledger.gathering.statements.sheets import read_workbook
+
+        return read_workbook(path, options)
     if suffix in (".jsonl", ".ndjson", ".json"):
         from pytest_ledger.gathering.statements.json_rows import read_json_rows
 

@@ -1,0 +1,99 @@
+"""`ledger model`: create or import a semantic model.
+
+Each action is a function that declares its arguments, and one that runs it.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import nullcontext
+from pathlib import Path
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.files import locked, replace_file
+from pytest_ledger.gathering.models import model_for, protect_personal, read_model
+from pytest_ledger.gathering.observing import observe
+from pytest_ledger.semantic.writing import model_yaml
+from pytest_ledger.warehouse import open_warehouse
+
+_DB = "a DuckDB or SQLite file, a folder of CSV or Parquet files, or a SQLAlchemy URL"
+_HEADING = (
+    '# What is marked "observed" held in the data when this was written. Keep what must hold.\n'
+)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    for name, summary, declare in (
+        ("init", "write a first model from a warehouse", _declare_init),
+        ("import", "print a dbt or agami model in our format", _declare_import),
+    ):
+        declare(actions.add_parser(name, help=summary, description=summary))
+
+
+def run(args: argparse.Namespace) -> int:
+    args.action(args)
+    return 0
+
+
+def _declare_init(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "example: ledger model init --db shop.duckdb --out model.yaml"
+    parser.add_argument("--db", required=True, help=_DB)
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="a new file to write (default: standard output)"
+    )
+    parser.set_defaults(action=_init)
+
+
+def _init(args: argparse.Namespace) -> None:
+    if args.out:
+        _require_new(args.out)  # before the scans, which people pay for
+    with open_warehouse(args.db) as warehouse:
+        model, notices = model_for(None, warehouse)
+        seen = observe(model, warehouse)
+        sent = warehouse.sent
+    text = model_yaml(model, dict.fromkeys(seen.places, "observed"))
+    text = _HEADING + text if seen.places else text
+    _tell([*notices, *seen.notices])
+    if not args.out:
+        _print(text)
+        return
+    with locked(args.out.parent):
+        _require_new(args.out)
+        replace_file(args.out, text.encode())
+    _tell([f"wrote {args.out} (tables: {len(model.tables)}, queries sent: {sent})"])
+
+
+def _require_new(path: Path) -> None:
+    if os.path.lexists(path):
+        raise LedgerError(f"{path} already exists; move it away, or give --out another name")
+    if not path.parent.is_dir():
+        raise LedgerError(f"there is no folder {path.parent}")
+
+
+def _declare_import(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "example: ledger model import target/ > model.yaml"
+    parser.add_argument(
+        "path", type=Path, metavar="PATH", help="a dbt target/ or manifest.json, or an agami tree"
+    )
+    parser.add_argument("--db", help=f"where to find dbt's columns when it has no catalog: {_DB}")
+    parser.set_defaults(action=_import)
+
+
+def _import(args: argparse.Namespace) -> None:
+    with open_warehouse(args.db) if args.db else nullcontext() as warehouse:
+        model, notices = read_model(args.path, warehouse)
+    _tell([*notices, *protect_personal(model)])
+    _print(model_yaml(model))
+
+
+def _print(text: str) -> None:
+    """As UTF-8 whatever the terminal uses, since this is usually redirected to a file."""
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
+
+
+def _tell(notices: Iterable[str]) -> None:
+    for notice in notices:
+        print(f"ledger: {notice}", file=sys.stderr)

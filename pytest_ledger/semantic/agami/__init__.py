@@ -1,0 +1,1 @@
+"""An agami model tree as a model."""

@@ -1,0 +1,1 @@
+"""dbt's artifacts as a model."""

@@ -1,0 +1,187 @@
+"""What dbt's tests, constraints and snapshots claim: keys, value lists and relationships."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from sqlglot import exp
+
+from pytest_ledger.semantic.dbt.manifest import Manifest, Node, entries
+from pytest_ledger.semantic.dbt.tables import Tables
+from pytest_ledger.semantic.draft import Draft
+from pytest_ledger.semantic.fragments import parse_fragment
+from pytest_ledger.semantic.model import Unquoted, Value
+from pytest_ledger.semantic.names import Misfit, fold
+from pytest_ledger.semantic.text import excerpt, some_of
+
+_TESTS = ("not_null", "unique", "unique_combination_of_columns", "accepted_values", "relationships")
+_JOINING = (exp.DPipe, exp.Concat, exp.ConcatWs, exp.Cast, exp.Paren, exp.Coalesce)
+_LEAVES = (exp.Column, exp.Identifier, exp.Literal, exp.DataType, exp.DataTypeParam)
+_OLD_FOREIGN_KEY = re.compile(r"(.+)\(([^()]+)\)\s*", re.DOTALL)
+
+
+class Claims:
+    def __init__(
+        self, manifest: Manifest, draft: Draft, tables: Tables, dialect: str | None
+    ) -> None:
+        self._manifest, self._draft, self._tables, self._dialect = manifest, draft, tables, dialect
+        self._tests: dict[str, dict[str, Node]] = {kind: {} for kind in _TESTS}
+        others: Counter[str] = Counter()
+        for test_id, test in manifest.of_type("test").items():
+            with draft.attempt(test_id):
+                kind = (test.get("test_metadata") or {}).get("name", "singular")
+                if kind in self._tests:
+                    self._tests[kind][f"test {test.get('name', test_id)}"] = test
+                else:
+                    others[str(kind)] += 1
+        if others:
+            kinds = [f"{kind} ({count})" for kind, count in sorted(others.items())]
+            draft.notices.append(f"dropped tests that have no place in a model: {some_of(kinds)}")
+
+    def add_declared_keys(self) -> None:
+        for table, constraint in self._constraints("primary_key", "unique"):
+            with self._draft.attempt(f"a {constraint['type']} constraint of {table}"):
+                primary = constraint["type"] == "primary_key"
+                self._draft.add_key(table, constraint["columns"], primary=primary)
+        for node_id, node in self._manifest.of_type("snapshot").items():
+            with self._draft.attempt(f"the key of {node_id}"):
+                self._add_snapshot_key(self._tables.key(node_id), node["config"])
+
+    def add_tested_keys(self) -> None:
+        filled = set()
+        for what, test in self._tests["not_null"].items():
+            with self._draft.attempt(what):
+                if not _where(test) and (node_id := self._tested(test)) in self._tables.keys:
+                    filled.add((self._tables.key(node_id), fold(_column_of(test))))
+        found = []
+        for what, test in (
+            self._tests["unique"] | self._tests["unique_combination_of_columns"]
+        ).items():
+            with self._draft.attempt(what):
+                table = self._whole_table(test)
+                given = _arguments(test).get("combination_of_columns") or [_column_of(test)]
+                columns = [column for text in given for column in self._columns_in(table, text)]
+                primary = len(given) > 1 or (table, fold(given[0])) in filled
+                found.append((table, self._draft.names.key(table, columns), primary))
+        for table, columns, primary in sorted(found, key=self._likeliest_grain):
+            self._draft.add_key(table, columns, primary=primary)
+
+    def add_values(self) -> None:
+        for what, test in self._tests["accepted_values"].items():
+            with self._draft.attempt(what):
+                table, arguments = self._whole_table(test), _arguments(test)
+                name = self._draft.names.column(table, _column_of(test))
+                given = arguments["values"]
+                if not isinstance(given, list) or any("{{" in str(value) for value in given):
+                    raise Misfit("its values are not written out")
+                quoted = arguments.get("quote", True)
+                values = [_value(value, quoted) for value in given if value is not None]
+                self._draft.model.tables[table].columns[name].values = values
+
+    def add_relationships(self) -> None:
+        """After every key is known, because a relationship's cardinality depends on them."""
+        for table, constraint in self._constraints("foreign_key"):
+            with self._draft.attempt(f"a foreign_key constraint of {table}"):
+                self._draft.relate((table, constraint["columns"]), self._referenced(constraint))
+        for what, test in self._tests["relationships"].items():
+            with self._draft.attempt(what):
+                arguments = _arguments(test)
+                child = self._tables.key(self._tested(test)), [_column_of(test)]
+                parent = self._relation(arguments["to"], _depends_on(test)), [arguments["field"]]
+                unique = self._draft.is_unique(*parent)
+                self._draft.relate(child, parent, "many_to_one" if unique else "many_to_many")
+
+    def _constraints(self, *types: str) -> list[tuple[str, Node]]:
+        found = []
+        for node_id, table in self._tables.keys.items():
+            node = self._manifest.nodes[node_id]
+            with self._draft.attempt(f"the constraints of {table}"):
+                constraints = list(node.get("constraints") or [])
+                for name, column in entries(node, "columns").items():
+                    constraints += [
+                        c | {"columns": [name]} for c in column.get("constraints") or []
+                    ]
+                found += [(table, c) for c in constraints if c["type"] in types]
+        return found
+
+    def _add_snapshot_key(self, table: str, config: Node) -> None:
+        """The business key repeats once for each version of its row."""
+        given = config["unique_key"]
+        parts = [given] if isinstance(given, str) else given
+        renamed = config.get("snapshot_meta_column_names") or {}
+        columns = [column for text in parts for column in self._columns_in(table, text)]
+        start = renamed.get("dbt_valid_from") or "dbt_valid_from"
+        self._draft.add_key(table, [*columns, start], primary=True)
+        self._draft.notices.append(f"dropped the validity range of the snapshot {table}")
+
+    def _referenced(self, constraint: Node) -> tuple[str, list[str]]:
+        target, columns = constraint.get("to"), constraint.get("to_columns")
+        if not target:
+            old = _OLD_FOREIGN_KEY.fullmatch(constraint["expression"])
+            target, columns = (old[1], old[2].split(",")) if old else (constraint["expression"], [])
+        table = self._relation(target, [])
+        return table, columns or self._draft.model.tables[table].key
+
+    def _relation(self, text: str, depends_on: list[str]) -> str:
+        """The table that `ref(...)`, `source(...)` or a relation's name stands for."""
+        if node_id := self._manifest.referred_to(text, depends_on):
+            return self._tables.key(node_id)
+        return self._draft.names.table(".".join(text.rpartition("}}.")[2].strip().split(".")[-2:]))
+
+    def _tested(self, test: Node) -> str | None:
+        depends_on = _depends_on(test)
+        return (
+            test.get("attached_node")
+            or self._manifest.referred_to(_arguments(test).get("model", ""), depends_on)
+            or (depends_on[0] if len(depends_on) == 1 else None)
+        )
+
+    def _whole_table(self, test: Node) -> str:
+        if where := _where(test):
+            raise Misfit(f"it holds only where {excerpt(where)}")
+        return self._tables.key(self._tested(test))
+
+    def _columns_in(self, table: str, text: str) -> list[str]:
+        """A column, or those of `a || '-' || b`: if that is unique, so are they together."""
+        if self._draft.names.has_column(table, text):
+            return [text]
+        tree = parse_fragment(text, self._dialect)
+        if not all(isinstance(node, _JOINING + _LEAVES) for node in tree.walk()):
+            raise Misfit(f"{excerpt(text)} is not a column")
+        return [column.name for column in tree.find_all(exp.Column, bfs=False)]
+
+    def _likeliest_grain(self, found: tuple[str, list[str], bool]) -> tuple[int, list[int]]:
+        """The shortest and leftmost key, since dbt lists its tests in no useful order."""
+        table, columns, _ = found
+        order = list(self._draft.model.tables[table].columns)
+        return len(columns), [order.index(column) for column in columns]
+
+
+def _arguments(test: Node) -> Node:
+    given: Node = test["test_metadata"].get("kwargs") or {}
+    nested: Node = given.get("arguments") or {}
+    return given | nested
+
+
+def _column_of(test: Node) -> str:
+    column: str = _arguments(test).get("column_name") or test["column_name"]
+    return column
+
+
+def _where(test: Node) -> Any:
+    return (test.get("config") or {}).get("where")
+
+
+def _depends_on(test: Node) -> list[str]:
+    return list((test.get("depends_on") or {}).get("nodes") or [])
+
+
+def _value(given: Any, quoted: bool) -> Value:
+    """With `quote: false` a value is SQL: `'a'`, `1` or `true`."""
+    if not isinstance(given, Value):
+        raise Misfit("its values are not plain")
+    if quoted or not isinstance(given, str):
+        return given
+    if len(given) > 1 and given[0] == given[-1] == "'":
+        return given[1:-1].replace("''", "'")
+    return Unquoted(given).meaning()

@@ -1,0 +1,136 @@
+"""dbt's models, seeds, snapshots and sources as tables."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, get_args
+
+from pytest_ledger.semantic.dbt.manifest import Manifest, Node, entries, read_artifact
+from pytest_ledger.semantic.draft import Draft
+from pytest_ledger.semantic.model import Aggregation, Column, Table
+from pytest_ledger.semantic.names import Misfit, fold
+from pytest_ledger.semantic.text import some_of
+
+# From a schema and a table's name to its columns and their types, if the warehouse has it.
+ColumnLookup = Callable[[str | None, str], Mapping[str, str] | None]
+_SENSITIVE = ("sensitive", "pii", "contains_pii", "is_pii")
+
+
+class Tables:
+    """Adds the tables to a draft, and knows which node became which."""
+
+    def __init__(self, manifest: Manifest, draft: Draft, in_warehouse: ColumnLookup | None) -> None:
+        self._manifest, self._draft, self._in_warehouse = manifest, draft, in_warehouse
+        path = manifest.path.with_name("catalog.json")
+        catalog = read_artifact(path) if path.is_file() else {}
+        self._catalog = entries(catalog, "nodes") | entries(catalog, "sources")
+        self._unseen: list[str] = []
+        self._stale: list[str] = []
+        self._absent: list[str] = []
+        self.keys: dict[str, str] = {}
+        self._add_all()
+        self._report()
+
+    def key(self, node_id: str | None) -> str:
+        if node_id not in self.keys:
+            name = self._manifest.nodes.get(node_id or "", {}).get("name")
+            raise Misfit(f"{name} is not a table" if name else "its table is not in the manifest")
+        return self.keys[node_id]
+
+    def _add_all(self) -> None:
+        # A source often names a relation that the project also builds, and they are one table.
+        relations: dict[tuple[str, str], list[str]] = {}
+        nodes = self._manifest.of_type("model", "seed", "snapshot", "source")
+        for node_id, node in nodes.items():
+            with self._draft.attempt(node_id):
+                if (node.get("config") or {}).get("materialized") == "ephemeral":
+                    continue
+                same = relations.setdefault((fold(node.get("schema") or ""), fold(_name(node))), [])
+                if same and _database(node) != _database(nodes[same[0]]):
+                    raise Misfit(f"{same[0]} has the same schema and name in another database")
+                same.append(node_id)
+        built = []
+        for node_ids in relations.values():
+            with self._draft.attempt(node_ids[0]):
+                built.append((node_ids, _name(nodes[node_ids[0]]), self._table(node_ids)))
+        keys = self._draft.set_tables([(name, table) for _, name, table in built])
+        self.keys = {id_: key for (ids, _, _), key in zip(built, keys, strict=True) for id_ in ids}
+
+    def _table(self, node_ids: list[str]) -> Table:
+        nodes = [self._manifest.nodes[node_id] for node_id in node_ids]
+        name, schema = _name(nodes[0]), _unquoted(nodes[0].get("schema") or "") or None
+        documented: dict[str, Node] = {}
+        for node in nodes:
+            for column, entry in entries(node, "columns").items():
+                documented.setdefault(fold(column), {"name": column} | entry)
+        types: Mapping[str, str | None] = self._real_columns(node_ids, schema, name)
+        if types:
+            real = set(map(fold, types))
+            self._absent += [f"{name}.{c['name']}" for k, c in documented.items() if k not in real]
+        else:
+            self._unseen.append(name)
+            types = {_unquoted(c["name"]): c.get("data_type") for c in documented.values()}
+        return Table(
+            schema_name=schema,
+            description=next(
+                (n["description"].strip() for n in nodes if n.get("description")), None
+            ),
+            columns={c: _column(kind, documented.get(fold(c), {})) for c, kind in types.items()},
+        )
+
+    def _real_columns(
+        self, node_ids: list[str], schema: str | None, name: str
+    ) -> Mapping[str, str]:
+        listed = next((self._catalog[id_] for id_ in node_ids if id_ in self._catalog), {})
+        ordered = sorted(entries(listed, "columns").items(), key=lambda c: c[1].get("index") or 0)
+        columns = {column: entry.get("type", "") for column, entry in ordered}
+        live = self._in_warehouse(schema, name) if self._in_warehouse else None
+        if live and set(map(fold, live)) != set(map(fold, columns)):
+            # `dbt build` rewrites the manifest and leaves the catalog as it was.
+            self._stale += [name] if columns else []
+            return live
+        return columns
+
+    def _report(self) -> None:
+        if self._unseen:
+            cure = "build them" if self._in_warehouse else "run `dbt docs generate`, or give --db"
+            self._draft.notices.append(
+                f"only the documented columns are known of {some_of(self._unseen)}; {cure}"
+            )
+        if self._stale:
+            self._draft.notices.append(
+                f"catalog.json is out of date, so the warehouse gave the columns of "
+                f"{some_of(self._stale)}"
+            )
+        if self._absent:
+            self._draft.notices.append(
+                f"dropped documented columns that their tables lack: {some_of(self._absent)}"
+            )
+
+
+def _name(node: Node) -> str:
+    return _unquoted(node.get("identifier") or node.get("alias") or node["name"])
+
+
+def _database(node: Node) -> str:
+    return fold(node.get("database") or "")
+
+
+def _unquoted(name: str) -> str:
+    return name.strip('"`')
+
+
+def _column(type_name: str | None, documented: Node) -> Column:
+    meta = _meta(documented) | _meta(documented.get("config"))
+    said: dict[str, Any] = {}
+    if flags := [str(meta[word]).lower() for word in _SENSITIVE if meta.get(word) is not None]:
+        said["sensitive"] = any(flag not in ("false", "no", "0") for flag in flags)
+    if meta.get("aggregation") in get_args(Aggregation):
+        said["aggregation"] = meta["aggregation"]
+    if isinstance(caveats := meta.get("caveats"), str | list):
+        said["caveats"] = caveats if isinstance(caveats, str) else [str(c) for c in caveats]
+    description = str(documented.get("description") or "").strip() or None
+    return Column(type=type_name or None, description=description, **said)
+
+
+def _meta(owner: Any) -> dict[str, Any]:
+    meta = owner.get("meta") if isinstance(owner, dict) else None
+    return meta if isinstance(meta, dict) else {}

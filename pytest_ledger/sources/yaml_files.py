@@ -1,7 +1,7 @@
 """Reading specs and manifests, and changing one value of a manifest.
 
 Values are built from libyaml's events. PyYAML's own loader would let a repeated key win silently,
-read the state code 06 as 6 and the country NO as false, and crash on deep nesting.
+read the state code 06 as 6 and the country NO as false, and not bound what aliases expand to.
 """
 
 import re

@@ -70,46 +70,64 @@ def check_year_is_held(spec: Spec, entry: Entry, year: int) -> None:
     artifact = spec.artifact
     if artifact.artifact_year is None or _mentions_year(artifact.selected_rows):
         return
-    listed = _years_in(entry.years)
-    file_years = _years_in(entry.year) or (listed if len(listed) == 1 else set())
-    file_years = file_years or _years_in(artifact.artifact_year)
-    held = file_years | listed | _years_in(artifact.artifact_year, spec.package_id)
-    follows_year = False
+    stated = _years_in(entry.year) or _only(_years_in(entry.years))
+    stated = stated or _years_in(artifact.artifact_year) | _only(_years_in(spec.package_id))
+    held = stated | _years_in(entry.years, artifact.artifact_year, spec.package_id)
+    is_confirmed = False
     for record_set in spec.record_sets:
         held |= _years_in(record_set.period)
-        labelled = _mentions_year([record_set.period, record_set.source_record_id_prefix])
-        rows = [row for row in record_set.rows if not _follows_year(record_set, row)]
-        measures = [each for each in record_set.measures if not _follows_year(record_set, each)]
-        follows_year |= len(rows) < len(record_set.rows) or len(measures) < len(record_set.measures)
-        for measure in measures if labelled and rows else ():
-            named = _years_in(measure.expected_column_header, record_set.sheet_name)
-            if year not in (allowed := file_years | named):
-                raise _not_held(entry, year, allowed, record_set)
-            follows_year = True
-    if not follows_year and held and year not in held:
-        raise _not_held(entry, year, held, spec.record_sets[0])
+        measures = _fixed_measures(spec, record_set)
+        is_confirmed |= len(measures) < len(record_set.measures)
+        if _mentions_year([record_set.period, record_set.source_record_id_prefix]):
+            for measure in measures:
+                named = _years_in(record_set.period, measure.expected_column_header)
+                if year not in (allowed := named | stated):
+                    raise _not_held(entry, year, allowed)
+                is_confirmed = True
+    if not is_confirmed and held and year not in held:
+        raise _not_held(entry, year, held)
 
 
-def _not_held(entry: Entry, year: int, held: set[int], record_set: RecordSet) -> LedgerError:
-    years = ", ".join(map(str, sorted(held))) or "no stated year (add `year` to its manifest entry)"
+def _not_held(entry: Entry, year: int, held: set[int]) -> LedgerError:
+    years = ", ".join(map(str, sorted(held))) or "no stated year"
     return LedgerError(
-        f"{entry.filename} does not hold {year}: {record_set.record_set_spec_id} reads the same"
-        f" cells for any year, and they are for {years}"
+        f"{entry.filename} does not hold {year}: the spec reads the same cells for any year, and"
+        f" they are for {years} (if not, set `year` in the file's manifest entry)"
     )
 
 
-def _follows_year(record_set: RecordSet, axis: Row | Measure) -> bool:
-    templates = [record_set.sheet_name, axis.expected_column_header]
-    if isinstance(axis, Row):
-        templates.append(axis.expected_row_header)
-        templates += [guard.expected_value for guard in axis.guard_cells]
-        templates += [str(guard.expected_values) for guard in axis.range_label_guards]
-    return _mentions_year(templates) or bool(
-        record_set.sheet_name_by_year
-        or record_set.period_by_year
-        or axis.column_by_year
-        or axis.expected_column_header_by_year
+def _fixed_measures(spec: Spec, record_set: RecordSet) -> list[Measure]:
+    """The measures for which some row reads and guards the same cells in any year."""
+    names_a_sheet = "delimited" not in spec.artifact.parser  # else the name is only a label
+    sheet_varies = record_set.sheet_name_by_year or _mentions_year(record_set.sheet_name)
+    axes = (*record_set.rows, *record_set.measures)
+    checks_headers = any(axis.expected_column_header_row for axis in axes)
+    if (
+        record_set.period_by_year
+        or (names_a_sheet and sheet_varies)
+        or all(_follows_year(row, checks_headers) for row in record_set.rows)
+    ):
+        return []
+    return [each for each in record_set.measures if not _follows_year(each, checks_headers)]
+
+
+def _follows_year(axis: Row | Measure, checks_headers: bool) -> bool:
+    header_varies = axis.expected_column_header_by_year or _mentions_year(
+        axis.expected_column_header
     )
+    if axis.column_by_year or (checks_headers and header_varies):
+        return True
+    return isinstance(axis, Row) and _mentions_year(
+        [
+            axis.expected_row_header or axis.label,
+            [guard.expected_value for guard in axis.guard_cells],
+            [guard.expected_values for guard in axis.range_label_guards],
+        ]
+    )
+
+
+def _only(years: set[int]) -> set[int]:
+    return years if len(years) == 1 else set()
 
 
 def _year_maps(spec: Spec) -> Iterator[dict[int, Any]]:

@@ -1,11 +1,12 @@
 """Writing a build's `ledger.db`."""
 
-import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import to_json
 
 from pytest_ledger.errors import LedgerError
 
@@ -21,7 +22,9 @@ TABLES = (
     "part_evidence_files",
 )
 
-as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+def as_json(value: Any) -> str:
+    return to_json(value, inf_nan_mode="null").decode()
 
 
 class Database:

@@ -10,13 +10,13 @@ from io import BytesIO, TextIOWrapper
 from itertools import islice
 from pathlib import PurePosixPath
 
+from pydantic_core import to_json
+
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources.grid import Grid, Value, number_or_text
 from pytest_ledger.sources.parsers import Source
 from pytest_ledger.sources.problems import Problem
 from pytest_ledger.sources.validation import suggestion
-
-_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 @dataclass
@@ -83,7 +83,7 @@ def read(source: Source) -> list[Grid]:
     for fields in lines:
         values = [parse_field(field) for field in fields]
         selector.offer(len(records), values)
-        records.append(_as_json(values))
+        records.append(to_json(values).decode())
     given = year.pick("sheet_name", artifact.sheet_name, artifact.sheet_name_by_year)
     default = source.name if artifact.archive_member else PurePosixPath(source.filename).stem
     return [

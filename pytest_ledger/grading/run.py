@@ -76,8 +76,8 @@ def grade_row(row_dir: str | Path, *, with_claims: bool = False) -> GradedRow:
     if not directory.is_dir():
         fault = "is not a directory" if directory.exists() else "does not exist"
         raise LedgerError(f"The row directory {directory} {fault}.")
-    if (directory / ROWS_FOLDER).is_dir():
-        raise LedgerError(f"{directory} is a run directory; name one of its {ROWS_FOLDER}/<n>/.")
+    if directory.name == ROWS_FOLDER or (directory / ROWS_FOLDER).is_dir():
+        raise LedgerError(f"{directory} holds a whole run; name one {ROWS_FOLDER}/<n>/ in it.")
     number, line = 0, None
     if run_dir := run_of(directory):
         number = int(directory.resolve().name)

@@ -1,1 +1,43 @@
-"""Take SQL apart, check each part against a semantic model and the data, and report it."""
+"""Take SQL apart, check each part against a semantic model and the data, and report it.
+
+Every pytest run imports this package, so a name is imported only when it is first used.
+PYTEST_DONT_REWRITE
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pytest_ledger.errors import LedgerError as LedgerError
+    from pytest_ledger.grading.outputs import update_run as update_run
+    from pytest_ledger.grading.row import GradedRow as GradedRow
+    from pytest_ledger.grading.run import GradedRun as GradedRun
+    from pytest_ledger.grading.run import grade_row as grade_row
+    from pytest_ledger.grading.run import grade_run as grade_run
+    from pytest_ledger.ledger import Finding as Finding
+    from pytest_ledger.ledger import Grade as Grade
+    from pytest_ledger.ledger import Kind as Kind
+    from pytest_ledger.ledger import Ledger as Ledger
+    from pytest_ledger.ledger import Part as Part
+
+_MODULES = {
+    "Finding": "ledger",
+    "Grade": "ledger",
+    "GradedRow": "grading.row",
+    "GradedRun": "grading.run",
+    "Kind": "ledger",
+    "Ledger": "ledger",
+    "LedgerError": "errors",
+    "Part": "ledger",
+    "grade_row": "grading.run",
+    "grade_run": "grading.run",
+    "update_run": "grading.outputs",
+}
+__all__ = list(_MODULES)
+
+if not TYPE_CHECKING:  # so that a type checker still catches a misspelt name
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,1 +1,69 @@
-"""The pytest plugin."""
+"""The pytest plugin's entry point.
+
+Every pytest run loads this module, so it only declares options. The rest is imported, and
+registered, once a run directory is named.
+"""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+import pytest
+
+from pytest_ledger import hooks
+from pytest_ledger.plugin import arguments
+
+FAIL_ON = ("query_defect", "unresolved", "model_gap")
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.add_hookspecs(hooks)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("ledger", "checking SQL one part at a time")
+    group.addoption(
+        arguments.RUN_DIR,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="Grade the rows in DIR, as in --ledger-run-dir=.ledger/run. May be repeated.",
+    )
+    group.addoption(
+        "--ledger-with-claims",
+        action="store_true",
+        help="Also grade each row's claims.json, its comparison with an AI's statement.",
+    )
+    fail_on = "Fail parts graded GRADE or weaker: query_defect (default), unresolved or model_gap."
+    group.addoption("--ledger-fail-on", choices=FAIL_ON, metavar="GRADE", help=fail_on)
+    parser.addini("ledger_fail_on", fail_on, default=FAIL_ON[0])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    if _is_asked_for(early_config, early_config.known_args_namespace):
+        arguments.keep_runs_out_of_discovery(early_config)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> int | None:
+    if respelled := arguments.respelled(config):
+        return pytest.main(respelled, plugins=config.invocation_params.plugins)
+    return None
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if not _is_asked_for(config, config.option):
+        return
+    fail_on = config.option.ledger_fail_on or config.getini("ledger_fail_on")
+    if fail_on not in FAIL_ON:
+        raise pytest.UsageError(f"ledger_fail_on is {fail_on!r}; use one of {', '.join(FAIL_ON)}.")
+    from pytest_ledger.plugin.activation import activate
+
+    activate(config, fail_on)
+
+
+def _is_asked_for(config: pytest.Config, options: Namespace) -> bool:
+    return bool(options.ledger_run_dir) or any(
+        arguments.pasted_id(config, argument) for argument in options.file_or_dir
+    )

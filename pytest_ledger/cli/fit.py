@@ -1,0 +1,39 @@
+"""`ledger fit`: record whether a row's statement answers its question."""
+
+import argparse
+from pathlib import Path
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.evidence.fit import QuestionFit
+from pytest_ledger.evidence.run import read_run
+from pytest_ledger.files import locked
+from pytest_ledger.grading.outputs import LEDGER_FILE, update_run
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        'example: ledger fit --run-dir .ledger/run --row 7 doubtful --reason "It counts orders."'
+    )
+    parser.add_argument("fit", choices=("plausible", "doubtful"), help="your reading of the row")
+    parser.add_argument(
+        "--run-dir", type=Path, required=True, metavar="DIR", help="the folder that holds rows/"
+    )
+    parser.add_argument("--row", type=int, required=True, metavar="N", help="the row's number")
+    parser.add_argument("--reason", metavar="TEXT", help="why, in one sentence")
+
+
+def run(args: argparse.Namespace) -> int:
+    directory = read_run(args.run_dir).directories.get(args.row)
+    if directory is None:
+        raise LedgerError(f"The run directory {args.run_dir} has no row {args.row}.")
+    with locked(args.run_dir):
+        QuestionFit(fit=args.fit, reason=args.reason).write(directory)
+    graded = update_run(args.run_dir, with_claims=_was_graded_with_claims(args.run_dir))
+    print(f"Row {args.row} is now {graded.rows[args.row].ledger.verdict}.")
+    return 0
+
+
+def _was_graded_with_claims(run_dir: Path) -> bool:
+    """Leaving the claims out now would improve other rows' verdicts."""
+    ledger = run_dir / LEDGER_FILE
+    return ledger.is_file() and b'"part": "predicates"' in ledger.read_bytes()

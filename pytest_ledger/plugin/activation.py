@@ -1,0 +1,34 @@
+"""Turning a pytest session into a ledger run."""
+
+import pytest
+
+from pytest_ledger.ledger import Grade
+from pytest_ledger.plugin.arguments import absolute, pasted_id
+from pytest_ledger.plugin.collection import Collection
+from pytest_ledger.plugin.fold import Fold
+from pytest_ledger.plugin.outcomes import Outcomes
+from pytest_ledger.plugin.reporting import Reporting
+from pytest_ledger.plugin.runs import Runs
+
+
+def activate(config: pytest.Config, fail_on: str) -> None:
+    runs = Runs(config)
+    for directory in config.option.ledger_run_dir:
+        runs.add(absolute(config, directory))
+    tests = []
+    for argument in config.args if config.args_source is config.ArgsSource.ARGS else ():
+        if pasted := pasted_id(config, argument):
+            directory, row, part = pasted
+            runs.add(directory).pasted.append((row, part))
+        else:
+            tests.append(argument)
+    config.args, config.args_source = tests, config.ArgsSource.ARGS
+
+    for grade in Grade:
+        config.addinivalue_line("markers", f"{grade}: a part of a statement, graded {grade}")
+    plugins: list[object] = [runs, Collection(runs), Outcomes(Grade(fail_on))]
+    if not runs.in_worker:
+        fold = Fold(runs, Grade(fail_on))
+        plugins += [fold, Reporting(runs, fold)]
+    for plugin in plugins:
+        config.pluginmanager.register(plugin, f"ledger-{type(plugin).__name__.lower()}")

@@ -3,11 +3,19 @@
 from pydantic import Field
 
 from pytest_ledger.evidence.base import Document, Record
+from pytest_ledger.evidence.proof import Proof
 
 
 class Risk(Record):
-    risk: str  # fan_trap, chasm_trap, fan_out_invariant, bad_aggregation or semi_additive
+    risk: str  # fan_trap, chasm_trap, fan_out_invariant, or a misuse such as bad_aggregation
     reason: str | None = None
+
+
+class Size(Record):
+    table: str
+    rows: int
+    counted: int
+    through: list[str]
 
 
 class Aggregate(Record):
@@ -16,6 +24,10 @@ class Aggregate(Record):
     reason: str | None = None
     joins: list[str] = Field(default_factory=list)  # `one (1) <- many (N)` or `fact -> shared`
     findings: list[Risk] = Field(default_factory=list)
+    fan_out: Proof | None = None  # set when `status` was proved or measured, not inferred
+    size: Size | None = None
+    aggregation: Proof | None = None
+    aggregation_unchecked: str | None = None
 
 
 class Prepare(Document):

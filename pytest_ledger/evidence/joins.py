@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from pytest_ledger.evidence.base import Document, Record
+from pytest_ledger.evidence.proof import Proof
 
 TableColumn = tuple[str, str]
 ColumnPair = tuple[TableColumn, TableColumn]
@@ -31,6 +32,19 @@ class DroppedRowsProbe(Record):
     sql: str | None = None
 
 
+class MeasuredCardinality(Proof):
+    status: str  # proved, one_side, harmless, multiplies or unknown
+
+
+class Relationship(Record):
+    """An undeclared join, as the model could declare it."""
+
+    from_: list[str] = Field(validation_alias="from", serialization_alias="from")
+    to: list[str]
+    cardinality: str
+    share: float  # of the keys that resolve
+
+
 class Join(Record):
     id: str
     status: str  # declared, wrong_key, undeclared, undeclarable or undetermined
@@ -42,6 +56,10 @@ class Join(Record):
     probes: Probes = Field(default_factory=Probes)
     not_probed_because: str | None = None
     dropped_rows_probe: DroppedRowsProbe | None = None
+    proof: Proof | None = None
+    never_meets: bool = False  # of a declared relationship
+    measured_cardinality: MeasuredCardinality | None = None
+    relationship: Relationship | None = None
 
     def overlap_file(self, index: int) -> str:
         return f"{self.id}.overlap.{index}.csv"

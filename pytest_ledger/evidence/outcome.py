@@ -11,3 +11,5 @@ class Outcome(Document):
     kind: str | None = None  # the kind of error, when failed
     detail: str | None = None
     remediation: str | None = None
+    names: list[str] | None = None  # the tables or columns that are out of scope
+    traps: bool = False  # whether the row has a traps.json

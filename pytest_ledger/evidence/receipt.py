@@ -3,11 +3,13 @@
 from pydantic import Field
 
 from pytest_ledger.evidence.base import Document, Record
+from pytest_ledger.evidence.proof import Proof
 
 
 class DefaultFilter(Record):
     expr: str
     status: str  # applied, omitted or undetermined
+    proof: Proof | None = None
 
 
 class TableItem(Record):
@@ -25,6 +27,8 @@ class ColumnItem(Record):
     name: str | None = None
     expression: str | None = None
     source_tables: list[str] | None = None
+    definition: str | None = None  # of an unmatched output, as a metric's `sql`
+    proof: Proof | None = None
 
 
 class Tables(Record):

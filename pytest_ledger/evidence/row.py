@@ -13,6 +13,7 @@ from pytest_ledger.evidence.joins import JoinProbes, cardinality_file
 from pytest_ledger.evidence.outcome import Outcome
 from pytest_ledger.evidence.probes import Counts
 from pytest_ledger.evidence.receipt import Receipt
+from pytest_ledger.evidence.traps import Traps
 from pytest_ledger.evidence.values import Judge
 
 STATEMENT_FILE = "statement.sql"
@@ -28,6 +29,7 @@ class RowEvidence:
     receipt: Receipt | Unusable
     joins: JoinProbes | Unusable
     judge: Judge | Unusable
+    traps: Traps | Unusable | None  # None from a writer that measures none
     claims: Claims | Unusable | None  # None when absent, or not asked for
     probes: dict[str, Counts]  # by file name: those planned, and overlaps that answered unplanned
 
@@ -44,16 +46,21 @@ def read_row(directory: Path, *, with_claims: bool = False) -> RowEvidence:
     judge = Judge.read(path)
     if isinstance(judge, Judge) and judge.unreadable:
         judge = Unusable(judge.FILE, f"says the statement is unreadable ({judge.unreadable})")
+    outcome = Outcome.read(path)
+    traps = None if isinstance(outcome, Outcome) and not outcome.traps else Traps.read(path)
+    if isinstance(traps, Traps) and traps.unreadable:
+        traps = Unusable(traps.FILE, f"says the statement is unreadable ({traps.unreadable})")
     claims = Claims.read(path) if with_claims else None
     if isinstance(claims, Unusable) and claims.problem == ABSENT:
         claims = None
     return RowEvidence(
-        outcome=Outcome.read(path),
+        outcome=outcome,
         fit=QuestionFit.read(path),
         prepare=Prepare.read(path),
         receipt=_read_receipt(path),
         joins=joins,
         judge=judge,
+        traps=traps,
         claims=claims,
         probes=_read_probes(path, joins) if isinstance(joins, JoinProbes) and joins.joins else {},
     )

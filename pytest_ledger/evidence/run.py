@@ -39,6 +39,7 @@ class RowLine(Record):
     statement: str | None = None
     expected: int | float | None = None
     actual: Any = None  # one cell of the result
+    match: bool | None = None  # whether the answers agree
     status: str | None = None
     words: str | None = None
     claims: Any = None

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from pytest_ledger.evidence.base import Document, Record
+from pytest_ledger.evidence.proof import Proof
 
 
 class JudgedLiteral(Record):
@@ -20,6 +21,7 @@ class JudgedLiteral(Record):
     near_miss: str | None = None
     rows_with_value: int | None = None
     note: str | None = None
+    proof: Proof | None = None
 
 
 class JudgedColumn(Record):
@@ -29,6 +31,8 @@ class JudgedColumn(Record):
     sensitive: bool = False
     distinct: str | None = None  # listed, overflow, empty, failed or not_run
     observed_count: int | None = None
+    observed: list[Any] | None = None
+    proof: Proof | None = None
 
 
 class Judge(Document):

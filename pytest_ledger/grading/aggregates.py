@@ -13,12 +13,16 @@ from pytest_ledger.evidence.joins import JoinProbes
 from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.grading.joins import GradedJoin
 from pytest_ledger.grading.names import bare
+from pytest_ledger.grading.proof import with_proof
 from pytest_ledger.ledger import Grade, Part
 
 _MISUSES = {
     "bad_aggregation": "the column cannot be aggregated this way",
     "semi_additive": "the column is a balance, which cannot be added up over time",
+    "distinct_measure": "DISTINCT takes different rows with the same amount for one",
+    "outer_count": "it counts 1 where an outer join found nothing",
 }
+_MEASURED = {"not_multiplied": Grade.CONFIRMED, "multiplied": Grade.QUERY_DEFECT}
 _ARROW = re.compile(r" \(1\) <- | -> ")
 
 
@@ -32,8 +36,21 @@ def grade_aggregates(row: RowEvidence, joins: Sequence[GradedJoin]) -> list[Part
         return [Part("fan_out:*", Grade.UNRESOLVED, note, evidence)]
     parts = []
     for aggregate in prepare.aggregates:
-        parts += [_fan_out(aggregate, row, joins), _aggregation(aggregate)]
+        fan_out = _measured(aggregate) if aggregate.fan_out else _fan_out(aggregate, row, joins)
+        parts += [fan_out, with_proof(_aggregation(aggregate), aggregate.aggregation)]
     return parts
+
+
+def _measured(aggregate: Aggregate) -> Part:
+    """A fan-out that was proved or counted leans on no join's declaration."""
+    name, proof = aggregate.aggregate, aggregate.fan_out
+    grade = _MEASURED.get(aggregate.status, Grade.UNRESOLVED)
+    note = (proof and proof.note) or f"Its status is {aggregate.status}."
+    if grade is Grade.UNRESOLVED:
+        note = f"Whether a join multiplies {name} is not known: {note.rstrip('.')}."
+    evidence = {"status": aggregate.status, "joins": aggregate.joins}
+    size = aggregate.size.model_dump() if aggregate.size else {}
+    return with_proof(Part(f"fan_out:{name}", grade, note, evidence | size), proof)
 
 
 def _fan_out(aggregate: Aggregate, row: RowEvidence, joins: Sequence[GradedJoin]) -> Part:
@@ -98,6 +115,9 @@ def _aggregation(aggregate: Aggregate) -> Part:
     name = aggregate.aggregate
     misuses = [found for found in aggregate.findings if found.risk in _MISUSES]
     evidence = {"risks": [found.risk for found in misuses]}
+    if not misuses and aggregate.aggregation_unchecked:
+        note = f"Whether {name} suits its rows is not known: {aggregate.aggregation_unchecked}."
+        return Part(f"aggregation:{name}", Grade.UNRESOLVED, note, evidence)
     if not misuses:
         note = f"Nothing in the model rules out {name}."
         return Part(f"aggregation:{name}", Grade.CONFIRMED, note, evidence)

@@ -7,13 +7,15 @@ from pytest_ledger.evidence.base import Unusable
 from pytest_ledger.evidence.receipt import DefaultFilter, TableItem
 from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.grading.names import bare
+from pytest_ledger.grading.proof import with_proof
 from pytest_ledger.ledger import Grade, Kind, Part
 
 
 def grade_filters(row: RowEvidence) -> list[Part]:
     if isinstance(row.receipt, Unusable):
         return []
-    return [_filter(table, each) for table in row.receipt.tables.items for each in table.filters]
+    tables = row.receipt.tables.items
+    return [with_proof(_filter(t, each), each.proof) for t in tables for each in t.filters]
 
 
 def _filter(table: TableItem, default: DefaultFilter) -> Part:

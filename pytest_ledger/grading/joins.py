@@ -13,7 +13,15 @@ from pytest_ledger.evidence.joins import ColumnPair, Join, JoinProbes, cardinali
 from pytest_ledger.evidence.probes import Counts
 from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.grading.names import Numbering, bare
+from pytest_ledger.grading.proof import with_proof
 from pytest_ledger.ledger import Grade, Kind, Part
+
+_CARDINALITIES = {
+    "proved": Grade.CONFIRMED,
+    "one_side": Grade.CONFIRMED,
+    "harmless": Grade.NOTED,
+    "multiplies": Grade.QUERY_DEFECT,
+}
 
 
 @dataclass(slots=True)
@@ -38,10 +46,10 @@ def grade_joins(row: RowEvidence) -> list[GradedJoin]:
         subject = "-".join(tables)
         label = labels.unique(subject)
         overlap = _join_key(join, label, row.probes)
-        part = _join(join, label, subject, overlap)
+        part = with_proof(_join(join, label, subject, overlap), join.proof)
         candidates = (
-            overlap,
-            _cardinality(join, label, keys, row.probes),
+            overlap and with_proof(overlap, join.proof),
+            _measured_cardinality(join, label) or _cardinality(join, label, keys, row.probes),
             _dropped_rows(join, label, row.probes),
         )
         siblings = [sibling for sibling in candidates if sibling]
@@ -61,12 +69,18 @@ def _join(join: Join, label: str, subject: str, overlap: Part | None) -> Part:
         "predicate": join.predicate,
         "pairs": _as_lists(join.pairs),
     }
+    measured = join.proof.note if join.proof else None
+    if join.status == "declared" and join.never_meets:
+        evidence["never_meets"] = True
+        note = f"The model declares {written}, but those columns share no value."
+        return Part(part_id, Grade.MODEL_GAP, note, evidence, Kind.RELATIONSHIP, subject)
     if join.status == "declared":
-        return Part(part_id, Grade.CONFIRMED, f"The model declares {written}.", evidence)
+        note = measured or f"The model declares {written}."
+        return Part(part_id, Grade.CONFIRMED, note, evidence)
     if join.status == "wrong_key":
         evidence["declared_pairs"] = _as_lists(join.declared_pairs)
         declared = _spell(join.declared_pairs, ", ") or "another key"
-        note = f"The statement joins on {written}, but the model declares {declared}."
+        note = measured or f"The statement joins on {written}, but the model declares {declared}."
         return Part(part_id, Grade.QUERY_DEFECT, note, evidence)
     if join.status != "undeclared" or overlap is None:
         reason = join.not_probed_because or f"its status is {join.status} and it was not probed"
@@ -75,6 +89,8 @@ def _join(join: Join, label: str, subject: str, overlap: Part | None) -> Part:
     evidence.update(overlap.evidence)
     note = f"The model does not declare {written}. {overlap.note}"
     if overlap.grade is Grade.CONFIRMED:
+        if join.relationship:
+            evidence["relationship"] = join.relationship.model_dump()
         return Part(part_id, Grade.MODEL_GAP, note, evidence, Kind.RELATIONSHIP, subject)
     return Part(part_id, overlap.grade, note, evidence)
 
@@ -97,6 +113,16 @@ def _join_key(join: Join, label: str, probes: Mapping[str, Counts]) -> Part | No
         return Part(part_id, Grade.CONFIRMED, note, evidence)
     note = "No sampled key from one side exists on the other, so the keys never meet."
     return Part(part_id, Grade.QUERY_DEFECT, note, evidence)
+
+
+def _measured_cardinality(join: Join, label: str) -> Part | None:
+    measured = join.measured_cardinality
+    if measured is None:
+        return None
+    grade = _CARDINALITIES.get(measured.status, Grade.UNRESOLVED)
+    note = measured.note or f"Its status is {measured.status}."
+    part = Part(f"cardinality:{label}", grade, note, {"status": measured.status})
+    return with_proof(part, measured)
 
 
 def _cardinality(

@@ -5,6 +5,7 @@ from pytest_ledger.evidence.base import Unusable
 from pytest_ledger.evidence.receipt import ColumnItem, Receipt
 from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.grading.names import bare
+from pytest_ledger.grading.proof import with_proof
 from pytest_ledger.ledger import Grade, Kind, Part
 
 
@@ -21,7 +22,9 @@ def grade_metrics(row: RowEvidence) -> list[Part]:
         part = Part(f"metric:{output.column}", grade, note, evidence)
         if grade is Grade.MODEL_GAP:
             part.kind, part.subject = Kind.METRIC, output.column
-        parts.append(part)
+            if output.definition:
+                evidence["definition"] = output.definition
+        parts.append(with_proof(part, output.proof))
     return parts
 
 

@@ -8,6 +8,7 @@ from pytest_ledger.grading.fit import grade_fit
 from pytest_ledger.grading.joins import grade_joins
 from pytest_ledger.grading.metrics import grade_metrics
 from pytest_ledger.grading.runs import grade_runs
+from pytest_ledger.grading.traps import grade_traps
 from pytest_ledger.grading.unusable import grade_unusable
 from pytest_ledger.grading.values import grade_values
 from pytest_ledger.ledger import Part
@@ -25,5 +26,6 @@ def apply_rules(row: RowEvidence) -> list[Part]:
         *grade_filters(row),
         *grade_metrics(row),
         *grade_values(row),
+        *grade_traps(row),
         *grade_claims(row),
     ]

@@ -1,5 +1,7 @@
 """`runs` and `scope`: the statement runs, and reads only what the semantic model exposes."""
 
+from typing import Any
+
 from pytest_ledger.evidence.base import Unusable
 from pytest_ledger.evidence.outcome import Outcome
 from pytest_ledger.evidence.row import RowEvidence
@@ -34,10 +36,13 @@ def _did_not_run(outcome: Outcome) -> Part:
     evidence = outcome.model_dump(include={"status", "rule", "kind", "remediation"})
     cause = (outcome.rule if outcome.status == "refused" else outcome.kind) or "no cause recorded"
     if defect := _DEFECTS.get((outcome.status, cause)):
-        return Part("runs", Grade.QUERY_DEFECT, defect, evidence)
+        named = f"{defect[:-1]} ({', '.join(outcome.names)})." if outcome.names else defect
+        return Part("runs", Grade.QUERY_DEFECT, named, evidence)
     match outcome.status:
         case "refused":
             note = f"The statement was refused before it ran ({cause})."
+            if outcome.remediation and cause not in _SCOPE_RULES:
+                note = f"{note} {outcome.remediation}"
         case "failed":
             note = f"The statement failed for a reason that may not be its own ({cause})."
         case _:
@@ -47,5 +52,8 @@ def _did_not_run(outcome: Outcome) -> Part:
 
 def _out_of_scope(outcome: Outcome, rule: str) -> Part:
     note = f"The statement names a {_SCOPE_RULES[rule]} that the model does not expose."
-    evidence = {"rule": rule, "detail": outcome.detail, "remediation": outcome.remediation}
+    evidence: dict[str, Any] = outcome.model_dump(include={"rule", "detail", "remediation"})
+    if outcome.names:
+        evidence["names"] = outcome.names
+        note = f"{note[:-1]}: {', '.join(outcome.names)}."
     return Part("scope", Grade.MODEL_GAP, note, evidence, Kind.SCOPE, rule)

@@ -20,6 +20,7 @@ def grade_unusable(row: RowEvidence) -> list[Part]:
         ("receipt:*", row.receipt, "no default filter or metric was checked"),
         ("join:*", row.joins, "no join was checked"),
         ("literal:*", row.judge, "no filter value was checked"),
+        ("traps:*", row.traps, "no key, NOT IN, date bound or division was checked"),
     )
     return [
         open_part(part_id, file, unchecked)

@@ -9,6 +9,7 @@ from pytest_ledger.evidence.base import Unusable
 from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.evidence.values import JudgedColumn, JudgedLiteral
 from pytest_ledger.grading.names import bare
+from pytest_ledger.grading.proof import with_proof
 from pytest_ledger.ledger import Grade, Kind, Part
 
 _GRADES = {str(grade): grade for grade in Grade}
@@ -20,8 +21,11 @@ def grade_values(row: RowEvidence) -> list[Part]:
         return []
     sensitive = {key.lower() for key, column in judge.columns.items() if column.sensitive}
     return [
-        *(_literal(literal, sensitive) for literal in judge.literals),
-        *(_values_declared(key, column) for key, column in judge.columns.items()),
+        *(with_proof(_literal(each, sensitive), each.proof) for each in judge.literals),
+        *(
+            with_proof(_values_declared(key, each), each.proof)
+            for key, each in judge.columns.items()
+        ),
     ]
 
 
@@ -32,8 +36,10 @@ def _literal(literal: JudgedLiteral, sensitive: set[str]) -> Part:
     if not literal.table and grade is not Grade.UNRESOLVED:
         grade, reason = Grade.UNRESOLVED, "the column belongs to no single table"
     by_warehouse = literal.tier in ("distinct", "exists") and literal.declared != "populated"
+    if not reason.endswith("?"):
+        reason += "."
     if by_warehouse and "declare" not in reason:
-        reason += "; the model declares no values for this column, so the warehouse decided"
+        reason += " The model declares no values for this column, so the warehouse decided."
     evidence: dict[str, Any] = {
         "table": literal.table,
         "column": literal.column,
@@ -45,7 +51,7 @@ def _literal(literal: JudgedLiteral, sensitive: set[str]) -> Part:
     }
     if column.lower() not in sensitive:
         evidence["near_miss"], evidence["observed"] = literal.near_miss, literal.observed
-    note = f"'{literal.literal}' in {column}: {reason}."
+    note = f"'{literal.literal}' in {column}: {reason}"
     return _about(column, Part(f"literal:{column}={literal.literal}", grade, note, evidence))
 
 
@@ -63,11 +69,13 @@ def _values_declared(key: str, column: JudgedColumn) -> Part:
     else:
         probe = "failed" if column.distinct == "failed" else "gave no answer"
         grade, note = Grade.UNRESOLVED, f"The probe for the values of {key} {probe}."
-    evidence = {
+    evidence: dict[str, Any] = {
         "declared": column.declared,
         "distinct": column.distinct,
         "observed_count": column.observed_count,
     }
+    if grade is Grade.MODEL_GAP and column.observed:
+        evidence["observed"] = column.observed
     return _about(key, Part(f"values_declared:{key}", grade, note, evidence))
 
 

@@ -1,0 +1,58 @@
+"""Whether a statement keeps to the columns that the model lists."""
+
+from sqlglot import exp
+
+from pytest_ledger.analysis.lineage import fields_read
+from pytest_ledger.analysis.relations import Reading, UnreadableError
+from pytest_ledger.analysis.syntax import unwrap
+from pytest_ledger.analysis.tables import Field, Table
+
+
+def unlisted_columns(reading: Reading) -> tuple[list[Field], list[Field]]:
+    """The unlisted columns that are named, and those that only a `*` carries to the result."""
+    tables = [relation for relation in reading.relations if isinstance(relation, Table)]
+    if all(field.declared for table in tables for field in table.fields.values()):
+        return [], []
+    named: set[Field] = set()
+    for block in reading.blocks:
+        starred = {id(unwrap(p)) for p in block.query.expressions if _came_from_star(unwrap(p))}
+        for node in block.nodes:
+            if isinstance(node, exp.Pivot):
+                raise UnreadableError("a pivot does not say which columns it reads")
+            if isinstance(node, exp.Column) and id(node) not in starred and not node.is_star:
+                named |= fields_read(node)
+    outputs = (output for block in reading.result_blocks for output in block.query.expressions)
+    returned = {field for output in outputs for field in fields_read(output)}
+    return _unlisted(named), _unlisted(returned - named)
+
+
+def _came_from_star(projection: exp.Expr) -> bool:
+    """Only a column that the author typed knows its place in the text."""
+    return isinstance(projection, exp.Column) and projection.this.meta_get("start") is None
+
+
+def _unlisted(fields: set[Field]) -> list[Field]:
+    return sorted((field for field in fields if field.declared is None), key=str)
+
+
+def sensitive_outputs(reading: Reading) -> list[bool] | None:
+    """For each result column, whether a sensitive value can show in it; None if unsure."""
+    tables = [relation for relation in reading.relations if isinstance(relation, Table)]
+    if not any(field.sensitive for table in tables for field in table.fields.values()):
+        return []
+    nodes = [node for block in reading.blocks for node in block.nodes]
+    blocks = reading.result_blocks
+    if any(map(_is_untraced, nodes)) or reading.root.query.args.get("by_name"):  # type: ignore[union-attr]
+        return None
+    return [
+        any(field.sensitive for output in outputs for field in fields_read(output, counted=False))
+        for outputs in zip(*(block.query.expressions for block in blocks), strict=False)
+    ]
+
+
+def _is_untraced(node: exp.Expr) -> bool:
+    if isinstance(node, exp.Star):
+        return not isinstance(node.parent, exp.Count)
+    if isinstance(node, exp.Column) and not node.meta_get("source"):
+        return node.find_ancestor(exp.Order, exp.Distinct) is None
+    return isinstance(node, exp.Pivot | exp.PositionalColumn)

@@ -1,0 +1,201 @@
+"""Shapes that are often silently wrong. Finding one accuses nothing: a probe decides."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from sqlglot import exp
+
+from pytest_ledger.analysis.joins import compared_with
+from pytest_ledger.analysis.lineage import field_of, inline
+from pytest_ledger.analysis.relations import Block, Source, source_of, sources_in
+from pytest_ledger.analysis.syntax import (
+    is_aggregate,
+    is_constant,
+    is_negated,
+    number,
+    parent_of,
+    undress,
+    unwrap,
+    walk_own,
+)
+from pytest_ledger.analysis.tables import Field, Kind
+
+
+def not_ins(block: Block) -> Iterator[tuple[exp.Expr, Source]]:
+    """Each `x NOT IN (subquery)` or `x <> ALL (subquery)` whose subquery stands alone."""
+    for subquery in block.subqueries:
+        comparison = compared_with(subquery)
+        if comparison is None or not is_negated(comparison):
+            continue
+        lists = isinstance(comparison, exp.In) or isinstance(comparison.expression, exp.All)
+        correlated = any(
+            source and not _is_inside(source, subquery)
+            for source in map(source_of, subquery.node.find_all(exp.Column))
+        )
+        if lists and not correlated and not isinstance(comparison.this, exp.Tuple):
+            yield comparison, subquery
+
+
+def is_not_in_a_null(node: exp.Expr) -> bool:
+    """Whether the node is `x NOT IN (..., NULL)`."""
+    lists_null = isinstance(node, exp.In) and any(isinstance(v, exp.Null) for v in node.expressions)
+    return lists_null and is_negated(node)
+
+
+def _is_inside(source: Source, subquery: Source) -> bool:
+    node: exp.Expr | None = source.node
+    while node is not None and node is not subquery.node:
+        node = node.parent
+    return node is not None
+
+
+@dataclass
+class DateBound:
+    """A timestamp held to `<=` a bare date, which stops at that day's first instant."""
+
+    node: exp.Expr
+    column: exp.Expr
+    field: Field
+    bound: exp.Expr
+    day: date
+    whole_day_meant: bool  # the date ends a month, or is the lower bound too
+
+
+def date_bounds(block: Block) -> Iterator[DateBound]:
+    lower = [
+        (column, _day(bound)) for node in block.nodes for column, bound in _bounds(node, False)
+    ]
+    for node in block.nodes:
+        for column, bound in _bounds(node, True):
+            day = _day(bound)
+            if day is None or day == date.max or is_negated(node):
+                continue
+            fields = [field_of(variant) for variant in inline(column)]
+            stamp = next((f for f in fields if f and f.kind is Kind.TIMESTAMP), None)
+            if stamp:
+                meant = (day + timedelta(days=1)).day == 1 or (column, day) in lower
+                yield DateBound(node, column, stamp, bound, day, meant)
+
+
+def _bounds(node: exp.Expr, upper: bool) -> list[tuple[exp.Expr, exp.Expr]]:
+    """The columns that the node bounds inclusively on one side, with their bounds."""
+    if isinstance(node, exp.Between):
+        found = [(node.this, node.args["high" if upper else "low"])]
+    elif isinstance(node, exp.EQ):
+        found = [(node.left, node.right), (node.right, node.left)]
+    elif isinstance(node, exp.LTE | exp.GTE):
+        forward = isinstance(node, exp.LTE) == upper
+        found = [(node.left, node.right) if forward else (node.right, node.left)]
+    else:
+        return []
+    return [
+        (unwrap(column), bound) for column, bound in found if isinstance(unwrap(column), exp.Column)
+    ]
+
+
+def _day(bound: exp.Expr) -> date | None:
+    """The date, if the bound is one with no time of day, written here or in a CTE of settings."""
+    node = unwrap(bound)
+    if isinstance(node, exp.Column):
+        node = inline(node)[0]
+    while isinstance(node, exp.Cast | exp.Date | exp.TsOrDsToDate | exp.DateStrToDate):
+        node = unwrap(node.this)
+    try:
+        return date.fromisoformat(node.name) if node.is_string and len(node.name) == 10 else None
+    except ValueError:
+        return None
+
+
+@dataclass
+class Division:
+    """A ratio of two aggregates that this engine may cut to a whole number."""
+
+    node: exp.Binary
+    scaled_after: bool  # multiplied, rounded to decimals or cast, which shows a fraction was meant
+    scaled_before: bool  # `100 * a / b` may mean whole percent
+
+
+def divisions(block: Block) -> Iterator[Division]:
+    clauses = filter(None, [*block.outputs.values(), block.query.args.get("having")])
+    found = (node for clause in clauses for node in walk_own(clause) if _may_truncate(node))
+    for node in dict.fromkeys(found):
+        if isinstance(node, exp.Binary) and _is_ratio(node):
+            yield Division(node, _is_scaled_after(node), _is_scaled_before(node.left))
+
+
+def _may_truncate(node: exp.Expr) -> bool:
+    return isinstance(node, exp.IntDiv) or (
+        isinstance(node, exp.Div) and node.args.get("typed", False)
+    )
+
+
+def _is_ratio(node: exp.Binary) -> bool:
+    sides = [inline(side) for side in (node.left, node.right)]
+    if not all(any(is_aggregate(n) for v in side for n in v.dfs()) for side in sides):
+        return False
+    return not any(_is_fractional(variant) for side in sides for variant in side)
+
+
+def _is_fractional(value: exp.Expr) -> bool:
+    """Whether the value is plainly not an integer, so that no probe is needed."""
+    value = unwrap(value)
+    if isinstance(value, exp.Cast):
+        return value.to.is_type(*exp.DataType.REAL_TYPES)
+    if isinstance(value, exp.Mul | exp.Add | exp.Sub):
+        return _is_fractional(value.left) or _is_fractional(value.right)
+    if isinstance(value, exp.Nullif | exp.Coalesce):
+        return _is_fractional(value.this)
+    return isinstance(value, exp.Avg) or (value.is_number and not value.is_int)
+
+
+def _is_scaled_after(division: exp.Binary) -> bool:
+    node: exp.Expr = division
+    parent = parent_of(node)
+    while isinstance(parent, exp.Coalesce | exp.Nullif):
+        node, parent = parent, parent_of(parent)
+    if isinstance(parent, exp.Mul):
+        return is_constant(parent.left) or is_constant(parent.right)
+    if isinstance(parent, exp.Round):
+        return bool(number(parent.args.get("decimals") or exp.Null()))
+    return isinstance(parent, exp.Cast) and parent.to.is_type(*exp.DataType.REAL_TYPES)
+
+
+def _is_scaled_before(numerator: exp.Expr) -> bool:
+    node = undress(numerator)
+    return isinstance(node, exp.Mul) and (is_constant(node.left) or is_constant(node.right))
+
+
+def outer_filters(block: Block) -> Iterator[tuple[Source, Source, exp.Expr]]:
+    """Each outer join, as its kept and optional sides, with a WHERE that no NULL can pass."""
+    for optional in (source for source in block.joined if source.optional):
+        for condition in block.where:
+            test = unwrap(condition.this) if isinstance(condition, exp.Not) else condition
+            if not isinstance(test, _NEVER_TRUE_OF_NULL):
+                continue
+            if any(source_of(unwrap(side)) is optional for side in test.iter_expressions()):
+                ons = (
+                    on
+                    for on, join in block.conditions
+                    if join and optional in sources_in(on, block)
+                )
+                others = (s for on in ons for s in sources_in(on, block) if s is not optional)
+                if kept := next(others, None):
+                    yield kept, optional, condition
+                break
+
+
+_NEVER_TRUE_OF_NULL = (
+    exp.EQ,
+    exp.NEQ,
+    exp.GT,
+    exp.GTE,
+    exp.LT,
+    exp.LTE,
+    exp.In,
+    exp.Between,
+    exp.Like,
+    exp.ILike,
+)

@@ -1,0 +1,131 @@
+"""`ledger check`: gather evidence for some statements from a warehouse, and grade it."""
+
+import argparse
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+from pytest_ledger.gathering.check import Checker
+from pytest_ledger.gathering.settings import DEFAULT_RUN_DIR, Settings
+from pytest_ledger.gathering.statements import SheetOptions, Statement
+from pytest_ledger.grading.outputs import announce
+from pytest_ledger.ledger import WEAKEST_FIRST, Grade
+from pytest_ledger.report.paragraph import paragraph
+from pytest_ledger.report.summary import summary
+from pytest_ledger.report.text import counted, printable
+
+MAX_PARAGRAPHS = 50
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "example: ledger check queries/ --db shop.duckdb --model model.yaml"
+    add = parser.add_argument
+    add(
+        "paths",
+        type=Path,
+        nargs="+",
+        metavar="PATH",
+        help=".sql files, folders of them, JSONL, sheets, or a dbt target/ folder",
+    )
+    add(
+        "--db",
+        required=True,
+        help="a DuckDB or SQLite file, a folder of CSV or Parquet files, or a URL",
+    )
+    add(
+        "--model",
+        type=Path,
+        metavar="PATH",
+        help="a model file, dbt target/ folder or agami tree (default: read from the warehouse)",
+    )
+    add(
+        "--run-dir",
+        type=Path,
+        default=DEFAULT_RUN_DIR,
+        metavar="DIR",
+        help="where the evidence goes (default: %(default)s)",
+    )
+    add(
+        "--fail-on",
+        choices=[str(grade) for grade in WEAKEST_FIRST[:-1]],
+        default=str(Grade.QUERY_DEFECT),
+        help="exit 1 on this grade or a weaker one (default: %(default)s)",
+    )
+    add(
+        "--with-claims",
+        action="store_true",
+        help="also grade how each statement differs from its ai_statement",
+    )
+    add(
+        "--facts",
+        type=Path,
+        metavar="BUILD_DIR",
+        help="the build that holds the fact: expected values",
+    )
+    add(
+        "--tolerance",
+        type=float,
+        default=Settings.tolerance,
+        metavar="FRACTION",
+        help="how far an answer may be from the expected one (default: %(default)s)",
+    )
+    add(
+        "--time-limit",
+        type=float,
+        default=Settings.time_limit,
+        metavar="SECONDS",
+        help="for each query (default: %(default)g)",
+    )
+    add("--dry-run", action="store_true", help="print the queries, and send and write nothing")
+    for name, text in SheetOptions.HELP.items():
+        add(f"--{name}", help=text)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = Settings(
+        db=args.db,
+        model=args.model,
+        facts=args.facts,
+        tolerance=args.tolerance,
+        time_limit=args.time_limit,
+        sheets=SheetOptions.from_arguments(args),
+    )
+    with Checker(settings) as checker:
+        statements = checker.read(args.paths)
+        for notice in checker.notices:
+            print(f"note: {printable(notice)}", file=sys.stderr)
+        if args.dry_run:
+            _print_plan(checker, statements)
+            return 0
+        progress = _show_progress if sys.stderr.isatty() else None
+        graded = checker.check(
+            statements, args.run_dir, with_claims=args.with_claims, progress=progress
+        )
+    announce(graded, checker.hooks)
+    if crash := next((row.crash for row in graded.rows.values() if row.crash), None):
+        traceback.print_exception(crash)
+    for row, part in graded.parts(Grade.QUERY_DEFECT)[:MAX_PARAGRAPHS]:
+        print(paragraph(row, part), end="\n\n")
+    print(summary(graded))
+    print(f"\nQueries sent: {checker.warehouse.sent:,}. The evidence is in {args.run_dir}.")
+    return 0 if graded.passes(Grade(args.fail_on)) else 1
+
+
+def _show_progress(done: int, total: int) -> None:
+    line = "" if done == total else f"checking {done:,} of {total:,}"
+    print(f"\r{line:<40}\r", end="", file=sys.stderr, flush=True)
+
+
+def _print_plan(checker: Checker, statements: Sequence[Statement]) -> None:
+    total = 0
+    for statement, queries in checker.plan(statements):
+        name = printable(f"row {statement.row} ({statement.name})")
+        print(f"-- {name}" if queries else f"-- {name} would be refused")
+        for query in queries:
+            lines = query.strip().removesuffix(";").splitlines()
+            print(*map(printable, lines), sep="\n", end="\n;\n" if "--" in lines[-1] else ";\n")
+        print()
+        total += len(queries)
+    print(f"-- Nothing was sent for {counted(len(statements), 'row')}. Queries planned: {total:,}.")
+    print("-- A real run skips what a verified key proves, and follows up what it finds.")

@@ -1,0 +1,146 @@
+"""Whether rows repeat on one side of a join, on both, and whether that reaches the result."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from pytest_ledger.analysis.joins import Join
+from pytest_ledger.analysis.lineage import Path, routes
+from pytest_ledger.analysis.relations import Block, SetOperation, Source
+from pytest_ledger.analysis.roles import Meeting
+from pytest_ledger.gathering.probes import trees
+from pytest_ledger.gathering.probes.inquiry import Inquiry, is_unique
+from pytest_ledger.gathering.probes.rows import Rows
+
+
+@dataclass
+class Cardinality:
+    status: str  # proved, one_side, harmless, multiplies or unknown
+    note: str
+    sides: list[str | None]  # "one" or "many", left then right; None if not established
+    probes: list[str] = field(default_factory=list)
+
+    @property
+    def both_repeat(self) -> bool:
+        return self.sides == ["many", "many"]
+
+
+def measure_cardinality(
+    inquiry: Inquiry, join: Join, meetings: Sequence[Meeting], stem: str
+) -> Cardinality | None:
+    if join.only_filters or not join.equalities or join.left.needs or join.right.needs:
+        return None
+    block, prover, ends = join.block, inquiry.prover, (join.left, join.right)
+    ones = [
+        end in prover.fix(block, other).rows for end, other in zip(ends, ends[::-1], strict=True)
+    ]
+    if any(ones):
+        note = f"A key makes {ends[ones.index(True)].label} the one side of the join."
+        return Cardinality("proved", note, ["one" if one else "many" for one in ones])
+    for source in block.joined:
+        if prover.fix(block, source).rows.issuperset(ends):
+            return Cardinality(
+                "proved", f"Each {source.label} row has one of each side.", [None, None]
+            )
+
+    found = Cardinality("unknown", "", [None, None])
+    for side in (1, 0):
+        rows = Rows.alone(inquiry, block, [ends[side]])
+        keys = trees.numbered("k", (pair[side].copy() for pair in join.equalities))
+        probe = rows.finish(trees.cardinality(rows.selecting(keys), list(keys)))
+        answer = inquiry.ask(f"cardinality.{_columns(inquiry, join, side)}", probe, found.probes)
+        if answer.counts is None:
+            found.note = f"A side of the join was not measured: {answer.why_not}."
+        else:
+            found.sides[side] = "one" if is_unique(answer.counts) else "many"
+    if "one" in found.sides:
+        found.status = "one_side"
+        found.note = (
+            f"In today's data {ends[found.sides.index('one')].label} is the one side of the join."
+        )
+    elif found.both_repeat:
+        found.status, found.note = _both_repeat(inquiry, join, meetings, stem, found.probes)
+    return found
+
+
+def _columns(inquiry: Inquiry, join: Join, side: int) -> str:
+    columns = (
+        column.name for pair in join.equalities for column in pair[side].find_all(exp.Column)
+    )
+    return f"{(join.left, join.right)[side].label}.{','.join(columns)}"
+
+
+def _both_repeat(
+    inquiry: Inquiry, join: Join, meetings: Sequence[Meeting], stem: str, probes: list[str]
+) -> tuple[str, str]:
+    repeat = f"Keys repeat in both {join.left.label} and {join.right.label}"
+    if any(m.relationship and m.relationship.cardinality == "many_to_many" for m in meetings):
+        return "harmless", f"{repeat}, as the model declares."
+    if all(m.pairs and m.tables[0] is m.tables[1] for m in meetings) and join.has_inequality:
+        return "harmless", f"{repeat}: the statement pairs a table's rows with one another."
+    route = _route_to_result(inquiry, join.left)
+    if route is None:
+        return "harmless", f"{repeat}, and the statement collapses the repeats."
+    top = route[0].owner
+    assert isinstance(top, Block)
+    # A third source may finish the key, or a later filter may leave one partner for each row.
+    for candidates in (
+        [join.left, join.right],
+        *([s] for s in join.block.joined if s not in (join.left, join.right)),
+    ):
+        paths = [(*route[:-1], source) for source in candidates if not source.needs]
+        if not paths:
+            continue
+        answer = inquiry.ask(f"{stem}.repeats", _repeats(inquiry, top, paths), probes)
+        if answer.counts is None:
+            return "unknown", f"{repeat}, and {answer.why_not}."
+        pairs, *distinct = answer.counts
+        if pairs in distinct:
+            return "one_side", f"{repeat}, but the statement's other conditions leave one partner."
+        if len(paths) == 2:
+            size = f"{distinct[0]:,} and {distinct[1]:,} rows become {pairs:,}"
+    return "multiplies", f"{repeat}, so the join multiplies rows: {size}."
+
+
+def _route_to_result(inquiry: Inquiry, source: Source) -> Path | None:
+    reading = inquiry.reading
+    if isinstance(reading.root, SetOperation) and reading.root.collapses:
+        return None
+    for route in routes(source, reading):
+        top = route[0].owner
+        if (
+            top in reading.result_blocks
+            and not top.collapses
+            and isinstance(top, Block)
+            and top.limit != 1
+        ):
+            return route
+    return None
+
+
+def _repeats(inquiry: Inquiry, top: Block, paths: list[Path]) -> exp.Select:
+    """The result's rows (for two sources, its distinct pairs), then each source's distinct rows."""
+    rows = Rows.returned(inquiry, top, limited=False)
+    identities = [trees.numbered(f"_side{n}_", rows.identity(path)) for n, path in enumerate(paths)]
+    columns = {name: column for identity in identities for name, column in identity.items()}
+    present = [trees.not_null(trees.name(next(iter(identity)))) for identity in identities]
+    names = {name: trees.name(name) for name in columns}
+    rows.define(
+        "_met",
+        trees.select(
+            names,
+            rows.selecting(columns),
+            where=present if len(paths) > 1 else (),
+            distinct=len(paths) > 1,
+        ),
+    )
+    counts = {"joined_rows": trees.rows_in(trees.table("_met"))}
+    for place, identity in enumerate(identities, start=1):
+        own = trees.select(
+            {name: trees.name(name) for name in identity}, trees.table("_met"), distinct=True
+        )
+        counts[f"side_{place}_rows"] = trees.rows_in(own)
+    return rows.finish(trees.select(counts))

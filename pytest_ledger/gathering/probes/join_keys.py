@@ -1,0 +1,272 @@
+"""Whether a join is on the right columns: what the model says, held against the data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from pytest_ledger.analysis import naming
+from pytest_ledger.analysis.joins import Join
+from pytest_ledger.analysis.lineage import field_of, fields_in, fields_read
+from pytest_ledger.analysis.roles import End, Meeting, Pair, Standing, share_a_name
+from pytest_ledger.analysis.tables import Field, Kind, Relationship
+from pytest_ledger.gathering.probes import trees
+from pytest_ledger.gathering.probes.inquiry import Inquiry, Json, is_unique, spell
+from pytest_ledger.gathering.probes.overlap import Overlap, dropped_rows, overlap
+from pytest_ledger.gathering.probes.prober import Answer
+from pytest_ledger.gathering.probes.rows import Rows
+
+# The share of keys that must resolve. Small integers overlap by accident, so they need more.
+ENOUGH, ENOUGH_BY_ACCIDENT = 0.5, 0.9
+
+
+@dataclass
+class Judgement:
+    status: str
+    note: str | None = None
+    fix: str | None = None
+    probes: list[str] = field(default_factory=list)
+    meeting: Meeting | None = None
+    overlap: Overlap | None = None  # of an undeclared join
+    dropped: tuple[Relationship, Answer] | None = None  # of a declared one
+    relationship: Json | None = None  # as the model could declare it
+
+    @property
+    def never_meets(self) -> bool:
+        """Whether a declared relationship's columns both hold keys, and share none."""
+        counts = self.dropped and self.dropped[1].counts
+        return bool(counts and counts[0] == counts[1] and counts[2] and counts[3])
+
+    @property
+    def severity(self) -> int:
+        if self.overlap and self.overlap.never_meet:
+            return 4
+        named = bool(self.meeting and self.meeting.pairs) + bool(self.dropped) + self.never_meets
+        return {"wrong_key": 5, "undetermined": 3, "undeclared": 2}.get(self.status, named - 3)
+
+
+class KeyJudge:
+    """Judges one join, keeping the probes behind the judgement."""
+
+    def __init__(self, inquiry: Inquiry, join: Join, stem: str, both_repeat: bool) -> None:
+        self.inquiry, self.join, self.stem = inquiry, join, stem
+        self.both_repeat = both_repeat
+        self.probes: list[str] = []
+
+    def judge(self, meetings: Sequence[Meeting]) -> Judgement:
+        """The worst of the judgements on the join's meetings."""
+        judgements = []
+        for meeting in meetings:
+            judgement = self._emptied(meeting) or self._by_standing(meeting)
+            judgement.meeting, judgement.probes = meeting, self.probes
+            judgements.append(judgement)
+        return max(judgements, key=lambda judgement: judgement.severity)
+
+    def _by_standing(self, meeting: Meeting) -> Judgement:
+        written = " AND ".join(map(str, meeting.pairs))
+        match meeting.standing:
+            case Standing.DECLARED:
+                return self._declared(meeting)
+            case Standing.HALF_KEY if missing := self._missing_half(meeting):
+                note = f"The statement joins on {written} alone, and that repeats on both sides."
+                return Judgement("wrong_key", note, f"Also join on {missing}.")
+            case Standing.FOLLOWS | Standing.HALF_KEY:
+                return Judgement(
+                    "declared", f"{written} follows from the model: both sides hold the same key."
+                )
+            case Standing.COMPARES:
+                return Judgement(
+                    "declared", f"{written} only filters rows that the model's joins relate."
+                )
+            case Standing.COMPUTED:
+                note = "A join on a range, a date or a computed value needs no declaration."
+                return Judgement("declared", note)
+            case Standing.CONFLICT:
+                assert meeting.suspect
+                left, right = map(self._role, meeting.suspect.fields)
+                return self._wrong(meeting, f"{left}, and {right}")
+            case Standing.UNDECLARED:
+                return self._undeclared(meeting)
+
+    def _declared(self, meeting: Meeting) -> Judgement:
+        assert meeting.relationship
+        referring, referred = [], []
+        for pair, (source, _) in zip(meeting.pairs, meeting.relationship.pairs, strict=True):
+            forward = pair.fields[0] is source
+            referring.append(_stored(pair.left if forward else pair.right))
+            referred.append(_stored(pair.right if forward else pair.left))
+        answer = dropped_rows(self.inquiry, referring, referred)
+        return Judgement("declared", dropped=(meeting.relationship, answer))
+
+    def _missing_half(self, meeting: Meeting) -> str | None:
+        assert meeting.relationship
+        conditions = (condition for condition in self.join.conditions)
+        mentioned = {column for condition in conditions for column in fields_read(condition)}
+        missing = [ends for ends in meeting.relationship.pairs if mentioned.isdisjoint(ends)]
+        return " AND ".join(f"{a} = {b}" for a, b in missing) if self.both_repeat else None
+
+    def _emptied(self, meeting: Meeting) -> Judgement | None:
+        """A further equality whose two sides share no value leaves the join with no rows."""
+        ends = [(p.left, p.right) for p in meeting.extras if not p.temporal] + meeting.computed
+        for left, right in ends:
+            if lost := self._misses_time_of_day(left, right) or self._misses_time_of_day(
+                right, left
+            ):
+                return lost
+            if left.over_table is None or right.over_table is None:
+                continue
+            columns = [*fields_in(left.over_table), *fields_in(right.over_table)]
+            if len(set(columns)) < len(columns) or any(column.temporal for column in columns):
+                continue  # the row before, or the same month: there need not be one
+            found = self._overlap([left.over_table], [right.over_table])
+            if found.never_meet:
+                shown = [self.inquiry.reading.show(end.written) for end in (left, right)]
+                note = "{} and {} share no value, so the join matches no row.".format(*shown)
+                return Judgement(
+                    "wrong_key",
+                    note,
+                    "Drop that condition, or join on columns that hold the same keys.",
+                )
+        return None
+
+    def _misses_time_of_day(self, stamp: End, other: End) -> Judgement | None:
+        """A timestamp equated with a series of days matches only at midnight."""
+        column = field_of(stamp.inlined)
+        if column is None or column.kind is not Kind.TIMESTAMP or self.join.only_filters:
+            return None
+        join = self.join
+        source = (
+            join.left if any(other.written is left for left, _ in join.equalities) else join.right
+        )
+        if source.needs:
+            return None
+        rows = Rows.alone(self.inquiry, join.block, [source])
+        days = rows.selecting({"k": other.written.copy()})
+
+        def matches(value: exp.Expr) -> exp.Expr:
+            listed = exp.Subquery(this=trees.select({"k": trees.name("k")}, days.copy()))
+            return trees.count_if(exp.In(this=value, query=listed))
+
+        day = exp.Cast(this=trees.name(column.name), to=exp.DataType(this=exp.DType.DATE))
+        counts = {"matched": matches(trees.name(column.name)), "matched_by_day": matches(day)}
+        probe = rows.finish(trees.select(counts, column.table.node()))
+        exact, by_day = self.inquiry.ask(f"{self.stem}.time_of_day", probe, self.probes).counts or (
+            0,
+            0,
+        )
+        if exact * 2 >= by_day:
+            return None
+        note = (
+            f"{column} has a time of day, so {exact:,} of the {by_day:,} rows on those days match."
+        )
+        return Judgement(
+            "wrong_key", note, f"Cast {column.spelling} to a date before comparing it."
+        )
+
+    def _undeclared(self, meeting: Meeting) -> Judgement:
+        pair = meeting.suspect
+        assert pair
+        if misnamed := self._misnamed(pair):
+            return self._wrong(meeting, misnamed)
+        found = overlap(self.inquiry, *([_stored(end) for end in side] for side in _sides(meeting)))
+        if found.answer.result is None or found.never_meet:
+            return Judgement("undeclared", overlap=found)
+        share, enough = self._share(meeting, pair, found)
+        if share >= enough and share > 0:
+            return Judgement(
+                "undeclared", overlap=found, relationship=self._as_declared(meeting, share)
+            )
+        self.probes.append(self.inquiry.keep(f"{self.stem}.resolves", found.answer))
+        if not all(found.keys):
+            return Judgement("undetermined", f"one side of {pair} holds no keys to compare")
+        resolve = f"only {share:.0%} of the keys of {pair} resolve"
+        if enough == 1 and share < ENOUGH_BY_ACCIDENT:
+            return self._wrong(meeting, resolve)
+        return Judgement("undetermined", f"{resolve}, too few to show a relationship")
+
+    def _share(self, meeting: Meeting, pair: Pair, found: Overlap) -> tuple[float, float]:
+        """The share of keys that resolve, and the share needed: all, against the model's word."""
+        roles, either = self.inquiry.roles, max(found.share(0), found.share(1))
+        if pair.temporal or any(map(naming.discriminator, pair.fields)):
+            return either, 0
+        keys = [roles.identifies(column) for column in pair.fields]
+        if share_a_name(pair) or not self._kinds(pair.fields[0]).isdisjoint(
+            self._kinds(pair.fields[1])
+        ):
+            return either, ENOUGH
+        related = bool(self.inquiry.catalog.between(*meeting.tables))
+        by_accident = ENOUGH_BY_ACCIDENT if pair.fields[0].kind is Kind.INTEGER else ENOUGH
+        if all(keys) or not any(keys) or len(meeting.pairs) > 1:
+            return either, 1 if related else by_accident
+        loose = keys.index(None)
+        column, key = pair.fields[loose], keys[1 - loose]
+        assert key
+        if column.aggregation in ("additive", "averageable"):
+            return 0, 1
+        if key is pair.fields[1 - loose]:
+            return found.share(loose), 1 if related else by_accident
+        if related and meeting.tables[0] is not meeting.tables[1]:
+            return 0, 1
+        return self._overlap([column.node()], [key.node()]).share(0), 1
+
+    def _kinds(self, column: Field) -> set[str]:
+        """What the column identifies, by declaration or else by name."""
+        key = self.inquiry.roles.identifies(column)
+        named = self.inquiry.roles.named_keys(column) if key in (None, column) else []
+        return {naming.entity(each.table) for each in ([key] if key else []) + named}
+
+    def _misnamed(self, pair: Pair) -> str | None:
+        """A column that is named after one table, and holds its keys, is joined to another's."""
+        kinds = [self._kinds(column) for column in pair.fields]
+        if pair.temporal or share_a_name(pair) or not all(kinds) or kinds[0] & kinds[1]:
+            return None
+        for column, other in (pair.fields, pair.fields[::-1]):
+            if self.inquiry.roles.identifies(column):
+                continue
+            for key in self.inquiry.roles.named_keys(column):
+                if self._overlap([column.node()], [key.node()]).share(0) >= ENOUGH_BY_ACCIDENT:
+                    return f"{column} holds the keys of {key.table.name}, and {self._role(other)}"
+        return None
+
+    def _overlap(self, left: list[exp.Expr], right: list[exp.Expr]) -> Overlap:
+        found = overlap(self.inquiry, left, right)
+        self.probes.append(self.inquiry.keep(f"{self.stem}.resolves", found.answer))
+        return found
+
+    def _role(self, column: Field) -> str:
+        key = self.inquiry.roles.identifies(column) or self.inquiry.roles.named_keys(column)[0]
+        return (
+            f"{column} identifies {column.table.name} rows"
+            if key is column
+            else f"{column} refers to {key}"
+        )
+
+    def _wrong(self, meeting: Meeting, why: str) -> Judgement:
+        declared = self.inquiry.catalog.between(*meeting.tables)
+        ways = " or ".join(" AND ".join(f"{a} = {b}" for a, b in each.pairs) for each in declared)
+        note = f"The statement joins on {meeting.suspect}, but {why}."
+        return Judgement("wrong_key", note, f"Join on {ways}." if ways else None)
+
+    def _as_declared(self, meeting: Meeting, share: float) -> Json | None:
+        """The relationship in the model's format, with the cardinality that the tables have."""
+        sides = [tuple(pair.fields[side] for pair in meeting.pairs) for side in (0, 1)]
+        measured = [self.inquiry.cardinality(side)[1].counts for side in sides]
+        unique = [is_unique(counts) for counts in measured if counts]
+        if len(unique) < 2:
+            return None
+        ranks = [(unique[n], sides[n] in sides[n][0].table.keys, spell(sides[n])) for n in (0, 1)]
+        source, target = sides if ranks[0] < ranks[1] else sides[::-1]
+        cardinality = ("many_to_many", "many_to_one", "one_to_one")[sum(unique)]
+        ends = {"from": list(map(str, source)), "to": list(map(str, target))}
+        return {**ends, "cardinality": cardinality, "share": round(share, 4)}
+
+
+def _stored(end: End) -> exp.Expr:
+    assert end.over_table is not None
+    return end.over_table
+
+
+def _sides(meeting: Meeting) -> tuple[list[End], list[End]]:
+    return [pair.left for pair in meeting.pairs], [pair.right for pair in meeting.pairs]

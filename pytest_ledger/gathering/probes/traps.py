@@ -1,0 +1,179 @@
+"""`traps.json`: the measurements behind the parts that have no file in the spec."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from sqlglot import exp
+
+from pytest_ledger.analysis import traps
+from pytest_ledger.analysis.lineage import field_of, inline
+from pytest_ledger.analysis.relations import Block, names_of, source_of
+from pytest_ledger.analysis.syntax import unwrap
+from pytest_ledger.gathering.probes import trees
+from pytest_ledger.gathering.probes.inquiry import Inquiry, Json, is_unique, spell
+from pytest_ledger.gathering.probes.rows import Rows, with_ctes
+
+ROUNDING_ERROR = "0.000001"
+
+
+def gather_traps(inquiry: Inquiry) -> Json:
+    """Call it last: it reports the keys that the other probes verified."""
+    checks = (_not_ins, _date_bounds, _divisions, _outer_filters, _limit_tie)
+    found = [
+        trap
+        for block in inquiry.reading.blocks
+        for check in checks
+        for trap in check(inquiry, block)
+    ]
+    return {"traps": [*_stale_keys(inquiry), *found]}
+
+
+def _measured(
+    inquiry: Inquiry, family: str, subject: str, node: exp.Expr, probe: exp.Select, **facts: object
+) -> Json:
+    probes: list[str] = []
+    answer = inquiry.ask(family, probe, probes)
+    counts = dict(zip(probe.named_selects, answer.counts, strict=True)) if answer.counts else None
+    proof = inquiry.proof([node], probes)
+    return {
+        "family": family,
+        "subject": subject,
+        "counts": counts,
+        "failure": answer.failure,
+        **facts,
+        "proof": proof,
+    }
+
+
+def _stale_keys(inquiry: Inquiry) -> Iterator[Json]:
+    for key, (stem, answer) in sorted(inquiry.keys.items(), key=lambda item: spell(item[0])):
+        if answer.counts and not is_unique(answer.counts):
+            total, distinct, nulls = answer.counts
+            counts = {"keyed_rows": total - nulls, "distinct_keys": distinct}
+            yield {
+                "family": "key",
+                "subject": spell(key),
+                "counts": counts,
+                "proof": {"probes": [stem]},
+            }
+
+
+def _not_ins(inquiry: Inquiry, block: Block) -> Iterator[Json]:
+    for comparison, subquery in traps.not_ins(block):
+        assert isinstance(subquery.node, exp.Query)
+        listed = trees.name(names_of(subquery.relation)[0])
+        nulls = {"nulls": trees.count_if(trees.is_null(listed))}
+        probe = with_ctes(inquiry, trees.select(nulls, trees.derived(subquery.node.copy())))
+        yield _measured(
+            inquiry, "not_in", _column_name(inquiry, comparison.this), comparison, probe
+        )
+    for node in block.nodes:
+        if traps.is_not_in_a_null(node):
+            subject, proof = _column_name(inquiry, node.this), inquiry.proof([node])
+            yield {"family": "not_in", "subject": subject, "counts": {"nulls": 1}, "proof": proof}
+
+
+def _column_name(inquiry: Inquiry, column: exp.Expr) -> str:
+    return str(field_of(inline(column)[0]) or inquiry.reading.show(column))
+
+
+def _date_bounds(inquiry: Inquiry, block: Block) -> Iterator[Json]:
+    for bound in traps.date_bounds(block):
+        next_day = exp.Literal.string((bound.day + timedelta(days=1)).isoformat())
+        later_that_day = [
+            trees.compare(exp.GT, bound.column.copy(), bound.bound.copy()),
+            trees.compare(
+                exp.LT,
+                bound.column.copy(),
+                exp.Cast(this=next_day, to=exp.DataType(this=exp.DType.DATE)),
+            ),
+        ]
+        clause = bound.node.find_ancestor(exp.Join, exp.Where, exp.Select)
+        if isinstance(clause, exp.Join) and clause.side and (source := source_of(bound.column)):
+            rows = Rows(inquiry, trees.select({}, source.node.copy()))
+            later_that_day[0].set("expression", exp.Literal.string(bound.day.isoformat()))
+        else:
+            rows = Rows.joined(
+                inquiry, block, [c for c in block.where if not _holds(c, bound.node)]
+            )
+            for copy in (
+                rows.select.find_all(type(bound.node)) if isinstance(clause, exp.Join) else ()
+            ):
+                if copy == bound.node:
+                    copy.replace(exp.true())
+        probe = rows.finish(rows.selecting({"lost_rows": trees.count()}, later_that_day))
+        facts = {"day": bound.day.isoformat(), "whole_day_meant": bound.whole_day_meant}
+        yield _measured(inquiry, "date_bound", str(bound.field), bound.node, probe, **facts)
+
+
+def _holds(condition: exp.Expr, node: exp.Expr) -> bool:
+    return any(each is node for each in condition.dfs())
+
+
+def _divisions(inquiry: Inquiry, block: Block) -> Iterator[Json]:
+    for division in traps.divisions(block):
+        rows, node = Rows.returned(inquiry, block, limited=False), division.node
+        rows.select.set("having", None)
+        parts = {
+            "_dividend": node.left.copy(),
+            "_divisor": node.right.copy(),
+            "_quotient": node.copy(),
+        }
+        whole = trees.compare(exp.Mul, trees.name("_quotient"), trees.name("_divisor"))
+        left_over = exp.Abs(this=trees.compare(exp.Sub, trees.name("_dividend"), whole))
+        cut = [
+            trees.compare(exp.GT, left_over, exp.Literal.number(ROUNDING_ERROR)),
+            trees.compare(exp.EQ, trees.name("_quotient"), exp.Round(this=trees.name("_quotient"))),
+        ]
+        zero = trees.compare(exp.EQ, trees.name("_quotient"), 0)
+        counts = {
+            "truncated_rows": trees.count_if(*cut),
+            "zero_rows": trees.count_if(*(c.copy() for c in cut), zero),
+        }
+        probe = rows.finish(trees.select(counts, rows.selecting(parts)))
+        facts = {"scaled_after": division.scaled_after, "scaled_before": division.scaled_before}
+        yield _measured(inquiry, "division", inquiry.reading.show(node), node, probe, **facts)
+
+
+def _outer_filters(inquiry: Inquiry, block: Block) -> Iterator[Json]:
+    for kept, optional, condition in traps.outer_filters(block):
+        if optional.needs:
+            continue
+        others = [c for c in block.where if not any(source_of(n) is optional for n in c.dfs())]
+        rows = Rows.joined(inquiry, block, others)
+        unmatched = [trees.is_null(rows.identity((optional,))[0])]
+        probe = rows.finish(rows.selecting({"removed_rows": trees.count()}, unmatched))
+        subject = "-".join(sorted(source.label.lower() for source in (kept, optional)))
+        trap = _measured(
+            inquiry,
+            "outer_filter",
+            subject,
+            condition,
+            probe,
+            kept=kept.label,
+            optional=optional.label,
+        )
+        if trap["counts"] != {"removed_rows": 0}:
+            yield trap
+
+
+def _limit_tie(inquiry: Inquiry, block: Block) -> Iterator[Json]:
+    order, limit = block.query.args.get("order"), block.limit
+    if not order or not limit or block.outer_columns or block.query.args.get("offset"):
+        return
+    keys = [block.sorted_by(unwrap(key.this)) for key in order.expressions]
+    uncut = block is inquiry.reading.root and inquiry.rows_returned < limit
+    if uncut or inquiry.prover.unique_by(block, keys):
+        return
+    rows = Rows.returned(inquiry, block, limited=True)
+    columns = trees.numbered("_key", (key.copy() for key in keys))
+    around_the_cut = rows.selecting(columns).limit(2, copy=False).offset(limit - 1, copy=False)
+    alike = trees.select({"n": trees.count()}, around_the_cut, group=columns)
+    probe = rows.finish(
+        trees.select({"ties": trees.count_if(trees.compare(exp.GT, trees.name("n"), 1))}, alike)
+    )
+    trap = _measured(inquiry, "limit_tie", "", block.query.args["limit"], probe, limit=limit)
+    if trap["counts"] != {"ties": 0}:
+        yield trap

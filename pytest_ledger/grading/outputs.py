@@ -41,7 +41,6 @@ def update_run(
 def write_run(run: GradedRun, rows: Iterable[GradedRow]) -> None:
     """Write the three files, then the ledger of each of `rows`. The caller holds the lock."""
     ledgers = {number: render(row.ledger.as_json()) for number, row in run.rows.items()}
-    entries = b",\n".join([b'"%d": %b' % (number, text[:-1]) for number, text in ledgers.items()])
     defects = [
         {"row": row.number, "part": part.id, "note": part.note}
         for row, part in run.parts(Grade.QUERY_DEFECT)
@@ -50,7 +49,7 @@ def write_run(run: GradedRun, rows: Iterable[GradedRow]) -> None:
     findings = {"findings": [finding.as_json() for finding in run.findings]}
     _write_all(
         [
-            (run.directory / LEDGER_FILE, b"{\n%b\n}\n" % entries),
+            (run.directory / LEDGER_FILE, _by_row(ledgers)),
             (run.directory / FINDINGS_FILE, render(findings)),
             (run.directory / DEFECTS_FILE, render(defects)),
             *((row.directory / LEDGER_FILE, ledgers[row.number]) for row in rows),
@@ -70,6 +69,14 @@ def announce(run: GradedRun, hooks: HookRelay) -> None:
 
 def render(content: Any) -> bytes:
     return to_json(content, indent=2, inf_nan_mode="null") + b"\n"
+
+
+def _by_row(ledgers: dict[int, bytes]) -> bytes:
+    """One JSON object of the rendered ledgers, made with a single copy of them."""
+    pieces: list[bytes | memoryview] = []
+    for number, text in ledgers.items():
+        pieces += [b'%b\n"%d": ' % (b"," if pieces else b"{", number), memoryview(text)[:-1]]
+    return b"".join([*pieces, b"\n}\n"])
 
 
 def _write_all(files: Iterable[tuple[Path, bytes]]) -> None:

@@ -1,6 +1,7 @@
 """Which columns look personal, for a model that cannot say so itself."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from pytest_ledger.semantic.model import Model
@@ -17,12 +18,13 @@ def _pattern(phrases: str) -> re.Pattern[str]:
 _PEOPLE = """account_holder actor agent applicant attendee author beneficiary borrower buyer
     candidate cardholder child children citizen client contact cust customer doctor donor driver
     emp employee father guardian guest holder lead manager member mother nurse owner participant
-    passenger patient payee payer people person personnel physician player profile recipient rep
-    reviewer rider salesperson sender shopper spouse staff student subscriber teacher tenant user visitor
-    voter worker"""
+    passenger patient payee payer people person personnel physician player profile reader recipient
+    rep reviewer rider salesperson sender shopper spouse staff student subscriber teacher tenant
+    user visitor voter worker"""
 _PERSON = _pattern(_PEOPLE)
 _PERSONAL = _pattern(
-    """e_mail phone telephone tel fax msisdn mobile_(?:no|num|number|phone) cell_(?:no|number|phone)
+    """(?:e_mail|passport|licen[cs]e)_id
+    e_mail phone telephone tel fax msisdn mobile_(?:no|num|number|phone) cell_(?:no|number|phone)
     (?:first|last|middle|given|family|maiden|sur|fore|nick|user|screen)_name fname lname
     ssn social_security national_(?:id|insurance) nino passport tax_(?:id|number)
     drivers?_licen[cs]e licen[cs]e_(?:no|num|number|plate)
@@ -47,6 +49,7 @@ _ABOUT = _pattern(
 _COUNTED = re.compile(r"(?:is|has|num|count|total|n|avg|number of) ")
 _NAME = re.compile(r"(?:(?:full|display|legal|preferred) ?)?name")
 _OF_PEOPLE = re.compile(r"mobile|cell|lat|latitude|lon|lng|longitude|login")
+_ONLY_PEOPLE_HAVE = _pattern("e_mail e_mail_address birth_date date_of_birth dob gender ssn")
 _TABLE_SUFFIX = _pattern(
     "all archive base current data detail dim hist history info list raw snapshot v"
 )
@@ -56,15 +59,16 @@ def mark_personal(model: Model) -> list[str]:
     """Make sensitive, and return, each column that looks personal and says nothing itself."""
     marked = []
     for key, table in model.tables.items():
+        of_people = _holds_people(model.table_name(key), table.columns)
         for name, column in table.columns.items():
             declared = "sensitive" in column.model_fields_set
-            if not declared and looks_personal(model.table_name(key), name, column.type):
+            if not declared and _looks_personal(name, column.type, of_people):
                 column.sensitive, column.values = True, None
                 marked.append(f"{key}.{name}")
     return marked
 
 
-def looks_personal(table: str, column: str, type_name: str | None = None) -> bool:
+def _looks_personal(column: str, type_name: str | None, of_people: bool) -> bool:
     if type_name and type_name.lower().startswith("bool"):
         return False
     words = words_of(column)
@@ -78,8 +82,8 @@ def looks_personal(table: str, column: str, type_name: str | None = None) -> boo
         owner = words[: name.start()].strip()
         if len(owner) > 1:  # `customer_name` or `product_name`; one letter is only a prefix
             return names_a_person(owner)
-        return name[0].startswith("full") or _holds_people(table)
-    return bool(_OF_PEOPLE.fullmatch(words.rpartition(" ")[2])) and _holds_people(table)
+        return name[0].startswith("full") or of_people
+    return bool(_OF_PEOPLE.fullmatch(words.rpartition(" ")[2])) and of_people
 
 
 def value_looks_personal(value: str) -> bool:
@@ -97,8 +101,10 @@ def names_a_person(words: str) -> bool:
     return any(match.end() == len(words) for match in _PERSON.finditer(words))
 
 
-def _holds_people(table: str) -> bool:
-    """`dim_customers` does, and `customer_segments` does not."""
+def _holds_people(table: str, columns: Iterable[str]) -> bool:
+    """`dim_customers` does, and `customer_segments` does not. So does any table with an `email`."""
+    if any(_ONLY_PEOPLE_HAVE.fullmatch(words_of(column)) for column in columns):
+        return True
     words = words_of(table).split()
     while words and _TABLE_SUFFIX.fullmatch(words[-1]):
         words.pop()

@@ -26,7 +26,8 @@ def read_text(path: Path, limit: int) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise LedgerError(f"{path}:{line}: this is not UTF-8 text; save it as UTF-8") from None
     if "\0" in text:
-        raise LedgerError(f"{path}: this is not UTF-8 text; save it as UTF-8")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise LedgerError(f"{path}:{line}: text holds no NUL bytes; save this as UTF-8")
     return text
 
 
@@ -61,5 +62,5 @@ def some_of(names: Collection[str], shown: int = 12) -> str:
 
 
 def excerpt(value: object, length: int = 60) -> str:
-    text = " ".join(str(value).split())
+    text = " ".join(str(value).split("\n"))
     return repr(text if len(text) <= length else f"{text[:length]}...")

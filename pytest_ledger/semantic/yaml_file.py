@@ -62,8 +62,11 @@ def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> str:
     message = f"{path}:{line + 1}: this is not YAML: {error.problem}"
     if error.context_mark and error.context_mark.line != line:
         message += f" {error.context} that starts on line {error.context_mark.line + 1}"
-    if any(row.lstrip(" ").startswith("\t") for row in text.split("\n")[line : line + 1]):
+    near = text.split("\n")[max(line - 1, 0) : line + 1]
+    if any(row.lstrip(" ").startswith("\t") for row in near):
         return f"{message}; indent with spaces, not tabs"
+    if any("\xa0" in row for row in near):
+        return f"{message}; replace the no-break spaces here with ordinary ones"
     return f"{message}; check the indentation, and quote text that holds a colon or a quote"
 
 

@@ -10,7 +10,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.gathering.statements.options import SheetOptions, option
 from pytest_ledger.semantic.text import excerpt
 
-_BLANKS = frozenset({"", "n/a", "na", "none", "null", "tbd", "?"})
+_BLANKS = frozenset({"", "n/a", "na", "nan", "none", "null", "tbd", "?"})
 _MAX_LENGTH = 100
 _CURRENCY = re.compile(
     r"(?:US|CA|AU|NZ|HK|[ACRS])?\$|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL|MXN|SEK|NOK|DKK|PLN"
@@ -43,6 +43,8 @@ class ExpectedValues:
         self._mark = usual_mark if not shown else shown.pop() if len(shown) == 1 else None
 
     def read(self, value: object, where: str) -> float | str | None:
+        if isinstance(value, float) and math.isnan(value):  # how pandas writes a missing value
+            return None
         if isinstance(value, int | float) and not isinstance(value, bool):
             if not abs(value) < 1e308:
                 raise LedgerError(f"{where}: the expected value is not a finite number")
@@ -86,7 +88,14 @@ def _readings(text: str) -> dict[str, Decimal]:
     """The number under each decimal mark that makes sense of it."""
     if len(text := text.strip()) > _MAX_LENGTH:
         return {}
-    text = " ".join(text.translate(_MINUS).split()).removeprefix("'").removeprefix("=").strip('"')
+    if any(unicodedata.category(c) == "No" for c in text):  # a footnote's ¹ is not a digit
+        return {}
+    text = (
+        " ".join(unicodedata.normalize("NFKC", text).translate(_MINUS).split())
+        .removeprefix("'")
+        .removeprefix("=")
+        .strip('"')
+    )
     bare = "".join(c for c in _CURRENCY.sub("", text) if unicodedata.category(c) != "Sc").strip()
     if bare == "-" and bare != text:  # how an accounting format shows zero
         bare = "0"

@@ -1,7 +1,8 @@
 """Finding a sheet's header row, and which of its columns holds what."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,13 +24,8 @@ _SPELLINGS = {
     "fit_reason": "fitreason|reason",
     "words": "words",
 }
-# A word within a header, for when no header is spelled as above. Earlier fields choose first.
-_MENTIONS = {
-    "expected": r"expected|^(answer|result|value)$",
-    "question": r"question",
-    "words": r"^(comment|note)s?$",
-}
-_ABOUT = re.compile(r"(id|no|number|type|date|by|rows|count|#)$")
+_ABOUT = re.compile(r"(id|type|date|by|rows|#|question(no|number))$")
+_FIGURE = re.compile(r"fact:|\W*\d|[A-Z]{1,3}[ $]*\d")
 _SQL = re.compile(r"(?is)(?:[\s(]|--[^\n]*|/\*.*?\*/)*+(?:select|with|from|values)\b")
 
 
@@ -38,6 +34,10 @@ class Header:
     index: int  # among the rows
     labels: list[str]
     known: int  # how many of them are ours
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        return self.known, sum(map(bool, self.labels))
 
 
 def looks_like_sql(cell: Any) -> bool:
@@ -52,12 +52,15 @@ def find_header(rows: Sequence[Row], options: SheetOptions) -> Header | None:
     chosen = {_letters(label) for label in _chosen(options).values()}
     best = None
     for index, (_, cells) in enumerate(rows[:ROWS_SEARCHED]):
-        if any(map(looks_like_sql, cells)) and (best or sum(map(bool, cells)) > 1):
+        if (
+            any(map(looks_like_sql, cells)) and sum(map(bool, cells)) > 1
+        ):  # alone, it may be a title
             break
         labels = [" ".join(str(cell).split()) for cell in cells]
         known = sum(bool(_spelled(label)) or _letters(label) in chosen for label in labels)
-        if known > (best.known if best else 0):
-            best = Header(index, labels, known)
+        header = Header(index, labels, known)
+        if known and (not best or header.rank > best.rank):
+            best = header
     return best or _unfamiliar_header(rows)
 
 
@@ -73,21 +76,12 @@ def assign_columns(
     header: Header, below: Sequence[Row], options: SheetOptions, where: str
 ) -> dict[str, int]:
     """The position of each field that the sheet has."""
-    columns = {
-        field: _position(label, header, where) for field, label in _chosen(options).items() if label
-    }
-    settled = set(_chosen(options))
-    with_sql = {
-        position
-        for _, cells in below[:ROWS_SEARCHED]
-        for position, cell in enumerate(cells[: len(header.labels)])
-        if looks_like_sql(cell)
-    }
-
-    def take(field: str, positions: list[int]) -> None:
+    chosen = _chosen(options)
+    columns = {field: _position(label, header, where) for field, label in chosen.items() if label}
+    for field, positions in _candidates(header, below):
         free = [position for position in positions if position not in columns.values()]
-        if field in settled or not free:
-            return
+        if not free or field in chosen or field in columns:
+            continue
         if len(free) > 1:
             labels = [f"{header.labels[p]!r} ({_letter(p)})" for p in free]
             raise LedgerError(
@@ -95,29 +89,40 @@ def assign_columns(
                 f"{option('columns', f'{field}=HEADER')}"
             )
         columns[field] = free[0]
-        settled.add(field)
-
-    spelled = [_spelled(label) for label in header.labels]
-    for field in _SPELLINGS:
-        positions = [position for position, found in enumerate(spelled) if found == field]
-        if field == "statement":  # beside `sql`, a column called `query` may be the question
-            take(field, [p for p in positions if p in with_sql] or ([] if with_sql else positions))
-        elif field == "expected":  # and `expected` may be the expected SQL
-            take(field, [p for p in positions if p not in with_sql])
-        else:
-            take(field, positions)
-    take("statement", sorted(with_sql))
-    take("statement", [p for p, found in enumerate(spelled) if found == "statement"])
-    others = {p: _letters(text) for p, text in enumerate(header.labels) if p not in with_sql}
-    take("question", [p for p, text in others.items() if text == "query"])
-    for field, word in _MENTIONS.items():
-        take(field, [p for p, t in others.items() if re.search(word, t) and not _ABOUT.search(t)])
     if "statement" not in columns:
         raise LedgerError(
             f"{where}: none of the headers ({some_of([h for h in header.labels if h])}) is "
             f"statement, sql or query; name it with {option('columns', 'statement=HEADER')}"
         )
     return columns
+
+
+def _candidates(header: Header, below: Sequence[Row]) -> Iterator[tuple[str, list[int]]]:
+    """The columns that a field could be in, the surest first."""
+    width = len(header.labels)
+    cells = [pair for _, row in below[:ROWS_SEARCHED] for pair in enumerate(row[:width])]
+    with_sql = {position for position, cell in cells if looks_like_sql(cell)}
+    with_figures = {position for position, cell in cells if _FIGURE.match(str(cell))}
+    spelled: dict[str | None, list[int]] = defaultdict(list)
+    for position, label in enumerate(header.labels):
+        spelled[_spelled(label)].append(position)
+
+    def mentioning(word: str) -> list[int]:
+        texts = enumerate(map(_letters, header.labels))
+        return [p for p, text in texts if re.search(word, text) and not _ABOUT.search(text)]
+
+    # Beside `sql`, a column called `query` may be the question, and `expected` may be SQL.
+    yield "statement", [p for p in spelled["statement"] if p in with_sql]
+    yield "question", spelled["question"]
+    yield "statement", sorted(with_sql.difference(spelled["ai_statement"]))
+    yield "statement", spelled["statement"]
+    yield "statement", spelled["ai_statement"]
+    yield "expected", [p for p in spelled["expected"] if p not in with_sql]
+    for field in "row", "ai_statement", "fit", "fit_reason", "words":
+        yield field, spelled[field]
+    yield "expected", [p for p in mentioning("expected|^answer$|^value$") if p in with_figures]
+    yield "question", [p for p in mentioning("question|^query$") if p not in with_sql]
+    yield "words", mentioning("^(comment|note)s?$")[:1]
 
 
 def _chosen(options: SheetOptions) -> dict[str, str]:

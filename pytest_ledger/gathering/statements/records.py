@@ -43,7 +43,7 @@ def from_records(
 
 def _text(record: Mapping[str, Any], field: str, where: str) -> str | None:
     value = record.get(field)
-    if value is None:
+    if value is None or value != value:  # NaN is how pandas writes a missing value
         return None
     if isinstance(value, list | dict):
         raise LedgerError(f"{where}: `{field}` must be text")

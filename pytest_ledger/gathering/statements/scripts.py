@@ -10,7 +10,7 @@ from pytest_ledger.gathering.statements.options import SheetOptions
 from pytest_ledger.gathering.statements.splitting import MAX_UNCLOSED, TooBroken, pieces
 from pytest_ledger.gathering.statements.statement import UNNUMBERED, Statement
 
-_LABEL = re.compile(r"(?im)^[-#/* \t]*+(question|expected)[ \t]*:(.*)")
+_LABEL = re.compile(r"(?im)^[-#/* \t\xa0]*+(question|expected)[ \t\xa0]*:(.*)")
 _CONTINUED = re.compile(r"--(?: {2,}|\t)(\S.*)")
 _FIGURE = re.compile(r"(?i)fact:|[^a-z]*\d|[a-z]{1,3}[ $]*\d[^a-z]*$")
 _BLANK_LINE = re.compile(r"[ \t]*(?:\n[ \t]*(?:\n|\Z)|\Z)")
@@ -71,7 +71,8 @@ class _Script:
             elif self._open:
                 self._attach()
                 self._open, self._last_line = False, self._line_at(start)
-        if self._entries:
+        # A question with no statement below it is still to be written.
+        if self._entries and (self._open or not self._holds_question()):
             self._attach()
         return self._entries
 
@@ -90,12 +91,18 @@ class _Script:
         """A second question above a query starts a statement, even with no semicolon before it."""
         return (
             "question" in self._entries[-1].labels
-            and any(label.name == "question" for label in self._waiting)
+            and self._holds_question()
             and bool(_QUERY.match(code))
         )
 
+    def _holds_question(self) -> bool:
+        return any(label.name == "question" for label in self._waiting)
+
     def _comment(self, start: int, end: int) -> None:
         comment, line = self._text[start:end].removesuffix("*/"), self._line_at(start)
+        if not self._open and _ends_a_statement(comment):
+            self._waiting.clear()  # they belong to the statement that is commented out
+            return
         labels = [
             _Label(name.lower(), text.strip(), line)
             for name, text in _LABEL.findall(comment)
@@ -132,3 +139,8 @@ class _Script:
         self._line += self._text.count("\n", self._counted, position)
         self._counted = position
         return self._line
+
+
+def _ends_a_statement(comment: str) -> bool:
+    last_line = comment.rstrip().rpartition("\n")[2]
+    return last_line.endswith(";") and not _LABEL.match(last_line)

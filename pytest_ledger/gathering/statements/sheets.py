@@ -70,7 +70,7 @@ def _delimiter(path: Path, text: str, options: SheetOptions) -> str:
     def fit(delimiter: str) -> tuple[int, int]:
         rows = list(islice(_rows(path, text, delimiter, strict=False), ROWS_SEARCHED))
         header = find_header(rows, options)
-        return (header.known, len(header.labels)) if header else (0, 0)
+        return header.rank if header else (0, 0)
 
     return max("\t,;|" if path.suffix.lower() == ".tsv" else _DELIMITERS, key=fit)
 

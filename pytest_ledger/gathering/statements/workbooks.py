@@ -1,6 +1,7 @@
 """The cells of an Excel or OpenDocument workbook."""
 
 import zipfile
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from pytest_ledger.gathering.statements.headers import Row
 from pytest_ledger.semantic.text import MEGABYTE, check_size, some_of
 
 MAX_UNPACKED = 200 * MEGABYTE
+MAX_CELLS = 20_000_000
 
 
 def read_sheets(path: Path, only: str | None) -> dict[str, list[Row]]:
@@ -19,8 +21,8 @@ def read_sheets(path: Path, only: str | None) -> dict[str, list[Row]]:
     try:
         _check_unpacked_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            return {name: _rows(book, name) for name in _names(path, book, only)}
-    except (CalamineError, zipfile.BadZipFile) as error:
+            return {name: _rows(path, book, name) for name in _names(path, book, only)}
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
         raise LedgerError(f"{path} cannot be read as a workbook: {error}") from None
 
 
@@ -40,10 +42,11 @@ def _names(path: Path, book: CalamineWorkbook, only: str | None) -> list[str]:
     raise LedgerError(f"{path} has no sheet {only!r}, only {some_of(book.sheet_names)}")
 
 
-def _rows(book: CalamineWorkbook, name: str) -> list[Row]:
-    grid: list[list[Any]] = book.get_sheet_by_name(name).to_python(
-        skip_empty_area=False, preserve_errors=True
-    )
+def _rows(path: Path, book: CalamineWorkbook, name: str) -> list[Row]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    if prod(last + 1 for last in sheet.end or ()) > MAX_CELLS:
+        raise LedgerError(f"{path}: {name} spans more than {MAX_CELLS:,} cells; delete stray ones")
+    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows = ((line, [_cell(value) for value in cells]) for line, cells in enumerate(grid, 1))
     return [(line, cells) for line, cells in rows if any(cell != "" for cell in cells)]
 

@@ -24,13 +24,15 @@ class Fold:
         self.started = False
         self.finished = False
         self.errors: list[str] = []
-        self._reported: dict[Run, set[PartKey]] = defaultdict(set)
+        self._reported: dict[Run, set[str]] = defaultdict(set)  # node ids
         self._crashed: dict[Run, dict[PartKey, bool]] = defaultdict(dict)  # False: skipped
 
     def selected(self, run: Run) -> set[PartKey] | None:
         """The parts that ran, or None when all did."""
         total = sum(len(row.ledger.parts) for row in run.graded.rows.values())
-        return self._reported[run] if len(self._reported[run]) < total else None
+        if len(self._reported[run]) >= total:
+            return None
+        return {found[1:] for found in map(self.runs.find, self._reported[run]) if found}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
@@ -42,7 +44,7 @@ class Fold:
             return
         if found := self.runs.find(report.nodeid):
             run, number, part_id = found
-            self._reported[run].add((number, part_id))
+            self._reported[run].add(report.nodeid)
             skipped = was_skipped(report)
             if skipped or not reported_grade(report):
                 self._crashed[run].setdefault((number, part_id), not skipped)

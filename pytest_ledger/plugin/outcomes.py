@@ -4,7 +4,7 @@ The report's fields are set directly. `pytest.xfail()` and a raised failure each
 which takes a hundred times as long, and `--runxfail` would turn a gap into a pass.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import replace
 from typing import Literal
 
@@ -40,6 +40,7 @@ _HARMLESS = {
     "pytest_ledger",
     "xdist",
 }
+_KEYWORDS: dict[Grade, dict[str, Literal[1]]] = {grade: {str(grade): 1} for grade in Grade}
 
 
 def cut_short(part: Part, *, crashed: bool) -> Part:
@@ -66,14 +67,20 @@ class Outcomes:
     def __init__(self, fail_on: Grade) -> None:
         self.failing = {grade for grade in Grade if fails(grade, fail_on)}
         self.direct = False
+        self.with_teardown = True
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        hook = session.config.hook
         self.direct = (
             not session.config.getoption("setuponly", False)
             and all(isinstance(item, PartItem) and not item.crash for item in session.items)
-            and not _others_take_part(session.config.hook)
+            and _packages_serving(hook, _ITEM_HOOKS) <= _HARMLESS
         )
+        # Reporters close a test at its teardown. The terminal would only keep it in memory.
+        listeners = _packages_serving(hook, ["pytest_runtest_logreport"])
+        junit = session.config.getoption("xmlpath", None)
+        self.with_teardown = bool(junit or listeners - {"_pytest", "pytest_ledger"})
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:
@@ -81,14 +88,16 @@ class Outcomes:
         if not (self.direct and isinstance(item, PartItem)):
             return None
         hook, nodeid, location = item.ihook, item.nodeid, item.location
-        keywords: dict[str, Literal[1]] = {str(item.part.grade): 1, item.parent.name: 1}
+        keywords = _KEYWORDS[item.part.grade]
         call = pytest.TestReport(nodeid, location, keywords, "passed", None, "call")
-        teardown = pytest.TestReport(nodeid, location, keywords, "passed", None, "teardown")
+        call.user_properties = _properties(item, item.part)
         self._shape(call, item, item.part)
-        call.user_properties = teardown.user_properties = _properties(item, item.part)
         hook.pytest_runtest_logstart(nodeid=nodeid, location=location)
         hook.pytest_runtest_logreport(report=call)
-        hook.pytest_runtest_logreport(report=teardown)
+        if self.with_teardown:
+            teardown = pytest.TestReport(nodeid, location, keywords, "passed", None, "teardown")
+            teardown.user_properties = call.user_properties
+            hook.pytest_runtest_logreport(report=teardown)
         hook.pytest_runtest_logfinish(nodeid=nodeid, location=location)
         return True
 
@@ -122,7 +131,7 @@ class Outcomes:
 
     def _shape(self, report: pytest.TestReport, item: PartItem, part: Part) -> None:
         report.__dict__.pop("wasxfail", None)  # an xfail mark has no say
-        report.__dict__["ledger_grade"] = str(part.grade)
+        report.__dict__["ledger_grade"] = part.grade.value
         if part.grade in self.failing:
             report.outcome, report.longrepr = "failed", paragraph(item.row, part)
         elif part.grade is Grade.UNRESOLVED:
@@ -138,15 +147,15 @@ def _properties(item: PartItem, part: Part) -> list[tuple[str, object]]:
     return [
         ("row", item.row.number),
         ("part", part.id),
-        ("grade", str(part.grade)),
+        ("grade", part.grade.value),
         ("note", part.note),
     ]
 
 
-def _others_take_part(hook: pluggy.HookRelay) -> bool:
-    return any(
-        implementation.function.__module__.partition(".")[0] not in _HARMLESS
-        for name in _ITEM_HOOKS
+def _packages_serving(hook: pluggy.HookRelay, names: Iterable[str]) -> set[str]:
+    return {
+        implementation.function.__module__.partition(".")[0]
+        for name in names
         if hasattr(hook, name)
         for implementation in getattr(hook, name).get_hookimpls()
-    )
+    }

@@ -1,6 +1,7 @@
 """`ledger load-supabase-mirror`: load exported tables into the registry."""
 
 import argparse
+import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--as-of",
         type=date,
         metavar="DATE",
-        help="the build's place in the history, such as 2025-03-31 (default: now)",
+        help="the build's place in the history: 2025-03-31 or now (default: when first loaded)",
     )
     parser.add_argument(
         "--batch-size", type=int, default=500, metavar="N", help="rows sent at once (default: 500)"
@@ -42,12 +43,17 @@ def run(args: argparse.Namespace) -> int:
     status = "dry_run"
     if not args.dry_run:
         url = registry_url(args)
-        is_new = load_mirror(load, url, args.schema, batch_size=args.batch_size, as_of=args.as_of)
-        status = "loaded" if is_new else "already_loaded"
+        status = load_mirror(load, url, args.schema, batch_size=args.batch_size, as_of=args.as_of)
+    if status == "superseded" and not args.as_of:
+        print(
+            "ledger: this build was loaded before a later one; if things have returned to it,"
+            " add --as-of now so that the history says so",
+            file=sys.stderr,
+        )
     show({"status": status, **load.report()})
     return 0
 
 
 def date(text: str) -> datetime:
-    moment = datetime.fromisoformat(text)
+    moment = datetime.now(UTC) if text == "now" else datetime.fromisoformat(text)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
 
     if (args.build_id is None) != (args.out is None):
         raise LedgerError("give a build's id and --out, or neither to list the builds")
-    derived = archive(args, "derived")
+    derived = archive(args, "derived", create=False)
     if args.out:
         show(restore(find_build(derived, args.build_id), archive(args, "raw"), args.out))
     else:

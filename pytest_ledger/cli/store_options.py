@@ -32,11 +32,12 @@ def add_store(parser: argparse.ArgumentParser, *archives: str) -> None:
             )
 
 
-def archive(args: argparse.Namespace, name: str) -> "Archive":
+def archive(args: argparse.Namespace, name: str, *, create: bool = True) -> "Archive":
     from pytest_ledger.store.archive import open_archive
 
     store = args.store or os.environ.get("LEDGER_STORE") or DEFAULT_STORE
-    return open_archive(store, getattr(args, f"{name}_bucket"), getattr(args, f"{name}_prefix"))
+    bucket, prefix = getattr(args, f"{name}_bucket"), getattr(args, f"{name}_prefix")
+    return open_archive(store, bucket, prefix, create=create)
 
 
 def add_ids(parser: argparse.ArgumentParser, purpose: str, *, required: bool = False) -> None:

@@ -82,7 +82,7 @@ def number_or_text(text: str, digits: str | None = None) -> Value:
 
     Commas are dropped only where they group thousands, so the decimal comma of 12,5 is never 125.
     """
-    match = _NUMBER.fullmatch(text if digits is None else digits)
+    match = _NUMBER.fullmatch((text if digits is None else digits).replace("\N{MINUS SIGN}", "-"))
     if not match:
         return text or None
     number = match[0].replace(",", "")

@@ -7,6 +7,7 @@ from itertools import chain
 from math import isfinite
 from operator import attrgetter
 from typing import NamedTuple
+from unicodedata import normalize
 
 from pytest_ledger.sources.grid import Cell, DateText, Grid, Value, column_number, number_or_text
 from pytest_ledger.sources.parsers.delimited import DelimitedGrid
@@ -126,11 +127,19 @@ class RecordReader:
                         f" header's {width}: check its quotes, delimiter and header_row",
                     )
 
+    def _check_decimal_mark(self, cell: Cell) -> None:
+        """Where 12,5 is a decimal, 1,250 and 1.250 do not mean what they would be read as."""
+        if isinstance(self.grid, DelimitedGrid) and cell.column in self.grid.decimal_commas:
+            example = self.grid.decimal_commas[cell.column]
+            message = f"the column has decimal commas ({example}), and only points are read"
+            self._fail("decimal_comma", cell, message)
+
     def _numbers(self, row: Row, column: str | None, role: str) -> list[Link]:
         links = []
         for number in row.numbers if column else ():
             cell = self.grid.cell(number, column_number(column))
             if cell.type == "number":
+                self._check_decimal_mark(cell)
                 links.append(Link(cell, role))
                 continue
             self._fail("not_a_number", cell, f"the {role} should be a number, and {_found(cell)}")
@@ -175,4 +184,8 @@ def _agrees(found: Value, expected: Value) -> bool:
         return True
     if type(found) in (int, float):
         return found == number_or_text(str(expected).strip())
-    return "".join(str("" if found is None else found).split()) == "".join(str(expected).split())
+    return _letters(found) == _letters(expected)
+
+
+def _letters(value: Value) -> str:
+    return "" if value is None else normalize("NFC", "".join(str(value).split()))

@@ -258,7 +258,7 @@ class Artifact(_Strict):
     selected_rows: list[Annotated[dict[str, Scalar | None], Field(min_length=1)]] | None = None
     sheets: list[str] | None = None
     header_row: RowNumber = 1
-    delimiter: Annotated[str, StringConstraints(pattern='^[^"\r\n]$')] = ","
+    delimiter: Annotated[str, StringConstraints(pattern=r'^[^"\r\n]$')] = ","
 
 
 class Spec(_Strict):

@@ -40,8 +40,10 @@ def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     try:
         document = _Builder(yaml.parse(text, _Loader)).document()
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise LedgerError(f"{path}{line}: {error.problem}") from None
+        number = error.problem_mark.line if error.problem_mark else 0
+        line = "".join(text.splitlines()[number : number + 1])
+        hint = "; YAML needs plain spaces" if re.search("[\t\xa0]", line) else ""
+        raise LedgerError(f"{path}, line {number + 1}: {error.problem}{hint}") from None
     except yaml.YAMLError as error:
         raise LedgerError(f"{path}: {str(error).splitlines()[0]}") from None
     if not isinstance(document, dict):
@@ -72,7 +74,7 @@ class _Dumper(yaml.SafeDumper):
         )
 
     def represent_text(self, data: str) -> yaml.Node:
-        style = "'" if _plain(data) is not data else None
+        style = None if data.isprintable() and _plain(data) is data else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 

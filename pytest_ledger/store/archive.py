@@ -108,12 +108,14 @@ class Archive:
             raise LedgerError(f"{self.uri(key)}: {_cause(str(error))}") from None
 
 
-def open_archive(store: str, bucket: str, prefix: str) -> Archive:
+def open_archive(store: str, bucket: str, prefix: str, *, create: bool = True) -> Archive:
     """`store` is a folder or `s3://BUCKET/PATH`, which holds `bucket` as a folder, or `s3://`."""
     bucket, prefix = safe_name(bucket, "bucket"), safe_path(prefix.strip("/"))
     scheme, is_url, rest = store.partition("://")
     if not is_url or scheme == "file":
         folder = Path(unquote(rest) if is_url else store).expanduser().resolve() / bucket
+        if not create and not folder.is_dir():
+            raise LedgerError(f"there is no archive at {folder}: set --store or LEDGER_STORE")
         folder.mkdir(parents=True, exist_ok=True)
         return Archive(LocalStore(folder), "local", bucket, folder.as_uri(), prefix)
     if scheme not in ("s3", "r2") or "@" in rest or "?" in rest:

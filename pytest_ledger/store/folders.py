@@ -20,6 +20,8 @@ def new_folder(out: Path, replaces: Listing | None = None, hint: str = "") -> It
     A folder with files in it is replaced only if `replaces` lists every one of them as ours.
     """
     target = out.resolve()
+    if target == Path.cwd() or os.path.ismount(target):  # neither can be swapped for another
+        raise LedgerError(f"{out} cannot itself be the output: name a new folder inside it")
     _check_replaceable(out, replaces, hint)
     target.parent.mkdir(parents=True, exist_ok=True)
     workspace = target.with_name(f".{target.name}{DRAFT_SUFFIX}")

@@ -40,6 +40,12 @@ _POINTERS = """
     ON CONFLICT (build_id, build_artifact_key) DO UPDATE
     SET bucket = excluded.bucket, object_key = excluded.object_key, uri = excluded.uri
 """
+_LATEST = """
+    SELECT other.build_id FROM ledger_builds AS this
+    JOIN ledger_builds AS other USING (kind, source_id, package_id, year)
+    JOIN build_loads AS load ON load.build_id = other.build_id
+    WHERE this.build_id = %s ORDER BY as_of DESC, load_id DESC LIMIT 1
+"""
 _RAW_POINTERS = """
     UPDATE {table} AS file SET raw_bucket = bucket, raw_key = object_key, raw_uri = uri
     FROM build_artifacts AS artifact
@@ -84,8 +90,11 @@ def check_load(folder: Path, build_artifacts: Path | None) -> Load:
 
 def load_mirror(
     load: Load, url: str, schema: str, *, batch_size: int = 500, as_of: datetime | None = None
-) -> bool:
-    """Returns whether the build was new. Loading it again adds only new pointers or a new date."""
+) -> str:
+    """Returns `loaded`, `already_loaded`, or `superseded` if it is there and is not the latest.
+
+    Loading a build again adds only new pointers or a new date.
+    """
     from pytest_ledger.store.registry import registry, scalar, wait_for_turn
 
     mirror, build_id = load.mirror, load.mirror.build_id
@@ -108,7 +117,11 @@ def load_mirror(
             )
         if load.pointers:
             _load_pointers(connection, load.pointers, batch_size)
-    return loaded is None
+        if loaded is None:
+            return "loaded"
+        return (
+            "already_loaded" if scalar(connection, _LATEST, build_id) == build_id else "superseded"
+        )
 
 
 def _load_tables(connection: "Connection", mirror: Mirror, digest: str, batch_size: int) -> None:

@@ -76,6 +76,10 @@ CASES = {
         },
         {"lineage": ["B2", "B3", "B1", "C2", "A3", "Z2"]},
     ),
+    "an accent matches however it is composed": (
+        {"data": "r,n\nCafe\u0301,\u22125\n".encode(), "row": {"label": "Caf\xe9"}},
+        {"value": -5},
+    ),
     "range labels as a list": (labels([0, 1, "2+", "unknown"]), AGE_LINEAGE),
     "range labels as a range": (
         labels(

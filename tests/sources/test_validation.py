@@ -24,6 +24,8 @@ INVALID = {
     ),
     "another version": ({"top": {"schema_version": "v2"}}, "schema_version.*not 'v2'"),
     "another parser": ({"artifact": {"parser": "json_stat", "x": 1}}, "parser 'json_stat' is not"),
+    "a number for a parser": ({"artifact": {"parser": 1}}, "parser 1 is not"),
+    "a long delimiter": ({"artifact": {"delimiter": "tab"}}, "^[^\n]*delimiter.*not 'tab'$"),
     "a misspelt template": ({"record_set": {"period": "{yaer}"}}, "only templates"),
     "no column": ({"measure": {"column": None}}, "needs column or"),
     "no period": ({"record_set": {"period": None}}, "needs period or"),
@@ -46,6 +48,10 @@ INVALID = {
     "the label is the default guard": ({"row": {"label": "N"}}, "A2: row header should be 'N'"),
     "text for a value": ({"measure": {"column": "A"}}, "A2: the value should be a number"),
     "a decimal comma": ({"data": b'r,n\nNorth,"12,5"\n'}, "is '12,5'"),
+    "a number among decimal commas": (
+        {"data": b"r;n\nNorth;1,250\nSouth;12,5\n", "artifact": {"delimiter": ";"}},
+        r"B2: the column has decimal commas \(12,5\)",
+    ),
     "an unquoted comma": ({"data": b"r,n\nNorth,1,234\n"}, "more fields than the header"),
     "a divisor of 0": (
         {"data": CSV.replace(b"4", b"0"), "measure": {"divisor_column": "C"}},
@@ -150,7 +156,7 @@ def test_yaml_anchors_and_merge_keys():
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 BAD_YAML = {
     "a: 1\na: 2": "line 2: the key 'a' is given twice",
-    "a:\n\tb: 1": "line 2",
+    "a:\n\tb: 1": "line 2.*plain spaces",
     "a: &a [*a]": "names no anchor",
     "a: 1\n---\nb: 2": "second YAML document",
     "a: {[1]: 2}": "must be plain text",
@@ -175,6 +181,11 @@ def test_editing_keeps_comments(newline):
     after = before.replace("    # next", "        s: '06'\n    # next")
     edited = with_value(before.replace("\n", newline), "f", ["files", "2024", "s"], "06")
     assert edited == after.replace("\n", newline)
+
+
+@pytest.mark.parametrize("text", ["\x85", "a\u2028b", "1.", "true", "", "a: b # c"])
+def test_text_is_written_so_that_it_reads_back(text):
+    assert parse_yaml(with_value("a: 1", "f", ["b"], text), "f")["b"] == text
 
 
 def test_editing_flow_style_keeps_the_data():

@@ -129,6 +129,11 @@ def test_restore_refuses_a_damaged_archive(cli, store, package, build, name, fil
     assert not list(build.parent.glob("*back*"))
 
 
+def test_restore_from_the_wrong_folder_creates_nothing(cli, tmp_path):
+    assert "no archive at" in cli.refuses("restore", "--store", "typo")
+    assert not list(tmp_path.iterdir())
+
+
 def test_s3_without_keys_says_what_to_set(cli, package, monkeypatch):
     monkeypatch.setattr("pytest_ledger.store.archive.S3Store", None)  # no client may be made
     assert "AWS_ACCESS_KEY_ID" in cli.refuses("publish-raw", package, "--store", "s3://bucket")

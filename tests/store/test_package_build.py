@@ -126,6 +126,10 @@ def test_replace_deletes_only_a_build_of_ours(cli, package, build, tmp_path):
     assert contents(tmp_path) == before
 
 
+def test_the_working_directory_is_not_swapped_away(cli):
+    assert "a new folder inside it" in cli.refuses("build-suite", SAMPLE, "--out", ".")
+
+
 @pytest.mark.parametrize("can_exchange", [True, False])
 def test_replace_takes_the_builds_own_mirror_too(cli, package, build, monkeypatch, can_exchange):
     if not can_exchange:

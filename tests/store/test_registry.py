@@ -123,6 +123,17 @@ def test_a_load_can_be_repeated_and_builds_coexist(cli, registry, package):
     assert sorted(select(registry, "SELECT value FROM aggregate_facts")) == [(10,), (11,)]
 
 
+def test_a_return_to_an_earlier_build_is_pointed_out(cli, registry, tmp_path):
+    for files in (rows.GAP, {}, rows.GAP):
+        export(cli, rows.write_run(tmp_path / "run", files))
+        status = load(cli)["status"]
+    assert status == "superseded"
+    assert "--as-of now" in cli.stderr
+    assert cli.text("history").count("appeared") == 1
+    load(cli, "--as-of", "now")
+    assert cli.text("history").count("appeared") == 2
+
+
 def test_users_text_stays_text(cli, registry, tmp_path):
     question = "\\.\n\t'); DROP TABLE run_rows; -- \\u0000 \0 \x1b[2J é" + os.urandom(4000).hex()
     line = {"line": {"question": question, "status": "mismatch"}}

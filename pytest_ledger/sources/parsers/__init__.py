@@ -51,5 +51,5 @@ def parse(filename: str, data: bytes, artifact: Artifact, year: Year) -> tuple[s
 
 
 def check_parser(name: object) -> None:
-    if isinstance(name, str) and name not in PARSERS:
+    if name is not None and str(name) not in PARSERS:
         raise LedgerError(f"the parser {name!r} is not supported; use one of {', '.join(PARSERS)}")

@@ -18,6 +18,8 @@ from pytest_ledger.sources.parsers import Source
 from pytest_ledger.sources.problems import Problem
 from pytest_ledger.sources.validation import suggestion
 
+_DECIMAL_COMMA = re.compile(r"-?[0-9.]+,[0-9]+")
+
 
 @dataclass
 class DelimitedGrid(Grid):
@@ -29,6 +31,7 @@ class DelimitedGrid(Grid):
     records: list[str]
     selection: Sequence[int | None]  # for each grid row from 2, its index in `records`
     problems: list[Problem]
+    decimal_commas: dict[int, str]  # an example from each column that has them
 
     @property
     def header(self) -> list[str]:
@@ -80,10 +83,15 @@ def read(source: Source) -> list[Grid]:
     ]
     selector = _Selector(source.name, header, wanted)
     records: list[str] = []
+    decimal_commas: dict[int, str] = {}
     for fields in lines:
         values = [parse_field(field) for field in fields]
         selector.offer(len(records), values)
         records.append(to_json(values).decode())
+        if artifact.delimiter != ",":
+            for column, value in enumerate(values, 1):
+                if isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value):
+                    decimal_commas.setdefault(column, value)
     given = year.pick("sheet_name", artifact.sheet_name, artifact.sheet_name_by_year)
     default = source.name if artifact.archive_member else PurePosixPath(source.filename).stem
     return [
@@ -94,6 +102,7 @@ def read(source: Source) -> list[Grid]:
             records=records,
             selection=selector.selection() if wanted else range(len(records)),
             problems=selector.problems(),
+            decimal_commas=decimal_commas,
         )
     ]
 

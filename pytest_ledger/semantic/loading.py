@@ -149,4 +149,4 @@ def _at(place: Sequence[str | int], check: Callable[P, T], *args: P.args, **kwar
     try:
         return check(*args, **kwargs)
     except Misfit as misfit:
-        raise _Mistake(tuple(place), str(misfit)) from None
+        raise _Mistake(tuple(place), f"{misfit}{misfit.hint()}") from None

@@ -1,7 +1,7 @@
 """Finding what a name in a model refers to, however it was spelled."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pytest_ledger.semantic.model import Model, Relationship
 from pytest_ledger.semantic.text import did_you_mean, excerpt, some_of
@@ -9,6 +9,14 @@ from pytest_ledger.semantic.text import did_you_mean, excerpt, some_of
 
 class Misfit(Exception):
     """An entry does not fit the model. It is an error in our file, and is dropped by an import."""
+
+    def __init__(self, problem: str, name: str = "", choices: Iterable[str] = ()) -> None:
+        super().__init__(problem)
+        self._name, self._choices = name, choices
+
+    def hint(self) -> str:
+        """Searches every name, so it is for the one error and not for each of many notices."""
+        return did_you_mean(self._name, self._choices)
 
 
 def table_keys(tables: Sequence[tuple[str | None, str]]) -> list[str]:
@@ -48,8 +56,7 @@ class NameIndex:
             case [key]:
                 return key
             case []:
-                hint = did_you_mean(name, self._model.tables)
-                raise Misfit(f"the model has no table {excerpt(name)}{hint}")
+                raise Misfit(f"the model has no table {excerpt(name)}", name, self._model.tables)
             case keys:
                 raise Misfit(f"{excerpt(name)} could be any of {some_of(keys)}")
 
@@ -64,7 +71,7 @@ class NameIndex:
             case [column]:
                 return column
             case _:
-                raise Misfit(f"{table} has no column {excerpt(name)}{did_you_mean(name, columns)}")
+                raise Misfit(f"{table} has no column {excerpt(name)}", name, columns)
 
     def tables_with(self, column: str) -> list[str]:
         if self._holders is None:

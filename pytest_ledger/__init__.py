@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pytest_ledger.errors import LedgerError as LedgerError
+    from pytest_ledger.gathering.check import Checker as Checker
+    from pytest_ledger.gathering.settings import Settings as Settings
+    from pytest_ledger.gathering.statements import Statement as Statement
     from pytest_ledger.grading.outputs import update_run as update_run
     from pytest_ledger.grading.row import GradedRow as GradedRow
     from pytest_ledger.grading.run import GradedRun as GradedRun
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from pytest_ledger.ledger import Part as Part
 
 _MODULES = {
+    "Checker": "gathering.check",
     "Finding": "ledger",
     "Grade": "ledger",
     "GradedRow": "grading.row",
@@ -29,6 +33,8 @@ _MODULES = {
     "Ledger": "ledger",
     "LedgerError": "errors",
     "Part": "ledger",
+    "Settings": "gathering.settings",
+    "Statement": "gathering.statements",
     "grade_row": "grading.run",
     "grade_run": "grading.run",
     "update_run": "grading.outputs",

@@ -164,8 +164,26 @@ def measured_rows(aggregate: Aggregate, prover: Prover) -> list[list[Path]]:
         own = [path for path in dict.fromkeys(paths) if path[0].owner is aggregate.block]
         if counts and own and _is_fixed_by_groups(aggregate, origins, prover):
             own = []  # it would always be 1, so it can only be meant to count joined rows
-        arms.append(own)
+        arms.append([] if len(own) > 1 and _is_shared_out(value) else own)
     return [list(paths) for paths in dict.fromkeys(map(tuple, arms))] or [[]]
+
+
+def _is_shared_out(value: exp.Expr) -> bool:
+    """Whether the value is divided by a count, as a charge is spread over an order's lines."""
+    divisors = (origin_of(undress(division.right)) for division in value.find_all(exp.Div))
+    return any(
+        isinstance(undress(origin.relation.outputs.get(origin.name, exp.Null())), exp.Count)
+        for origin in divisors
+        if origin and isinstance(origin.relation, Block)
+    )
+
+
+def weights(aggregate: Aggregate) -> list[Origin]:
+    """Factors of the value that are named as a share of it, like a bridge table's weight."""
+    if len(aggregate.values) != 1 or not aggregate.values[0].find(exp.Mul):
+        return []
+    origins = _value_origins(aggregate.values[0])
+    return [origin for origin in origins if naming.is_share(origin.name)]
 
 
 def _value_origins(value: exp.Expr) -> Iterator[Origin]:

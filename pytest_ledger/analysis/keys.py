@@ -94,7 +94,7 @@ class Prover:
         return self._fixed[block, row]
 
     def _fix(self, block: Block, row: Source | None, values: Sequence[exp.Expr]) -> Fixed:
-        fixed = Fixed(block, {row} if row else set(), expressions=list(values))
+        fixed = Fixed(block, {row, *row.needs} if row else set(), expressions=list(values))
         for value in values:
             if column := _as_column(value, block):
                 fixed.columns[column[0]].add(column[1])

@@ -66,7 +66,9 @@ def _is_divided_by_a_count(aggregate: Aggregate) -> bool:
     node, parent = aggregate.node, parent_of(aggregate.node)
     while isinstance(parent, exp.Cast | exp.Mul | exp.Coalesce):
         node, parent = parent, parent_of(parent)
-    if not isinstance(parent, exp.Div) or not any(node is n for n in parent.left.dfs()):
+    if not isinstance(parent, exp.Div | exp.IntDiv) or not any(
+        node is n for n in parent.left.dfs()
+    ):
         return False
     return any(divisor.find(exp.Count) for divisor in inline(parent.right))
 

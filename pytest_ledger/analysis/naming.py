@@ -13,6 +13,7 @@ _LAYERS = {
 _KEY_WORDS = {"id", "key", "sk", "pk", "fk", "code", "no", "num", "number", "uuid"}
 _GENERIC = _KEY_WORDS | {"name", "title", "type", "kind", "status", "state", "value", "label"}
 _CALENDAR_WORDS = {"calendar", "spine", "date", "day", "week", "month", "quarter", "year", "period"}
+_SHARE_WORDS = {"weight", "share", "split", "allocation", "alloc", "fraction", "pct", "percent"}
 _VALIDITY = r"(dbt_)?(row_)?(valid|effective|eff|active)_?"
 
 
@@ -50,6 +51,10 @@ def discriminator(field: Field) -> Field | None:
     before = stem(field)
     names = {(*before, word) for word in ("type", "kind")} if before else set()
     return next((f for f in field.table.fields.values() if words(f.spelling) in names), None)
+
+
+def is_share(name: str) -> bool:
+    return not _SHARE_WORDS.isdisjoint(word.removesuffix("ing") for word in words(name))
 
 
 def is_calendar(table: Table) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from pytest_ledger.analysis.lineage import field_of, fields_in, fingerprint, inline, row_of
-from pytest_ledger.analysis.relations import Block, Reading
+from pytest_ledger.analysis.relations import Block, Reading, source_of
 from pytest_ledger.analysis.syntax import branches, is_constant, is_negated, number, picked, unwrap
 from pytest_ledger.analysis.tables import Field, Kind
 
@@ -91,9 +91,13 @@ def _comparison(node: exp.Expr, block: Block) -> Comparison | None:
 
 def _literal(node: exp.Expr) -> exp.Expr | None:
     node = unwrap(node)
+    source = source_of(node) if isinstance(node, exp.Column) else None
+    if source and isinstance(source.relation, Block) and not source.relation.sources:
+        node = inline(node)[0]  # set in a CTE of parameters
     if isinstance(node, exp.Cast) and node.to.is_type(*exp.DataType.TEXT_TYPES):
         node = node.this
-    return node if node.is_string or (node.is_number and number(node) is not None) else None
+    is_number = isinstance(node, exp.Literal | exp.Neg) and number(node) is not None
+    return node if node.is_string or is_number else None
 
 
 def _resolve(comparison: Comparison) -> bool:

@@ -29,8 +29,6 @@ def _entry(inquiry: Inquiry, aggregate: Aggregate, stem: str) -> Json:
         "findings": [],
     }
     nodes = [aggregate.node]
-    if aggregate.call.find_ancestor(exp.Pivot):
-        raise UnreadableError("the aggregates of a pivot are not followed")
     fan_out = measure_fan_out(inquiry, aggregate, f"{stem}.fan_out")
     undetermined = fan_out.status == "undetermined"
     entry |= {

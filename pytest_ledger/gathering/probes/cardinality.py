@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 
 from sqlglot import exp
 
 from pytest_ledger.analysis.joins import Join
 from pytest_ledger.analysis.lineage import Path, routes
-from pytest_ledger.analysis.relations import Block, SetOperation, Source
+from pytest_ledger.analysis.relations import Block, Reading, SetOperation, Source
 from pytest_ledger.analysis.roles import Meeting
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, is_unique
+from pytest_ledger.gathering.probes.prober import Answer
 from pytest_ledger.gathering.probes.rows import Rows
 
 
@@ -81,66 +83,52 @@ def _both_repeat(
         return "harmless", f"{repeat}, as the model declares."
     if all(m.pairs and m.tables[0] is m.tables[1] for m in meetings) and join.has_inequality:
         return "harmless", f"{repeat}: the statement pairs a table's rows with one another."
-    route = _route_to_result(inquiry, join.left)
-    if route is None:
-        return "harmless", f"{repeat}, and the statement collapses the repeats."
-    top = route[0].owner
-    assert isinstance(top, Block)
-    # A third source may finish the key, or a later filter may leave one partner for each row.
-    for candidates in (
-        [join.left, join.right],
-        *([s] for s in join.block.joined if s not in (join.left, join.right)),
-    ):
-        paths = [(*route[:-1], source) for source in candidates if not source.needs]
-        if not paths:
-            continue
-        answer = inquiry.ask(f"{stem}.repeats", _repeats(inquiry, top, paths), probes)
+    reading = inquiry.reading
+    found = routes(join.left, reading)
+    route = next((each for each in found if _is_returned(each[0].owner, reading)), found[0])
+    returned = _is_returned(route[0].owner, reading)
+
+    def count(*sources: Source) -> Answer:
+        paths = [(*route[:-1], source) for source in sources]
+        return inquiry.ask(f"{stem}.repeats", _repeats(inquiry, paths, returned), probes)
+
+    # A later filter may leave one partner for each row, or a third source may finish the key.
+    ends = (join.left, join.right)
+    thirds = ((s,) for s in join.block.joined if returned and s not in ends and not s.needs)
+    sizes = []
+    for answer in starmap(count, (ends, *thirds)):
         if answer.counts is None:
             return "unknown", f"{repeat}, and {answer.why_not}."
-        pairs, *distinct = answer.counts
-        if pairs in distinct:
+        if answer.counts[0] in answer.counts[1:]:
             return "one_side", f"{repeat}, but the statement's other conditions leave one partner."
-        if len(paths) == 2:
-            size = f"{distinct[0]:,} and {distinct[1]:,} rows become {pairs:,}"
+        sizes.append(answer.counts)
+    if not returned:
+        return "harmless", f"{repeat}, and the statement collapses the repeats."
+    size = "{1:,} and {2:,} rows become {0:,}".format(*sizes[0])
     return "multiplies", f"{repeat}, so the join multiplies rows: {size}."
 
 
-def _route_to_result(inquiry: Inquiry, source: Source) -> Path | None:
-    reading = inquiry.reading
+def _is_returned(top: Block | SetOperation, reading: Reading) -> bool:
+    """Whether the block's joined rows are the statement's result."""
     if isinstance(reading.root, SetOperation) and reading.root.collapses:
-        return None
-    for route in routes(source, reading):
-        top = route[0].owner
-        if (
-            top in reading.result_blocks
-            and not top.collapses
-            and isinstance(top, Block)
-            and top.limit != 1
-        ):
-            return route
-    return None
+        return False
+    own = isinstance(top, Block) and top in reading.result_blocks and top.limit != 1
+    return own and not top.collapses
 
 
-def _repeats(inquiry: Inquiry, top: Block, paths: list[Path]) -> exp.Select:
-    """The result's rows (for two sources, its distinct pairs), then each source's distinct rows."""
-    rows = Rows.returned(inquiry, top, limited=False)
-    identities = [trees.numbered(f"_side{n}_", rows.identity(path)) for n, path in enumerate(paths)]
+def _repeats(inquiry: Inquiry, paths: list[Path], returned: bool) -> exp.Select:
+    """The joined rows (for two sources, their distinct pairs), then each source's distinct rows."""
+    top = paths[0][0].owner
+    assert isinstance(top, Block)
+    rows = Rows.returned(inquiry, top, limited=False) if returned else Rows.joined(inquiry, top)
+    identities = [trees.numbered(f"_side{n}_", rows.identity(p)) for n, p in enumerate(paths)]
     columns = {name: column for identity in identities for name, column in identity.items()}
-    present = [trees.not_null(trees.name(next(iter(identity)))) for identity in identities]
-    names = {name: trees.name(name) for name in columns}
-    rows.define(
-        "_met",
-        trees.select(
-            names,
-            rows.selecting(columns),
-            where=present if len(paths) > 1 else (),
-            distinct=len(paths) > 1,
-        ),
-    )
+    paired = len(paths) > 1
+    present = [trees.not_null(trees.name(next(iter(each)))) for each in identities if paired]
+    met = trees.select(trees.same(columns), rows.selecting(columns), where=present, distinct=paired)
+    rows.define("_met", met)
     counts = {"joined_rows": trees.rows_in(trees.table("_met"))}
     for place, identity in enumerate(identities, start=1):
-        own = trees.select(
-            {name: trees.name(name) for name in identity}, trees.table("_met"), distinct=True
-        )
+        own = trees.select(trees.same(identity), trees.table("_met"), distinct=True)
         counts[f"side_{place}_rows"] = trees.rows_in(own)
     return rows.finish(trees.select(counts))

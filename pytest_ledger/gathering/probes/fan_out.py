@@ -12,10 +12,12 @@ from pytest_ledger.analysis.aggregates import (
     counts_pairs,
     groups_to_measure,
     measured_rows,
+    weights,
 )
 from pytest_ledger.analysis.keys import Prover
-from pytest_ledger.analysis.lineage import Path, leaves
-from pytest_ledger.analysis.relations import Block, Source, UnreadableError
+from pytest_ledger.analysis.lineage import Origin, Path, leaves
+from pytest_ledger.analysis.relations import Block, Source, UnreadableError, source_of, under
+from pytest_ledger.analysis.syntax import number
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
 from pytest_ledger.gathering.probes.rows import Rows
@@ -38,12 +40,22 @@ def measure_fan_out(inquiry: Inquiry, aggregate: Aggregate, stem: str) -> FanOut
         return FanOut("not_multiplied", f"Repeated rows cannot move {aggregate.label}.")
     if aggregate.over_groups:
         return FanOut("not_multiplied", f"{aggregate.label} reads each group once.")
+    if pivot := aggregate.call.find_ancestor(exp.Pivot):
+        return _of_pivot(aggregate, pivot)
     try:
         arms = measured_rows(aggregate, inquiry.prover)
         outcomes = [_Measure(inquiry, aggregate, stem).arm(paths) for paths in arms]
     except UnreadableError as error:
         return FanOut("undetermined", str(error))
     return max(outcomes, key=lambda each: (_SEVERITY.index(each.status), bool(each.probes)))
+
+
+def _of_pivot(aggregate: Aggregate, pivot: exp.Pivot) -> FanOut:
+    source = source_of(pivot.parent) if pivot.parent else None
+    blocks = [each for each in under(source.relation) if isinstance(each, Block)] if source else []
+    if source and not any(len(block.joined) > 1 or block.explodes for block in blocks):
+        return FanOut("not_multiplied", f"{aggregate.label} pivots rows that no join has touched.")
+    return FanOut("undetermined", "the joined rows under a pivot are not followed")
 
 
 class _Measure:
@@ -82,6 +94,11 @@ class _Measure:
         if self.aggregate.is_typical_value and self._repeats_evenly(path, grouping[path]):
             note = f"A join repeats every row that {label} reads equally often, so it is unmoved."
             return FanOut("not_multiplied", note, self.probes)
+        for weight in weights(self.aggregate):
+            shared = (each for each in measured if each != weight.path)
+            if any(self._shares_add_up(each, grouping[each], weight) for each in shared):
+                note = f"A join repeats the rows of {label}, and {weight.name} shares each out."
+                return FanOut("not_multiplied", note, self.probes)
         return self._multiplied(path, rows, counted)
 
     def _groups(self, path: Path) -> list[exp.Expr]:
@@ -100,16 +117,29 @@ class _Measure:
         return [owner for owner in owners if isinstance(owner, Block)]
 
     def _times_counted(
-        self, path: Path, groups: list[exp.Expr]
+        self, path: Path, groups: list[exp.Expr], weight: Origin | None = None
     ) -> tuple[Rows, exp.Select, list[str]]:
-        """One line for each row of each group, with the number `n` of times it is read."""
+        """One line for each row of each group, with the times `n` it is read, or their weight."""
         rows = Rows.joined(self.inquiry, self.block)
         keys = group_columns(rows, groups)
         identity = trees.numbered("id", rows.identity(path))
         present = trees.not_null(identity["id1"].copy())
-        read = rows.selecting({**keys, **identity}, [present, *contributes(self.aggregate)])
-        columns = {**{key: trees.name(key) for key in keys}, "n": trees.count()}
-        return rows, trees.select(columns, read, group=[*keys, *identity]), list(keys)
+        columns, times = keys | identity, trees.count()
+        if weight:
+            columns["w"] = rows.carry(weight.path, weight.path[-1].column(weight.name))
+            times = trees.total(trees.name("w"))
+        read = rows.selecting(columns, [present, *contributes(self.aggregate)])
+        each = trees.same(keys) | {"n": times}
+        return rows, trees.select(each, read, group=[*keys, *identity]), list(keys)
+
+    def _shares_add_up(self, path: Path, groups: list[exp.Expr], weight: Origin) -> bool:
+        """Whether no row is given away more than once over."""
+        rows, times, _ = self._times_counted(path, groups, weight)
+        constants = map(number, self.aggregate.values[0].find_all(exp.Literal))
+        whole = exp.Literal.number(100.1 if {100, 0.01} & set(constants) else 1.001)
+        over = trees.count_if(trees.compare(exp.GT, trees.name("n"), whole))
+        probe = rows.finish(trees.select({"overshared_rows": over}, times))
+        return self.inquiry.ask(f"{self.stem}.shares", probe, self.probes).counts == (0,)
 
     def _repeats(self, path: Path, groups: list[exp.Expr]) -> exp.Select:
         rows, times, _ = self._times_counted(path, groups)

@@ -20,6 +20,11 @@ def numbered(prefix: str, expressions: Iterable[exp.Expr]) -> dict[str, exp.Expr
     return {f"{prefix}{place}": each for place, each in enumerate(expressions, start=1)}
 
 
+def same(columns: Iterable[str]) -> dict[str, exp.Expr]:
+    """These columns of a source, under their own names."""
+    return {column: name(column) for column in columns}
+
+
 def table(table_name: str) -> exp.Table:
     return exp.Table(this=identifier(table_name))
 

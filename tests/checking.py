@@ -1,0 +1,65 @@
+"""Checking statements in a test, and reading what came of it."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from pytest_ledger import Checker, Grade, Settings
+from pytest_ledger.gathering.statements import Statement
+
+SUITES = Path(__file__).parent / "suites"
+
+
+def build_duckdb(path, script):
+    with duckdb.connect(path) as connection:
+        connection.execute(script)
+    return str(path)
+
+
+def check(statements, db, model, run_dir, **settings):
+    """The graded run of some statements, each SQL or a Statement, numbered from 1."""
+    numbered = [
+        each if isinstance(each, Statement) else Statement(number, each)
+        for number, each in enumerate(statements, start=1)
+    ]
+    with Checker(Settings(db=str(db), model=model, **settings)) as checker:
+        return checker.check(numbered, run_dir)
+
+
+def grades(row):
+    return {part.id: str(part.grade) for part in row.ledger.parts}
+
+
+def part(row, prefix):
+    return next(each for each in row.ledger.parts if each.id.startswith(prefix))
+
+
+@dataclass
+class Case:
+    """A statement and some of its grades. Any other defect or open part is a failure."""
+
+    title: str
+    sql: str
+    expected: dict[str, str]
+
+    def verify(self, row):
+        found = grades(row)
+        notes = "\n".join(f"{p.grade} {p.id}: {p.note}" for p in row.ledger.parts)
+        alarming = {
+            id for id, grade in found.items() if grade in (Grade.QUERY_DEFECT, Grade.UNRESOLVED)
+        }
+        shown = {id: found.get(id, "absent") for id in (*self.expected, *alarming)}
+        assert shown == self.expected, notes
+
+
+def read_cases(path):
+    """Cases are `-- title`, then `-- grade part-id` lines, then SQL, with blank lines between."""
+    cases = []
+    for block in path.read_text(encoding="utf-8").strip().split("\n\n"):
+        title, *lines = block.splitlines()
+        claims = [re.fullmatch(r"-- (\w+) (.+)", line) for line in lines]
+        sql = "\n".join(line for line, claim in zip(lines, claims, strict=True) if not claim)
+        cases.append(Case(title.removeprefix("-- "), sql, {c[2]: c[1] for c in claims if c}))
+    return cases

@@ -39,6 +39,9 @@ _READS = {
     "values_declared": ("filter-values.judge.json",),
     "predicates": ("claims.json",),
     "date_window": ("claims.json",),
+    **dict.fromkeys(
+        ("key", "not_in", "date_bound", "division", "outer_filter", "limit_tie"), ("traps.json",)
+    ),
 }
 # Loaded into the registry, such a run would read as every finding mended.
 _NOTHING_CHECKED = Problem("checked_something", "no row got as far as a grade")

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,7 @@ import pytest
 from pytest_ledger.evidence import portable
 from pytest_ledger.evidence.fit import QuestionFit
 from tests.grading import rows
-from tests.sources.packages import contents
+from tests.sources.packages import SAMPLE, contents
 from tests.store.test_package_build import query
 
 SECRET = "planted-marker"
@@ -103,6 +105,33 @@ def test_the_conformance_run_regrades_from_the_archive(cli, tmp_path):
     restored = round_trip(cli, run, "--with-claims")
     assert graded(cli, restored, "--with-claims") == graded(cli, run, "--with-claims")
     assert not list(restored.rglob("statement.csv"))
+
+
+def test_a_live_check_keeps_its_citation_and_regrades_from_the_archive(cli, tmp_path):
+    with closing(sqlite3.connect("shop.db")) as warehouse:
+        warehouse.executescript(
+            "CREATE TABLE orders (id INTEGER PRIMARY KEY, total INTEGER, buyer INTEGER);"
+            "INSERT INTO orders VALUES (1, 200000, 1), (2, 80000, NULL)"
+        )
+    lines = [
+        {
+            "statement": "SELECT SUM(total) FROM orders",
+            "expected": "fact:fernway.2025.total.revenue",
+        },
+        {"statement": "SELECT COUNT(*) FROM orders WHERE id NOT IN (SELECT buyer FROM orders)"},
+    ]
+    Path("rows.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    cli("build-suite", SAMPLE, "--out", "facts")
+    cli.text(
+        "check", "rows.jsonl", "--db", "shop.db", "--facts", "facts", "--run-dir", "run", code=1
+    )
+    checked = rows.outputs(tmp_path / "run")
+    assert graded(cli, round_trip(cli, "run")) == checked
+    build = tmp_path / "build"
+    cited = "SELECT expected, json_extract(citation_json, '$.cell') FROM run_rows"
+    assert query(build, cited)[0] == (280000, "B9")
+    behind = "SELECT path FROM run_parts NATURAL JOIN part_evidence_files WHERE family = 'not_in'"
+    assert query(build, behind) == [("rows/2/statement.sql",), ("rows/2/traps.json",)]
 
 
 def test_a_file_that_is_graded_and_not_archived_fails_qa(cli, tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""`ledger model`: create or import a semantic model.
+"""`ledger model`: create, import or mend a semantic model.
 
 Each action is a function that declares its arguments, and one that runs it.
 """
@@ -14,6 +14,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import locked, replace_file
 from pytest_ledger.gathering.models import model_for, protect_personal, read_model
 from pytest_ledger.gathering.observing import observe
+from pytest_ledger.gathering.settings import DEFAULT_RUN_DIR
 from pytest_ledger.semantic.writing import model_yaml
 from pytest_ledger.warehouse import open_warehouse
 
@@ -28,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for name, summary, declare in (
         ("init", "write a first model from a warehouse", _declare_init),
         ("import", "print a dbt or agami model in our format", _declare_import),
+        ("suggest", "print the changes that a run's findings call for", _declare_suggest),
     ):
         declare(actions.add_parser(name, help=summary, description=summary))
 
@@ -86,6 +88,28 @@ def _import(args: argparse.Namespace) -> None:
         model, notices = read_model(args.path, warehouse)
     _tell([*notices, *protect_personal(model)])
     _print(model_yaml(model))
+
+
+def _declare_suggest(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "example: ledger model suggest --run-dir .ledger/run --model model.yaml --write"
+    parser.add_argument(
+        "--run-dir",
+        type=Path,
+        default=DEFAULT_RUN_DIR,
+        metavar="DIR",
+        help="the run whose findings to use (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--model", type=Path, required=True, metavar="PATH", help="the model file to mend"
+    )
+    parser.add_argument("--write", action="store_true", help="also apply the printed changes")
+    parser.set_defaults(action=_suggest)
+
+
+def _suggest(args: argparse.Namespace) -> None:
+    from pytest_ledger.cli.model_suggest import suggest_changes
+
+    suggest_changes(args)
 
 
 def _print(text: str) -> None:

@@ -1,0 +1,121 @@
+"""`ledger model suggest`: turn a run's findings into changes to the model file."""
+
+import argparse
+import csv
+import math
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from pydantic_core import from_json
+
+from pytest_ledger.evidence.joins import JoinProbes
+from pytest_ledger.evidence.row import read_statement
+from pytest_ledger.evidence.run import require_run
+from pytest_ledger.files import locked
+from pytest_ledger.gathering.settings import Settings
+from pytest_ledger.grading.row import GradedRow
+from pytest_ledger.grading.run import GradedRun, grade_run
+from pytest_ledger.ledger import Kind
+from pytest_ledger.report.text import counted, printable
+from pytest_ledger.semantic.fragments import known_dialect
+from pytest_ledger.semantic.suggesting import ModelFile, Row, Standing, Suggestion, suggest
+from pytest_ledger.semantic.text import some_of
+
+
+def suggest_changes(args: argparse.Namespace) -> None:
+    require_run(args.run_dir)
+    with locked(args.run_dir):
+        run = grade_run(args.run_dir)
+        rows, dialect = _rows(run), _dialect(run)
+    with locked(args.model.resolve().parent) if args.write else nullcontext():
+        file = ModelFile(args.model, dialect)
+        found = suggest(rows, file)
+        changes = [each for each in found if each.standing is Standing.CHANGE]
+        data = file.mended(change.addition for change in changes) if changes else None
+        if data and args.write:
+            file.replace(data)
+    if data:
+        # patch and git apply pass over the lines before a diff.
+        preamble = "".join(f"# {_line(change)}\n" for change in changes)
+        sys.stdout.buffer.write(preamble.encode(errors="replace") + file.patch(data))
+        sys.stdout.buffer.flush()
+    for problem in run.problems:
+        print(f"ledger: {printable(problem)}", file=sys.stderr)
+    for heading, standing in (
+        ("For you to decide, and not applied:", Standing.DECISION),
+        ("Nothing can be proposed for:", Standing.UNSUPPORTED),
+    ):
+        _list(heading, [each for each in found if each.standing is standing], file)
+    print(printable(_outcome(len(changes), args)), file=sys.stderr)
+
+
+def _rows(run: GradedRun) -> list[Row]:
+    examples = {n for finding in run.findings if finding.kind is Kind.EXAMPLE for n in finding.rows}
+    rows = []
+    for number, row in run.rows.items():
+        if number in examples:
+            sql = read_statement(row.directory) or row.line.statement or ""
+            rows.append(
+                Row(number, row.ledger, (row.line.question or "", sql), _gives_expected(row))
+            )
+        else:
+            rows.append(Row(number, row.ledger))
+    return rows
+
+
+def _gives_expected(row: GradedRow) -> bool:
+    """Whether the mismatch is the AI's. With no AI statement, `actual` is the statement's own."""
+    expected, actual = row.line.expected, row.line.actual
+    if expected is None:
+        return True
+    own = _own_number(row.directory)
+    if own is None or (isinstance(actual, int | float) and math.isclose(own, actual)):
+        return False
+    return math.isclose(own, expected, rel_tol=Settings.tolerance)
+
+
+def _own_number(directory: Path) -> float | None:
+    """The number in a result of one row; of several, none can be told to be the answer."""
+    numbers = []
+    with suppress(OSError, ValueError, csv.Error):
+        with (directory / "statement.csv").open(encoding="utf-8-sig", newline="") as file:
+            _, cells = csv.reader(file)
+        for cell in cells:
+            with suppress(ValueError):
+                numbers.append(float(cell))
+    return numbers[0] if len(numbers) == 1 else None
+
+
+def _dialect(run: GradedRun) -> str | None:
+    """That of the run's warehouse, in which the model's own SQL is written."""
+    for row in run.rows.values():
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            recorded = from_json((row.directory / JoinProbes.FILE).read_bytes())["dialect"]
+            return known_dialect(str(recorded))
+    return None
+
+
+def _list(heading: str, suggestions: Sequence[Suggestion], file: ModelFile) -> None:
+    if not suggestions:
+        return
+    lines = [heading]
+    for each in suggestions:
+        lines.append(f"  {_line(each)}")
+        lines += (f"    {printable(line)}" for line in file.preview(each.addition))
+    print(*lines, "", sep="\n", file=sys.stderr)
+
+
+def _line(suggestion: Suggestion) -> str:
+    numbers = [str(number) for number in suggestion.rows]
+    rows = f"row {numbers[0]}" if len(numbers) == 1 else f"rows {some_of(numbers, shown=50)}"
+    return printable(f"{suggestion.text} ({rows})")
+
+
+def _outcome(changes: int, args: argparse.Namespace) -> str:
+    if not changes:
+        return f"No change to propose for {args.model}."
+    if args.write:
+        return f"Made {counted(changes, 'change')} to {args.model}. Check again to confirm them."
+    return f"{counted(changes, 'change')} proposed for {args.model}. Add --write to apply."

@@ -1,0 +1,7 @@
+"""From the gaps that a run found to changes in the model file."""
+
+from pytest_ledger.semantic.suggesting.model_file import ModelFile
+from pytest_ledger.semantic.suggesting.rules import suggest
+from pytest_ledger.semantic.suggesting.suggestion import Row, Standing, Suggestion
+
+__all__ = ["ModelFile", "Row", "Standing", "Suggestion", "suggest"]

@@ -1,0 +1,57 @@
+"""`scope`, `default_filter` and `key`: gaps that the data cannot settle."""
+
+from collections.abc import Iterator
+
+from pytest_ledger.semantic.names import fold
+from pytest_ledger.semantic.suggesting.current import Current
+from pytest_ledger.semantic.suggesting.suggestion import Gap, Standing, Suggestion, to_column
+
+
+def decide_scope(gap: Gap, current: Current) -> Iterator[Suggestion]:
+    evidence, rows = gap.part.evidence, [gap.row.number]
+    of_tables = evidence.get("rule") == "table_scope"
+    if not evidence.get("names"):
+        noun = "table" if of_tables else "column"
+        text = f"Expose the {noun} that the statement was refused for? The run does not name it."
+        yield Suggestion(Standing.DECISION, text, rows)
+    for name in evidence.get("names", []):
+        if not of_tables:
+            table, _, column = name.rpartition(".")
+            yield from _column(current.names.table(table), column, rows, current)
+        elif not current.names.has_table(name):
+            text = f"Expose the table {name}? List it under `tables`, with the columns to expose."
+            yield Suggestion(Standing.DECISION, text, rows)
+
+
+def _column(table: str, column: str, rows: list[int], current: Current) -> Iterator[Suggestion]:
+    if not current.names.has_column(table, column):
+        entry = {"sensitive": True} if current.looks_personal(table, column) else {}
+        text = f"Expose the column {table}.{column}?{' It looks personal.' if entry else ''}"
+        yield Suggestion(Standing.DECISION, text, rows, to_column(table, column, entry))
+
+
+def decide_filter(gap: Gap, current: Current) -> Iterator[Suggestion]:
+    table = current.names.table(gap.part.evidence["table"])
+    if current.model.tables[table].default_filters:
+        text = (
+            f"The model filters {table} by {gap.part.subject.partition(':')[2]}, and the statement "
+            "does not. Apply the filter there, or take it out of the model."
+        )
+        yield Suggestion(Standing.DECISION, text, [gap.row.number])
+
+
+def decide_key(gap: Gap, current: Current) -> Iterator[Suggestion]:
+    name, _, columns = gap.part.subject.rpartition(".")
+    table = current.model.tables[current.names.table(name)]
+    keys = [set(map(fold, key)) for key in (table.key, *table.unique)]
+    implied = any(
+        set(end) == {f"{name}.{column}" for column in columns.split(",")}
+        for each in current.model.relationships
+        for end in {
+            "many_to_one": [each.target],
+            "one_to_one": [each.source, each.target],
+        }.get(each.cardinality, [])
+    )
+    if implied or set(fold(columns).split(",")) in keys:
+        text = f"{gap.part.note} Mend the key, or the data."
+        yield Suggestion(Standing.DECISION, text, [gap.row.number])

@@ -1,0 +1,69 @@
+"""A worked example: a statement that held, where the AI's answer differed."""
+
+from collections.abc import Sequence
+
+from sqlglot import parse_one
+from sqlglot.errors import SqlglotError
+
+from pytest_ledger.semantic.names import Misfit
+from pytest_ledger.semantic.suggesting.current import Current
+from pytest_ledger.semantic.suggesting.suggestion import Row, Standing, Suggestion
+from pytest_ledger.semantic.text import excerpt
+
+
+def suggest_examples(rows: Sequence[Row], current: Current) -> list[Suggestion]:
+    suggestions = []
+    answers: dict[str, list[tuple[int, str, str]]] = {}
+    for row in rows:
+        if not row.example:
+            continue
+        question, sql = (text.replace("\r\n", "\n").strip() for text in row.example)
+        try:
+            _check(row, sql, current)
+        except Misfit as misfit:  # not quoted: the question may hold what the statement holds
+            text = f"A worked example: {misfit}."
+            suggestions.append(Suggestion(Standing.UNSUPPORTED, text, [row.number]))
+            continue
+        if row.gives_expected:
+            answers.setdefault(_spaced(question).lower(), []).append((row.number, question, sql))
+        else:
+            text = (
+                f"The statement for {excerpt(question)} does not give its expected number, so it "
+                "is no worked example. Mend the statement, or the number."
+            )
+            suggestions.append(Suggestion(Standing.DECISION, text, [row.number]))
+    known = {(_spaced(e.question).lower(), _spaced(e.sql)) for e in current.model.examples}
+    asked = {question for question, _ in known}
+    for key, group in answers.items():
+        statements = {_spaced(sql) for _, _, sql in group}
+        if any((key, sql) in known for sql in statements):
+            continue
+        numbers, (_, question, sql) = [number for number, _, _ in group], group[0]
+        if key in asked:
+            text = f"The model answers {excerpt(question)} with other SQL. Choose one."
+            suggestions.append(Suggestion(Standing.DECISION, text, numbers))
+        elif len(statements) > 1:
+            text = f"Different statements answer {excerpt(question)}. Choose one as the example."
+            suggestions.append(Suggestion(Standing.DECISION, text, numbers))
+        else:
+            text = f"Add a worked example for {excerpt(question)}."
+            addition = {"examples": [{"question": question, "sql": sql}]}
+            suggestions.append(Suggestion(Standing.CHANGE, text, numbers, addition))
+    return suggestions
+
+
+def _check(row: Row, sql: str, current: Current) -> None:
+    try:
+        tree = parse_one(sql, read=current.dialect)
+    except (SqlglotError, RecursionError):
+        raise Misfit("the run records no statement that can be read") from None
+    # A `literal` part follows a value to its column through CTEs and aliases.
+    compared = (part.evidence for part in row.ledger.parts if part.family == "literal")
+    if current.names_a_sensitive_value(tree) or any(
+        current.is_sensitive(each.get("table") or "", each.get("column") or "") for each in compared
+    ):
+        raise Misfit("its SQL holds a value of a sensitive column")
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split()).rstrip("; ")

@@ -1,0 +1,109 @@
+"""A model file: its bytes, the bytes it would have after some additions, and replacing it."""
+
+import difflib
+import io
+import json
+import os
+import stat
+from codecs import BOM_UTF8
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.files import replace_file
+from pytest_ledger.semantic.agami.tree import find_tree
+from pytest_ledger.semantic.dbt.manifest import find_manifest
+from pytest_ledger.semantic.loading import load_model
+from pytest_ledger.semantic.model import Model
+from pytest_ledger.semantic.suggesting.editing import Editor, SharedEntry, edited
+from pytest_ledger.semantic.suggesting.suggestion import Addition, extend
+
+
+class ModelFile:
+    def __init__(self, path: Path, dialect: str | None = None) -> None:
+        if path.is_dir() or find_manifest(path) or find_tree(path):
+            raise LedgerError(
+                f"{path} is not a model file in our format. Import a dbt or agami model first: "
+                f"ledger model import {path} > model.yaml"
+            )
+        self.path = path
+        self.dialect = dialect
+        self.model = load_model(path, dialect)
+        self._data = path.read_bytes()
+        self._text = self._data.decode("utf-8-sig")
+
+    @cached_property
+    def _editor(self) -> Editor:
+        return Editor(self._text)
+
+    def anchor_in_the_way(self, addition: Addition) -> str | None:
+        try:
+            self._editor.edits(addition)
+        except SharedEntry as shared:
+            return str(shared)
+        return None
+
+    def preview(self, addition: Addition) -> list[str]:
+        """The lines that the addition would remove and add, after `-` and `+`."""
+        if not (edits := self._editor.edits(addition)):
+            return []
+        start = self._text.rfind("\n", 0, edits[0].start) + 1
+        end = self._text.find("\n", edits[-1].end)
+        old = self._text[start : end if end >= 0 else None]
+        lines = difflib.unified_diff(old.splitlines(), edited(old, edits, start).splitlines(), n=0)
+        return [line for line in list(lines)[2:] if not line.startswith("@@")]
+
+    def mended(self, additions: Iterable[Addition]) -> bytes:
+        """The file with the additions, once it is known to load as the model that was meant."""
+        whole: Addition = {}
+        for addition in additions:
+            extend(whole, addition)
+        mark = BOM_UTF8 if self._data.startswith(BOM_UTF8) else b""
+        data = mark + edited(self._text, self._editor.edits(whole)).encode()
+        meant = self.model.model_dump(by_alias=True, exclude_none=True)
+        extend(meant, whole)
+        if self._loaded(data) != Model.model_validate(meant):
+            raise LedgerError(
+                f"{self.path} is laid out in a way that cannot be edited safely, so it was left "
+                f"as it is; `ledger model import {self.path}` prints it in a plain layout"
+            )
+        return data
+
+    def _loaded(self, data: bytes) -> Model | None:
+        with TemporaryDirectory() as folder:
+            copy = Path(folder, "model.yaml")
+            copy.write_bytes(data)
+            try:
+                return load_model(copy, self.dialect)
+            except LedgerError:
+                return None
+
+    def patch(self, data: bytes) -> bytes:
+        """A unified diff to `data`. With `./`, both `patch -p0` and `git apply` find the file."""
+        target = self.path.resolve()
+        inside = target.is_relative_to(here := Path.cwd())
+        name = f"./{target.relative_to(here).as_posix()}" if inside else target.as_posix()
+        if any(character.isspace() or character in '"\\' for character in name):
+            name = json.dumps(name, ensure_ascii=False)
+        old, new = (io.BytesIO(each).readlines() for each in (self._data, data))
+        label = os.fsencode(name)
+        lines = difflib.diff_bytes(difflib.unified_diff, old, new, label, label)
+        unended = b"\n\\ No newline at end of file\n"
+        return b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
+
+    def replace(self, data: bytes) -> None:
+        """Keeps the file's mode, and any link to it."""
+        target = self.path.resolve()
+        mode = stat.S_IMODE(target.stat().st_mode)
+        if not mode & 0o222 or not os.access(target, os.W_OK):
+            raise LedgerError(f"{self.path} is read-only, so it was left as it is")
+        if target.read_bytes() != self._data:
+            raise LedgerError(f"{self.path} changed while this ran; run it again")
+        before = os.umask(~mode & 0o777)  # so that a private model is never open to others
+        try:
+            replace_file(target, data)
+        finally:
+            os.umask(before)
+        target.chmod(mode)

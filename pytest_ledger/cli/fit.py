@@ -7,7 +7,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.fit import QuestionFit
 from pytest_ledger.evidence.run import read_run
 from pytest_ledger.files import locked
-from pytest_ledger.grading.outputs import LEDGER_FILE, announce, write_run
+from pytest_ledger.grading.outputs import announce, was_graded_with_claims, write_run
 from pytest_ledger.grading.run import grade_run
 from pytest_ledger.grading.status import record_statuses
 from pytest_ledger.hooks import installed_hooks
@@ -31,15 +31,9 @@ def run(args: argparse.Namespace) -> int:
         raise LedgerError(f"The run directory {args.run_dir} has no row {args.row}.")
     with locked(args.run_dir):
         QuestionFit(fit=args.fit, reason=args.reason).write(directory)
-        graded = grade_run(args.run_dir, with_claims=_was_graded_with_claims(args.run_dir))
+        graded = grade_run(args.run_dir, with_claims=was_graded_with_claims(args.run_dir))
         record_statuses(graded)
         write_run(graded, graded.rows.values())
     announce(graded, installed_hooks())
     print(f"Row {args.row} is now {graded.rows[args.row].ledger.verdict}.")
     return 0
-
-
-def _was_graded_with_claims(run_dir: Path) -> bool:
-    """Leaving the claims out now would improve other rows' verdicts."""
-    ledger = run_dir / LEDGER_FILE
-    return ledger.is_file() and b'"part": "predicates"' in ledger.read_bytes()

@@ -49,6 +49,10 @@ class Join(Record):
     id: str
     status: str  # declared, wrong_key, undeclared, undeclarable or undetermined
     endpoints: tuple[str, str]
+    aliases: tuple[str, str] | None = None  # of the two sources, unique within `scope`
+    scope: str | None = None
+    kind: str | None = None  # inner, outer or semi
+    sides: tuple[str | None, str | None] | None = None  # one or many, where established
     predicate: str | None = None
     pairs: list[ColumnPair] = Field(default_factory=list)
     declared_pairs: list[ColumnPair] = Field(default_factory=list)

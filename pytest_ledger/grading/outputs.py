@@ -1,6 +1,7 @@
 """Writing a run's ledgers, findings and defects."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,20 @@ def update_run(
         write_run(run, run.rows.values() if row_ledgers else ())
     announce(run, hooks)
     return run
+
+
+@contextmanager
+def reading_run(directory: Path) -> Iterator[GradedRun]:
+    """Grade a run as its ledger was graded, and keep writers out meanwhile. Writes nothing."""
+    require_run(directory)
+    with locked(directory):
+        yield grade_run(directory, with_claims=was_graded_with_claims(directory))
+
+
+def was_graded_with_claims(run_dir: Path) -> bool:
+    """If so, leaving the claims out now would improve rows' verdicts."""
+    ledger = run_dir / LEDGER_FILE
+    return ledger.is_file() and b'"part": "predicates"' in ledger.read_bytes()
 
 
 def write_run(run: GradedRun, rows: Iterable[GradedRow]) -> None:

@@ -58,11 +58,12 @@ ACTING_PACKAGES = _any_of(r"dbms_\w+ utl_\w+ aws_(s3|lambda) cron")
 METADATA_FUNCTIONS = _any_of(r"""
     pg_(?!typeof$|size_pretty$|column_size$|input_is_valid$)\w+ duckdb_\w+ pragma_\w+
     sqlite_(version|source_id|compileoption_\w+) version user database schema connection_id
-    (session|system)_user s?user_s?name is_role_in_session has_\w+_privilege inet_(client|server)_\w+
+    (session|system)_user s?user_s?name is_role_in_session has_\w+_privilege
     current_(user\w*|role\w*|database|catalog|schemas?|setting|version|query\w*|connection_id)
     current_(account\w*|available_roles|secondary_roles|client|ip_address|organization_\w+|path)
     current_(region|session|statement|transaction\w*|warehouse|metastore)
-    which_secret getvariable get_ddl serverproperty sys_context input_file_name
+    inet_(client|server)_\w+ which_secret getvariable get_ddl
+    serverproperty sys_context input_file_name
 """)
 
 # Where these are reserved words, they are functions though they look like columns.

@@ -9,15 +9,15 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
-from sqlglot import Dialect, ErrorLevel, exp
+from sqlglot import Dialect, ErrorLevel, Token, TokenType, exp
 from sqlglot.errors import TokenError
-from sqlglot.tokens import Token, TokenType
 
 from pytest_ledger.warehouse import forbidden
 from pytest_ledger.warehouse.failures import Refused, Rule
 
 MAX_LENGTH = 5_000_000
 MAX_NESTING = 100
+MAX_TYPE_NESTING = 12  # sqlglot's time doubles with each DATE( or ARRAY[ inside another
 
 _Reason = tuple[Rule, str]
 _NOT_A_QUERY: _Reason = "read_only", "Only a query that reads, such as SELECT, is run."
@@ -34,7 +34,7 @@ _TWO_READINGS: _Reason = (
 )
 _UNWRITABLE: _Reason = "unparseable", "The query cannot be written in the warehouse's dialect."
 _TOO_LONG: _Reason = "resource_limit", f"The statement is over {MAX_LENGTH:,} characters long."
-_TOO_DEEP: _Reason = "resource_limit", f"The statement nests more than {MAX_NESTING} levels deep."
+_TOO_DEEP: _Reason = "resource_limit", "The statement is nested too deeply."
 
 _QUERY_STARTS = {"select", "with", "from", "(", "values", "table", "pivot", "unpivot"}
 _OPENERS = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE}
@@ -58,7 +58,8 @@ def vet(sql: str, dialect: str) -> exp.Query:
     end = len(sql)
     while len(tokens) > 1 and tokens[-1].token_type is TokenType.SEMICOLON:
         end = tokens.pop().start
-    _check_tokens(tokens)
+    _check_one_query(tokens)
+    _check_nesting(tokens, dialect)
     query = _parse(sql, tokens, dialect)
     _check_tree(query, dialect)
     query.meta[_VETTED] = sql, end
@@ -130,23 +131,27 @@ def _spans(tokens: list[Token]) -> list[tuple[int, int]]:
     return [(token.start, token.end) for token in tokens]
 
 
-def _check_tokens(tokens: list[Token]) -> None:
+def _check_one_query(tokens: list[Token]) -> None:
     first = tokens[0].text.lower().partition(" ")[0]
     if first not in _QUERY_STARTS:
         is_statement = forbidden.STATEMENT_VERBS.fullmatch(first)
         raise Refused(*(_NOT_A_QUERY if is_statement else _UNREADABLE))
-    depth = deepest = 0
-    for token in tokens:
-        kind = token.token_type
-        if kind in _OPENERS:
-            depth += 1
-            deepest = max(depth, deepest)
-        elif kind in _CLOSERS:
-            depth = max(depth - 1, 0)
-        elif kind is TokenType.SEMICOLON:
-            raise Refused(*_SEVERAL)
-    if deepest > MAX_NESTING:
-        raise Refused(*_TOO_DEEP)
+    if any(token.token_type is TokenType.SEMICOLON for token in tokens):
+        raise Refused(*_SEVERAL)
+
+
+def _check_nesting(tokens: list[Token], dialect: str) -> None:
+    type_names = _dialect(dialect).parser_class.TYPE_TOKENS
+    levels: list[bool] = []  # whether a type's name opened each
+    deepest = 0
+    for place, token in enumerate(tokens):
+        if token.token_type in _OPENERS:
+            levels.append(tokens[place - 1].token_type in type_names)
+            deepest = max(len(levels), deepest)
+            if deepest > MAX_NESTING or sum(levels) > MAX_TYPE_NESTING:
+                raise Refused(*_TOO_DEEP)
+        elif token.token_type in _CLOSERS and levels:
+            levels.pop()
     if deepest > 10:
         # The default stack is too short for sqlglot. It stays raised for the tree's readers.
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + deepest * _FRAMES_PER_LEVEL))
@@ -170,7 +175,8 @@ def _check_tree(query: exp.Query, dialect: str) -> None:
     reasons = []
     nodes: list[exp.Expr] = [query]
     for node in nodes:
-        check = _check_for(type(node))
+        kind: type = type(node)
+        check = _check_for(kind)
         if check and (reason := check(node, dialect)):
             reasons.append(reason)
         for value in node.args.values():
@@ -218,7 +224,8 @@ def _check_table(node: exp.Table, dialect: str) -> _Reason | None:
     if not isinstance(node.this, exp.Identifier):
         return _check_row_source(node, dialect)
     name, schema, catalog = node.name.lower(), node.db.lower(), node.catalog.lower()
-    if dialect == "duckdb" and forbidden.DUCKDB_FILE.search(f"{schema}.{name}" if schema else name):
+    dotted = ".".join(filter(None, (catalog, schema, name)))
+    if dialect == "duckdb" and forbidden.DUCKDB_FILE.search(dotted):
         return _READS_OUTSIDE
     is_format = dialect in forbidden.SPARK_FAMILY and forbidden.SPARK_FORMATS.fullmatch(schema)
     if is_format and not name.isidentifier():

@@ -60,7 +60,7 @@ def _open_path(db: str, time_limit: float) -> Warehouse:
             )
         raise LedgerError(f"Cannot open {db}: there is no such file or folder.")
     if path.is_dir():
-        from pytest_ledger.warehouse.engines.folder import open_folder
+        from pytest_ledger.warehouse.folder.loading import open_folder
 
         return open_folder(path, time_limit)
     return _open_file(path, time_limit)
@@ -108,5 +108,8 @@ def _label(scheme: str, rest: str) -> str:
 
 def _escape_password(rest: str) -> str:
     """People paste passwords as they are, with the characters that a URL reserves."""
-    parts = re.fullmatch(r"([^:/?\[]*):(?!\d+[/?,])([^@]*(?:@[^@?]*)*)(@.*)", rest)
-    return f"{parts[1]}:{quote(parts[2], safe='%')}{parts[3]}" if parts else rest
+    place, options = [*re.split(r"(?=\?\w+=)|(?=;\w+=)", rest, maxsplit=1), ""][:2]
+    credentials, at, host = place.rpartition("@")
+    user, colon, password = credentials.partition(":")
+    parts = quote(user, safe="%"), colon, quote(password, safe="%"), at, host
+    return "".join(parts) + options.replace("@", "%40")

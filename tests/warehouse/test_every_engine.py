@@ -21,7 +21,12 @@ TABLES = {
     "numbers": ("n INTEGER", [(n,) for n in range(1500)]),
 }
 FOUR_WAYS = "FROM numbers a, numbers b, numbers c, numbers d"
-ENDLESS = f"SELECT max(a.n + b.n + c.n + d.n) {FOUR_WAYS}"
+
+
+def endless(engine):
+    if "spark" in engine:  # a cancelled task runs on until it next reads its input
+        return "SELECT max(hash(id)) FROM range(1000000000000000)"
+    return f"SELECT max(a.n + b.n + c.n + d.n) {FOUR_WAYS}"
 
 
 @pytest.fixture(scope="module")
@@ -126,13 +131,13 @@ def test_an_error_that_quotes_a_value_reaches_no_output(warehouse, engine, caplo
 
 def test_a_query_ends_at_the_time_limit(db, engine):
     with open_warehouse(db, time_limit=5 if "spark" in engine else 0.5) as warehouse:
-        assert failure(warehouse, ENDLESS) == "timeout"
+        assert failure(warehouse, endless(engine)) == "timeout"
         assert is_usable(warehouse)
 
 
-def test_cancel_stops_a_running_query(db):
+def test_cancel_stops_a_running_query(db, engine):
     with open_warehouse(db, time_limit=3600) as warehouse, ThreadPoolExecutor() as pool:
-        running = pool.submit(failure, warehouse, ENDLESS)
+        running = pool.submit(failure, warehouse, endless(engine))
         while not running.done():
             time.sleep(0.1)
             warehouse.cancel()

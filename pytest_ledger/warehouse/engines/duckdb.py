@@ -4,6 +4,7 @@ import math
 import os
 import re
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -17,9 +18,6 @@ from pytest_ledger.warehouse.base import Rows, Warehouse
 from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
 from pytest_ledger.warehouse.failures import Kind, QueryFailed
 from pytest_ledger.warehouse.quoting import quoted_name, quoted_text
-
-# A PIVOT that finds its own columns is a MULTI.
-_QUERIES = (StatementType.SELECT, StatementType.MULTI)
 
 _KINDS: list[tuple[type[Exception], str, Kind]] = [
     (duckdb.InterruptException, "", "timeout"),
@@ -59,6 +57,7 @@ class DuckDB(Warehouse):
     ) -> None:
         super().__init__(label, time_limit)
         self.concurrency = min(os.cpu_count() or 1, 8)
+        self._root_turn = threading.Lock()
         self._idle: SimpleQueue[DuckDBPyConnection] = SimpleQueue()
         with ExitStack() as resources:
             self._root = self._connect(resources)
@@ -104,14 +103,21 @@ class DuckDB(Warehouse):
         cursor = self._idle.get()
         try:
             return self._query_on(cursor, sql, limit)
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
         finally:
             self._idle.put(cursor)
 
     def _query_on(self, cursor: DuckDBPyConnection, sql: str, limit: int) -> tuple[list[str], Rows]:
         # The settings leave temporary views, and COPY onto a file that may be read.
         statement, *others = cursor.extract_statements(sql)
-        if others or statement.type not in _QUERIES:
+        if others or statement.type not in (StatementType.SELECT, StatementType.MULTI):
             raise QueryFailed("permission")
+        if statement.type == StatementType.MULTI:
+            # A PIVOT that finds its own columns. In brackets, only a query would parse.
+            cursor.extract_statements(f"FROM ({sql}\n)")
         cursor.execute(statement)
         columns = [column[0] for column in cursor.description]
         rows = cursor.fetchmany(limit)
@@ -120,7 +126,7 @@ class DuckDB(Warehouse):
         return columns, rows
 
     def _catalog(self) -> list[TableInfo]:
-        with self._counting:
+        with self._root_turn:
             columns = self._root.execute(_COLUMNS).fetchall()
             constraints = self._root.execute(_CONSTRAINTS).fetchall()
         tables: dict[tuple[str, str], dict[str, str]] = {}

@@ -40,7 +40,8 @@ _COLUMNS = f"""
 """
 _KEY_COLUMNS = f"""
     SELECT table_schema, table_name, constraint_name, coalesce(referenced_table_schema, ''),
-           coalesce(referenced_table_name, ''), ordinal_position, column_name, referenced_column_name
+           coalesce(referenced_table_name, ''), ordinal_position,
+           column_name, referenced_column_name
     FROM information_schema.key_column_usage WHERE {_USER_SCHEMAS}
 """
 
@@ -49,7 +50,7 @@ class MySQL(Remote):
     dialect = "mysql"
 
     def _connect(self) -> None:
-        self._connection = self._new_connection()
+        self._connection: Any = self._new_connection()
         [(version, modes)] = self._all("SELECT version(), @@sql_mode")
         self._is_mariadb = "mariadb" in version.lower()
         mode = ",".join(mode for mode in modes.split(",") if mode not in _QUOTING_MODES)

@@ -62,9 +62,13 @@ class Postgres(Remote):
 
     def _connect(self) -> None:
         try:
-            given: dict[str, Any] = conninfo_to_dict(self._url)
-            defaults = {"connect_timeout": CONNECT_SECONDS, "application_name": "pytest-ledger"}
-            self._connection = psycopg.connect(**(defaults | given | {"client_encoding": "utf8"}))
+            options: dict[str, Any] = {
+                "connect_timeout": CONNECT_SECONDS,
+                "application_name": "pytest-ledger",
+                **conninfo_to_dict(self._url),
+                "client_encoding": "utf8",
+            }
+            self._connection = psycopg.connect(**options)
         except psycopg.Error as error:
             raise QueryFailed(_why_not_connected(error)) from None
         self._connection.execute(_SETTINGS.format(milliseconds=math.ceil(self.time_limit * 1000)))

@@ -1,6 +1,7 @@
 """What engines behind a socket share: no call waits for ever, and a lost connection stays lost."""
 
 import threading
+import time
 from abc import abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -88,9 +89,12 @@ class Remote(Warehouse):
 
     def _stop(self, running: Future[T]) -> None:
         self._lost = True  # until shown otherwise, in case Ctrl-C comes again
-        # Waiting for the cancel too keeps it from landing on the next query.
-        wait([_start(self._interrupt)], GRACE_SECONDS / 2)
-        wait([running], GRACE_SECONDS / 2)
+        deadline = time.monotonic() + GRACE_SECONDS
+        # A cancel that comes before the query starts is lost, so repeat it. Waiting for each one
+        # keeps it from landing on the next query.
+        while not running.done() and (left := deadline - time.monotonic()) > 0:
+            wait([_start(self._interrupt)], left)
+            wait([running], min(left, 0.5))
         with suppress(Exception):
             self._lost = not (running.done() or self._recover())
 

@@ -15,9 +15,9 @@ from pyspark.sql.types import TimestampType
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.warehouse.base import Rows
 from pytest_ledger.warehouse.catalog import TableInfo
-from pytest_ledger.warehouse.data_files import is_parquet, table_files
 from pytest_ledger.warehouse.engines.remote import THREAD_NAME, Remote
 from pytest_ledger.warehouse.failures import Kind, QueryFailed, kind_of_sqlstate
+from pytest_ledger.warehouse.folder.listing import is_parquet, table_files
 
 # The last three keep Spark's reading of a statement the same as the guard's.
 _SETTINGS = {
@@ -71,9 +71,6 @@ class _Spark(Remote):
                     tables[home, name] = TableInfo(home, name, columns, home in (None, current))
         return list(tables.values())
 
-    def _interrupt(self) -> None:
-        self._session.interruptAll()
-
     def _classify(self, error: Exception) -> Kind:
         if isinstance(error, PySparkException) and (state := error.getSqlState()):
             return "timeout" if state == "HY008" else kind_of_sqlstate(state)
@@ -98,6 +95,9 @@ class SparkConnect(_Spark):
         self._session.client.set_retry_policies([DefaultPolicy(max_retries=2)])
         self._configure()
 
+    def _interrupt(self) -> None:
+        self._session.interruptAll()
+
     def _disconnect(self) -> None:
         self._session.client.release_session()
         self._session.client.close()
@@ -119,6 +119,7 @@ class LocalSpark(_Spark):
         tables = table_files(folder)
         if not all(is_parquet(files[0]) for files in tables.values()):
             raise LedgerError(f"Cannot open {self.label}: local Spark reads only Parquet files.")
+        self._tag = f"ledger-{id(self)}"
         self._scratch = tempfile.TemporaryDirectory(prefix="ledger-")
         self._session = self._running_spark().newSession()
         self._configure()
@@ -146,6 +147,13 @@ class LocalSpark(_Spark):
             return builder.config(map=options).getOrCreate()
         except PySparkException:
             raise LedgerError(f"Cannot open {self.label}: Spark needs Java 17 or later.") from None
+
+    def _fetch(self, sql: str, limit: int) -> tuple[list[str], Rows]:
+        self._session.sparkContext.addJobTag(self._tag)  # for this thread's jobs
+        return super()._fetch(sql, limit)
+
+    def _interrupt(self) -> None:
+        self._session.sparkContext.cancelJobsWithTag(self._tag)
 
     def _disconnect(self) -> None:
         self._scratch.cleanup()  # the JVM stays: a process has only one, and it ends with us

@@ -115,7 +115,9 @@ class SQLAlchemy(Remote):
         if hasattr(self._cursor, "cancel"):
             self._cursor.cancel()
         else:
-            self._cursor.connection.cancel()
+            connection = self._cursor.connection
+            # psycopg's plain cancel holds the interpreter lock while it waits.
+            getattr(connection, "cancel_safe", connection.cancel)()
 
     def _recover(self) -> bool:
         self._connect_in_time()

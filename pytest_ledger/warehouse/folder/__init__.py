@@ -1,0 +1,1 @@
+"""A folder of CSV and Parquet files, as tables."""

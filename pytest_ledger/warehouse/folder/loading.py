@@ -1,0 +1,103 @@
+"""Puts a folder's files into DuckDB: Parquet as views, CSV as tables that are read once."""
+
+import re
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.warehouse.engines.duckdb import DuckDB
+from pytest_ledger.warehouse.folder.csv_layout import Layout, copy_rows, read_layout
+from pytest_ledger.warehouse.folder.csv_types import typed_columns
+from pytest_ledger.warehouse.folder.listing import is_parquet, table_files
+from pytest_ledger.warehouse.quoting import quoted_name, quoted_text
+
+_TEXT = "temp.main.csv_text"
+_TOTAL = re.compile("(grand )?totals?:?", re.IGNORECASE)
+
+
+def open_folder(folder: Path, time_limit: float) -> DuckDB:
+    tables = table_files(folder)
+
+    def load(connection: DuckDBPyConnection) -> str:
+        [(scratch,)] = connection.execute("SELECT current_setting('temp_directory')").fetchall()
+        attach = f"ATTACH {quoted_text(str(Path(scratch, 'folder.duckdb')))} AS folder"
+        connection.execute(f"{attach} (RECOVERY_MODE no_wal_writes); USE folder")
+        for name, files in tables.items():
+            if is_parquet(files[0]):
+                _view_parquet(connection, name, files, folder / name)
+            else:
+                _load_csv(connection, name, files[0])
+        parquet = [file for files in tables.values() for file in files if is_parquet(file)]
+        allowed = {str(file.absolute()) for file in parquet} | set(map(_pattern, parquet))
+        connection.execute("SET allowed_paths = ?", [sorted(allowed)])
+        connection.execute(f"CHECKPOINT; USE memory; DETACH folder; {attach} (READ_ONLY)")
+        return "folder"
+
+    return DuckDB(str(folder), time_limit, load)
+
+
+def _pattern(file: Path) -> str:
+    """DuckDB takes every path as a glob."""
+    return re.sub(r"[*?\[]", r"[\g<0>]", str(file.absolute()))
+
+
+def _view_parquet(connection: DuckDBPyConnection, name: str, files: list[Path], home: Path) -> None:
+    paths = ", ".join(quoted_text(_pattern(file)) for file in files)
+    is_partitioned = home.is_dir() and "=" in str(files[0].parent.relative_to(home))
+    try:
+        connection.execute(
+            f"CREATE VIEW {quoted_name(name)} AS FROM read_parquet([{paths}],"
+            f" union_by_name = true, hive_partitioning = {is_partitioned})"
+        )
+        return
+    except duckdb.Error:
+        source = home if home.is_dir() else files[0]
+    raise LedgerError(f"Cannot read {source}: it is not valid Parquet.")
+
+
+def _load_csv(connection: DuckDBPyConnection, name: str, file: Path) -> None:
+    layout = read_layout(file)
+    if not _load_text(connection, file, layout):
+        # DuckDB's strict reader balks at mixed line endings, and its lenient one drops cells.
+        with tempfile.TemporaryDirectory(prefix="ledger-") as scratch:
+            copy = Path(scratch, "rows.csv")
+            copy_rows(file, layout, copy)
+            if not _load_text(connection, copy, replace(layout, rows_above_data=0)):
+                raise LedgerError(f"Cannot read {file}: it is not valid CSV.")
+    _refuse_a_total(connection, file)
+    columns = ", ".join(typed_columns(connection, _TEXT, layout, file))
+    connection.execute(
+        f"CREATE TABLE {quoted_name(name)} AS SELECT {columns} FROM {_TEXT};DROP TABLE {_TEXT}"
+    )
+
+
+def _load_text(connection: DuckDBPyConnection, file: Path, layout: Layout) -> bool:
+    """Columns c0, c1 and so on. Nothing is left to the sniffer, which skips rows it cannot fit."""
+    columns = [f"c{place}" for place in range(len(layout.names))]
+    types = ", ".join(f"{column}: 'VARCHAR'" for column in columns)
+    values = "nullif(ltrim(COLUMNS(*)), '')" if layout.is_padded else "*"
+    try:
+        connection.execute(
+            f"CREATE TEMP TABLE {_TEXT} ({', '.join(columns)}) AS SELECT {values} FROM read_csv("
+            """?, skip = ?, delim = ?, quote = '"', escape = '"', auto_detect = false,"""
+            f" header = false, hive_partitioning = false, columns = {{{types}}})"
+            f" WHERE trim(concat({', '.join(columns)})) <> ''",
+            [_pattern(file), layout.rows_above_data, layout.delimiter],
+        )
+    except duckdb.Error:
+        return False
+    return True
+
+
+def _refuse_a_total(connection: DuckDBPyConnection, file: Path) -> None:
+    """A spreadsheet's closing total would double every sum."""
+    last = connection.execute(f"FROM {_TEXT} ORDER BY rowid DESC LIMIT 1").fetchone() or ()
+    label, *others = [cell.strip() for cell in last if cell] or [""]
+    if _TOTAL.fullmatch(label) and others and not any(cell[:1].isalpha() for cell in others):
+        raise LedgerError(
+            f"Cannot read {file}: its last row looks like a total; remove it or move it up."
+        )

@@ -42,11 +42,14 @@ def open_warehouse(db: str, *, time_limit: float = 30.0) -> Warehouse:
     if scheme in ("duckdb", "sqlite"):
         return _open_path(rest.removeprefix("/").partition("?")[0], time_limit)
     module, name, package, extra = _SERVERS.get(scheme, _ANY_OTHER)
-    label = _label(scheme, rest)
+    if scheme == "spark-local":  # a path, with no password to hide
+        address = label = db
+    else:
+        label = _label(scheme, rest)
+        address = f"{scheme}{'' if scheme in _SERVERS else driver}://{_escape_password(rest)}"
     if not find_spec(package):
         raise LedgerError(f"Cannot open {label}: run pip install 'pytest-ledger[{extra}]' first.")
     engines = import_module(f"pytest_ledger.warehouse.engines.{module}")
-    address = f"{scheme}{'' if scheme in _SERVERS else driver}://{_escape_password(rest)}"
     warehouse: Warehouse = getattr(engines, name)(address, label, time_limit)
     return warehouse
 

@@ -139,7 +139,8 @@ def test_cancel_stops_a_running_query(db, engine):
     with open_warehouse(db, time_limit=3600) as warehouse, ThreadPoolExecutor() as pool:
         running = pool.submit(failure, warehouse, endless(engine))
         while not running.done():
-            time.sleep(0.1)
+            # Spark Connect orphans a job that is cancelled while it is being planned.
+            time.sleep(8 if "spark" in engine else 0.1)
             warehouse.cancel()
         assert running.result() == "timeout"
         assert is_usable(warehouse)

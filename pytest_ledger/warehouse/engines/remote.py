@@ -26,11 +26,12 @@ class Remote(Warehouse):
         super().__init__(label, time_limit)
         self._url = url
         self._turn = threading.Lock()
-        self._lost = False
+        self._lost = self._cancelled = False
         self._or_stop(self._connect_in_time, f"Cannot open {label}")
 
     def cancel(self) -> None:
         if self._turn.locked():
+            self._cancelled = True
             wait([_start(self._interrupt)], GRACE_SECONDS)
 
     def close(self) -> None:
@@ -73,6 +74,7 @@ class Remote(Warehouse):
         with self._turn:
             if self._lost:
                 raise QueryFailed("network")
+            self._cancelled = False
             running = _start(lambda: self._or_fail(work))
             try:
                 in_time = bool(wait([running], seconds).done)
@@ -85,6 +87,8 @@ class Remote(Warehouse):
                 return running.result()
             except QueryFailed as failure:
                 self._lost = failure.kind == "network"
+                if self._cancelled and not self._lost:
+                    raise QueryFailed("timeout") from None
                 raise
 
     def _stop(self, running: Future[T]) -> None:

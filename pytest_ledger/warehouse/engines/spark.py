@@ -48,7 +48,8 @@ class _Spark(Remote):
 
     def _configure(self) -> None:
         for name, value in _SETTINGS.items():
-            self._session.conf.set(name, value)
+            if self._session.conf.get(name) != value:  # setting a deprecated one warns
+                self._session.conf.set(name, value)
 
     def _fetch(self, sql: str, limit: int) -> tuple[list[str], Rows]:
         frame = self._session.sql(sql)
@@ -73,7 +74,7 @@ class _Spark(Remote):
 
     def _classify(self, error: Exception) -> Kind:
         if isinstance(error, PySparkException) and (state := error.getSqlState()):
-            return "timeout" if state == "HY008" else kind_of_sqlstate(state)
+            return kind_of_sqlstate(state)
         return "other"
 
 

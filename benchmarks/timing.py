@@ -55,10 +55,12 @@ def measure(command: Command) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / per_megabyte)
 
 
-def side_by_side(*commands: Command, rounds: int = 3) -> list[Cost]:
+def side_by_side(
+    *commands: Command, rounds: int = 3, key: Callable[[Cost], float] = lambda cost: cost.cpu
+) -> list[Cost]:
     """The best cost of each command."""
     turns = [[measure(command) for command in commands] for _ in range(rounds)]
-    return [min(costs, key=lambda cost: cost.cpu) for costs in zip(*turns, strict=True)]
+    return [min(costs, key=key) for costs in zip(*turns, strict=True)]
 
 
 def report(title: str, ours: Cost, baseline: Cost, *, at_most: float) -> bool:

@@ -20,6 +20,13 @@ def replace_file(path: Path, data: bytes) -> None:
         raise
 
 
+def remove_drafts(path: Path) -> None:
+    """Delete what killed writers of `path` left. The caller holds the lock that they all take."""
+    for name in os.listdir(path.parent):
+        if name.endswith(DRAFT_SUFFIX) and name.startswith(f".{path.name}."):
+            path.with_name(name).unlink(missing_ok=True)
+
+
 @contextmanager
 def locked(directory: Path) -> Iterator[None]:
     """Wait for other processes to finish with `directory`, then keep them out. Not re-entrant."""

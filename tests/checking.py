@@ -10,6 +10,7 @@ from pytest_ledger import Checker, Grade, Settings
 from pytest_ledger.gathering.statements import Statement
 
 SUITES = Path(__file__).parent / "suites"
+CASES = Path(__file__).parent / "gathering" / "cases"
 
 
 def build_duckdb(path, script):
@@ -52,6 +53,11 @@ class Case:
         }
         shown = {id: found.get(id, "absent") for id in (*self.expected, *alarming)}
         assert shown == self.expected, notes
+
+
+def all_cases():
+    paths = (path for path in sorted(CASES.glob("*.sql")) if path.stem != "warehouse")
+    return {f"{path.stem}: {case.title}": case for path in paths for case in read_cases(path)}
 
 
 def read_cases(path):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests import engines, servers
+from tests import checking, engines, servers
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +30,10 @@ def engine(request):
 def load_tables(engine, tmp_path_factory, request):
     """A function from tables, as tests.engines describes them, to a `db` string on each engine."""
     return lambda tables: engines.load(engine, tables, tmp_path_factory.mktemp(engine), request)
+
+
+@pytest.fixture(scope="session")
+def cases_db(tmp_path_factory):
+    """The small warehouse that `tests/gathering/cases/model.yaml` describes."""
+    script = (checking.CASES / "warehouse.sql").read_text()
+    return checking.build_duckdb(tmp_path_factory.mktemp("cases") / "cases.duckdb", script)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -164,26 +165,54 @@ def measured_rows(aggregate: Aggregate, prover: Prover) -> list[list[Path]]:
         own = [path for path in dict.fromkeys(paths) if path[0].owner is aggregate.block]
         if counts and own and _is_fixed_by_groups(aggregate, origins, prover):
             own = []  # it would always be 1, so it can only be meant to count joined rows
-        arms.append([] if len(own) > 1 and _is_shared_out(value) else own)
+        if len(own) > 1:
+            own = [] if _is_shared_out(value) else own + _row_that_relates(own, origins, prover)
+        arms.append(list(dict.fromkeys(own)))
     return [list(paths) for paths in dict.fromkeys(map(tuple, arms))] or [[]]
 
 
 def _is_shared_out(value: exp.Expr) -> bool:
     """Whether the value is divided by a count, as a charge is spread over an order's lines."""
-    divisors = (origin_of(undress(division.right)) for division in value.find_all(exp.Div))
     return any(
         isinstance(undress(origin.relation.outputs.get(origin.name, exp.Null())), exp.Count)
-        for origin in divisors
-        if origin and isinstance(origin.relation, Block)
+        for origin in _divisors(value)
+        if isinstance(origin.relation, Block)
     )
 
 
-def weights(aggregate: Aggregate) -> list[Origin]:
-    """Factors of the value that are named as a share of it, like a bridge table's weight."""
+class Weight(NamedTuple):
+    part: Origin
+    whole: Origin | None
+
+
+def weights(aggregate: Aggregate) -> list[Weight]:
+    """Factors that may share the value out: a bridge's `weight`, or `line.amount / order.total`."""
     if len(aggregate.values) != 1 or not aggregate.values[0].find(exp.Mul):
         return []
-    origins = _value_origins(aggregate.values[0])
-    return [origin for origin in origins if naming.is_share(origin.name)]
+    origins = list(dict.fromkeys(_value_origins(aggregate.values[0])))
+    wholes = _divisors(aggregate.values[0]) if len(origins) > 2 else []
+    ratios = [Weight(part, whole) for whole in wholes for part in origins if part not in wholes]
+    return [Weight(each, None) for each in origins if naming.is_share(each.name)] + ratios
+
+
+def _divisors(value: exp.Expr) -> list[Origin]:
+    return list(filter(None, (origin_of(undress(each.right)) for each in value.find_all(exp.Div))))
+
+
+def _row_that_relates(paths: list[Path], origins: list[Origin], prover: Prover) -> list[Path]:
+    """The row whose property a value of several looked-up rows is, as `paid.day - sent.day`."""
+    depth = next((n for n, level in enumerate(zip(*paths, strict=False)) if len(set(level)) > 1), 0)
+    block, looked_up = paths[0][depth].owner, {path[depth] for path in paths}
+    fields = [origin.field for origin in origins if origin.field]
+    if not isinstance(block, Block) or any(field.aggregation == "additive" for field in fields):
+        return []
+    reaches = {source: prover.fix(block, source).rows for source in block.joined}
+    holders = [source for source, rows in reaches.items() if rows >= looked_up]
+    nearest = min(holders, key=lambda source: len(reaches[source]), default=None)
+    if nearest is None and not (fields and all(field.temporal for field in fields)):
+        return []
+    chosen = (path for path in leaves(block) if nearest in (None, path[0]))
+    return [] if nearest in looked_up else [(*paths[0][:depth], *path) for path in chosen]
 
 
 def _value_origins(value: exp.Expr) -> Iterator[Origin]:

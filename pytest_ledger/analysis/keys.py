@@ -58,9 +58,17 @@ class Prover:
 
     def __init__(self, holds: Callable[[Key], bool]) -> None:
         self.holds = holds
+        self._numberings: tuple[type[exp.Expr], ...] = (exp.RowNumber,)
         self._ties: dict[Block, dict[Source | None, list[_Tie]]] = {}
         self._fixed: dict[tuple[Block, Source | None], Fixed] = {}
         self._unique: dict[tuple[Relation, frozenset[str]], bool] = {}
+
+    @classmethod
+    def trusting(cls) -> Prover:
+        """Proves what the author expects: that every key holds, and that no rank has ties."""
+        prover = cls(lambda key: True)
+        prover._numberings += (exp.Rank, exp.DenseRank)
+        return prover
 
     def counted_once(self, block: Block, groups: Sequence[exp.Expr], path: Path) -> bool:
         """Whether a row at the end of `path` is in at most one joined row of each group."""
@@ -154,7 +162,8 @@ class Prover:
             return False
         if all(map(fixed.covers, block.group_keys)) if block.grouped else fixed.whole_row:
             return True
-        return any(all(map(fixed.covers, keys)) for keys in _one_row_per(block, fixed.expressions))
+        partitions = _one_row_per(block, fixed.expressions, self._numberings)
+        return any(all(map(fixed.covers, keys)) for keys in partitions)
 
     def _ties_of(self, block: Block) -> dict[Source | None, list[_Tie]]:
         """The block's ties, under each source that they wait on."""
@@ -226,7 +235,9 @@ def _needs(expression: exp.Expr, block: Block) -> tuple[_Column, ...] | None:
     return tuple(needs)
 
 
-def _one_row_per(block: Block, known: Sequence[exp.Expr]) -> Iterable[list[exp.Expr]]:
+def _one_row_per(
+    block: Block, known: Sequence[exp.Expr], numberings: tuple[type[exp.Expr], ...]
+) -> Iterable[list[exp.Expr]]:
     """Lists of expressions for which DISTINCT ON or a fixed row number leaves one row."""
     distinct = block.query.args.get("distinct")
     if distinct and distinct.args.get("on"):
@@ -238,5 +249,5 @@ def _one_row_per(block: Block, known: Sequence[exp.Expr]) -> Iterable[list[exp.E
         if isinstance(term, exp.EQ | exp.LTE) and number(term.right) == 1
     ]
     for window in (*known, *pinned):
-        if isinstance(window, exp.Window) and isinstance(window.this, exp.RowNumber):
+        if isinstance(window, exp.Window) and isinstance(window.this, numberings):
             yield block.partition(window)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -232,6 +232,10 @@ def fields_read(expression: exp.Expr, *, counted: bool = True) -> set[Field]:
                     seen.add((relation, name))
                     pending += _behind(relation, name, fields)
     return fields
+
+
+def fields_tested(conditions: Iterable[exp.Expr]) -> set[Field]:
+    return {field for condition in conditions for field in fields_read(condition)}
 
 
 def _behind(relation: Relation, name: str, fields: set[Field]) -> list[exp.Expr]:

@@ -46,6 +46,18 @@ def is_specific(field: Field) -> bool:
     return field.name.lower() not in _GENERIC
 
 
+def numbers_rows(field: Field) -> bool:
+    """Whether the column is its table's own number, like the `bill_no` of `bills`."""
+    own = "_".join(stem(field) or words(field.spelling)) in (entity(field.table), "id")
+    return own or words(field.spelling)[-1:] in (("no",), ("num",), ("number",), ("seq",))
+
+
+def namesake(field: Field, table: Table) -> Field | None:
+    """The `customer_id` of a customer table, given another table's `customer_id`."""
+    named_after = "_".join(stem(field) or ()) == entity(table) and table is not field.table
+    return table.field_named(field.name) if named_after else None
+
+
 def discriminator(field: Field) -> Field | None:
     """The `receiver_type` beside a `receiver_id`, which lets it refer to several tables."""
     before = stem(field)

@@ -199,6 +199,9 @@ class Roles:
         left, right = pair.fields
         if not (self._identifies(left) and self._identifies(right)) or share_a_name(pair):
             return False
+        homes = [{key.table for key in (end, *self.catalog.targets(end))} for end in pair.fields]
+        if homes[0] & homes[1]:
+            return True  # two keys of one table, such as its surrogate and its natural key
         if not self._entities(left).isdisjoint(self._entities(right)):
             return False
         if any(_is_told_apart(column, reading) for column in pair.fields):

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_ledger.gathering.check import Checker
-from pytest_ledger.gathering.settings import DEFAULT_RUN_DIR, Settings
-from pytest_ledger.gathering.statements import SheetOptions, Statement
+from pytest_ledger.gathering.settings import Settings
+from pytest_ledger.gathering.statements import Statement
 from pytest_ledger.grading.outputs import announce
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade
+from pytest_ledger.options import CHECK_OPTIONS, DEFAULT_RUN_DIR
 from pytest_ledger.report.paragraph import paragraph
 from pytest_ledger.report.summary import summary
 from pytest_ledger.report.text import counted, printable
@@ -28,17 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help=".sql files, folders of them, JSONL, sheets, or a dbt target/ folder",
     )
-    add(
-        "--db",
-        required=True,
-        help="a DuckDB or SQLite file, a folder of CSV or Parquet files, or a URL",
-    )
-    add(
-        "--model",
-        type=Path,
-        metavar="PATH",
-        help="a model file, dbt target/ folder or agami tree (default: read from the warehouse)",
-    )
+    for name, (metavar, kind, text) in CHECK_OPTIONS.items():
+        add(f"--{name}", type=kind, metavar=metavar, help=text, required=name == "db")
     add(
         "--run-dir",
         type=Path,
@@ -52,46 +44,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=str(Grade.QUERY_DEFECT),
         help="exit 1 on this grade or a weaker one (default: %(default)s)",
     )
-    add(
-        "--with-claims",
-        action="store_true",
-        help="also grade how each statement differs from its ai_statement",
-    )
-    add(
-        "--facts",
-        type=Path,
-        metavar="BUILD_DIR",
-        help="the build that holds the fact: expected values",
-    )
-    add(
-        "--tolerance",
-        type=float,
-        default=Settings.tolerance,
-        metavar="FRACTION",
-        help="how far an answer may be from the expected one (default: %(default)s)",
-    )
-    add(
-        "--time-limit",
-        type=float,
-        default=Settings.time_limit,
-        metavar="SECONDS",
-        help="for each query (default: %(default)g)",
-    )
+    add("--with-claims", action="store_true", help="also grade differences from an ai_statement")
     add("--dry-run", action="store_true", help="print the queries, and send and write nothing")
-    for name, text in SheetOptions.HELP.items():
-        add(f"--{name}", help=text)
 
 
 def run(args: argparse.Namespace) -> int:
-    settings = Settings(
-        db=args.db,
-        model=args.model,
-        facts=args.facts,
-        tolerance=args.tolerance,
-        time_limit=args.time_limit,
-        sheets=SheetOptions.from_arguments(args),
-    )
-    with Checker(settings) as checker:
+    options = {name: getattr(args, name.replace("-", "_")) for name in CHECK_OPTIONS}
+    with Checker(Settings.from_options(options)) as checker:
         statements = checker.read(args.paths)
         for notice in checker.notices:
             print(f"note: {printable(notice)}", file=sys.stderr)

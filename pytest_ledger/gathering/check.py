@@ -25,6 +25,7 @@ from pytest_ledger.grading.outputs import write_run
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.grading.status import record_statuses
 from pytest_ledger.hooks import installed_hooks
+from pytest_ledger.options import DEFAULT_RUN_DIR
 from pytest_ledger.warehouse import open_warehouse
 
 T = TypeVar("T")
@@ -45,9 +46,11 @@ class Checker:
     def __init__(self, settings: Settings, hooks: HookRelay | None = None) -> None:
         self.settings = settings
         self.hooks = hooks or installed_hooks()
-        self.warehouse = open_warehouse(settings.db, time_limit=settings.time_limit)
+        self.warehouse = open_warehouse(str(settings.db), time_limit=settings.time_limit)
         try:
-            self.model, self.notices = model_for(settings.model, self.warehouse)
+            self.model, self.notices = model_for(
+                Path(settings.model) if settings.model else None, self.warehouse
+            )
         except BaseException:
             self.warehouse.close()
             raise
@@ -58,18 +61,22 @@ class Checker:
     def __exit__(self, *_: object) -> None:
         self.warehouse.close()
 
-    def read(self, paths: Sequence[Path]) -> list[Statement]:
-        return read_statements(paths, dialect=self.warehouse.dialect, options=self.settings.sheets)
+    def read(self, paths: Sequence[str | Path]) -> list[Statement]:
+        """The statements in files, folders, sheets or a dbt target/ folder."""
+        return read_statements(
+            list(map(Path, paths)), dialect=self.warehouse.dialect, options=self.settings.sheets
+        )
 
     def check(
         self,
         statements: Sequence[Statement],
-        run_dir: Path,
+        run_dir: str | Path = DEFAULT_RUN_DIR,
         *,
         with_claims: bool = False,
         progress: Progress | None = None,
     ) -> GradedRun:
         """Replace the run directory's evidence with these statements', and grade it."""
+        run_dir = Path(run_dir)
         _refuse_own_output(statements, run_dir)
         lines = self._lines(statements)
         jobs = [
@@ -158,7 +165,7 @@ class Checker:
         from pytest_ledger.semantic.text import did_you_mean
         from pytest_ledger.sources.citations import read_citations
 
-        facts, found = read_citations(self.settings.facts), {}
+        facts, found = read_citations(Path(self.settings.facts)), {}
         for statement, expected in citing:
             record = expected.removeprefix("fact:")
             if record not in facts:

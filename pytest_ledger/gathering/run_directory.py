@@ -11,12 +11,12 @@ from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER
-from pytest_ledger.files import DRAFT_SUFFIX, locked, replace_file
+from pytest_ledger.files import DRAFT_SUFFIX, locked, remove_drafts, replace_file
 
 MARKER = ".ledger-run"
 _MARKER_TEXT = b"A check wrote this directory, and the next check will replace its rows.\n"
 _INVENTORY = ".written.json"  # inside rows/, so that it is replaced together with them
-_NEW, _OLD = ".rows-new", ".rows-old"
+NEW_ROWS, OLD_ROWS = ".rows-new", ".rows-old"
 _WRITTEN_LATER = {"ledger.json", "question_fit.json"}
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
@@ -26,7 +26,7 @@ class Staging:
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
-        self._rows = directory / _NEW
+        self._rows = directory / NEW_ROWS
         self._written: dict[str, list[str]] = {}
 
     def write_row(self, number: int, files: Mapping[str, bytes]) -> None:
@@ -44,7 +44,7 @@ class Staging:
         draft = self._rows / LINES_FILE  # written first, so that a full disk changes nothing
         draft.write_bytes(lines)
         if rows.exists():
-            rows.rename(directory / _OLD)
+            rows.rename(directory / OLD_ROWS)
         self._rows.rename(rows)
         (rows / LINES_FILE).replace(directory / LINES_FILE)
 
@@ -59,7 +59,7 @@ def staging(directory: Path) -> Iterator[Staging]:
         _claim(directory)
         _clear_leftovers(directory)
         _refuse_strangers(directory / ROWS_FOLDER)
-        (directory / _NEW).mkdir()
+        (directory / NEW_ROWS).mkdir()
         try:
             yield Staging(directory)
         finally:
@@ -78,8 +78,10 @@ def _claim(directory: Path) -> None:
 
 
 def _clear_leftovers(directory: Path) -> None:
-    for name in (_NEW, _OLD):
+    for name in (NEW_ROWS, OLD_ROWS):
         shutil.rmtree(directory / name, ignore_errors=True)
+    for name in (MARKER, LINES_FILE):
+        remove_drafts(directory / name)
 
 
 def _refuse_strangers(rows: Path) -> None:

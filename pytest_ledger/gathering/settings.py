@@ -1,23 +1,30 @@
 """What a check can be told, beyond its statements and its warehouse."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any, Self
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.gathering.statements.options import SheetOptions
 
-DEFAULT_RUN_DIR = Path(".ledger/run")
 
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Settings:
-    db: str
-    model: Path | None = None  # None reads one from the warehouse
-    facts: Path | None = None  # a build, for `fact:` expected values
+    db: str | Path = field(repr=False)  # a URL may hold a password
+    model: str | Path | None = None  # None reads one from the warehouse
+    facts: str | Path | None = None  # a build, for `fact:` expected values
     tolerance: float = 0.01
     time_limit: float = 30.0  # seconds, for each query
     sheets: SheetOptions = field(default_factory=SheetOptions)
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        """From the values of CHECK_OPTIONS by name, None for one that was not given."""
+        given = {name.replace("-", "_"): v for name, v in options.items() if v is not None}
+        sheets = {each.name: given.pop(each.name, None) for each in fields(SheetOptions)}
+        return cls(**given, sheets=SheetOptions(**sheets))
 
     def __post_init__(self) -> None:
         if not 0 <= self.tolerance < 1:

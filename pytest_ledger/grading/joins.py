@@ -109,9 +109,9 @@ def _join_key(join: Join, label: str, probes: Mapping[str, Counts]) -> Part | No
             note = f"An overlap probe gave no answer: {result}."
             return Part(part_id, Grade.UNRESOLVED, note, evidence)
     if any(matched):
-        note = "Sampled keys from one side exist on the other."
+        note = "Keys from one side exist on the other."
         return Part(part_id, Grade.CONFIRMED, note, evidence)
-    note = "No sampled key from one side exists on the other, so the keys never meet."
+    note = "No key probed from one side exists on the other, so the keys never meet."
     return Part(part_id, Grade.QUERY_DEFECT, note, evidence)
 
 

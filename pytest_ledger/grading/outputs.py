@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.run import require_run
-from pytest_ledger.files import DRAFT_SUFFIX, locked, replace_file
+from pytest_ledger.files import locked, remove_drafts, replace_file
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun, collector_paused, grade_run
 from pytest_ledger.hooks import installed_hooks
@@ -108,8 +108,6 @@ def _write_all(files: Iterable[tuple[Path, bytes]]) -> None:
 
 
 def _write(path: Path, data: bytes) -> None:
-    if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
-        return
-    for draft in path.parent.glob(f".{path.name}.*{DRAFT_SUFFIX}"):  # left by a killed run
-        draft.unlink(missing_ok=True)
-    replace_file(path, data)
+    remove_drafts(path)
+    if not (path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data):
+        replace_file(path, data)

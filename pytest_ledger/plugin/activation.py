@@ -3,6 +3,7 @@
 import pytest
 
 from pytest_ledger.ledger import Grade
+from pytest_ledger.options import DEFAULT_RUN_DIR
 from pytest_ledger.plugin.arguments import absolute, pasted_id
 from pytest_ledger.plugin.collection import Collection
 from pytest_ledger.plugin.fold import Fold
@@ -13,8 +14,10 @@ from pytest_ledger.plugin.runs import Runs
 
 def activate(config: pytest.Config, fail_on: str) -> None:
     runs = Runs(config)
-    for directory in config.option.ledger_run_dir:
-        runs.add(absolute(config, directory))
+    directories = config.option.ledger_run_dir or [DEFAULT_RUN_DIR] * bool(config.option.ledger_sql)
+    named = [runs.add(absolute(config, directory)) for directory in directories]
+    if config.option.ledger_sql and len(set(named)) > 1:
+        raise pytest.UsageError("--ledger-sql writes one run: name only one run directory.")
     tests = []
     for argument in config.args if config.args_source is config.ArgsSource.ARGS else ():
         if pasted := pasted_id(config, argument):
@@ -30,5 +33,14 @@ def activate(config: pytest.Config, fail_on: str) -> None:
     if not runs.in_worker:
         fold = Fold(runs, Grade(fail_on))
         plugins += [fold, Reporting(runs, fold)]
+        if config.option.ledger_sql:
+            from pytest_ledger.plugin.checking import Checking
+
+            plugins.append(checking := Checking(config, named[0]))
+            runs.before_grading = checking.gather
+        if config.option.ledger_html:
+            from pytest_ledger.plugin.page import Page
+
+            plugins.append(Page(config, runs, fold))
     for plugin in plugins:
         config.pluginmanager.register(plugin, f"ledger-{type(plugin).__name__.lower()}")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-RUN_DIR = "--ledger-run-dir"
+_PATH_OPTIONS = {f"--ledger-{name}" for name in ("run-dir", "sql", "db", "model", "facts", "html")}
 
 _NODE_ID = r"(?s)(?:(.*?)[/\\])??rows[/\\]([0-9]{1,18})[/\\]?(?:::(.*))?"
 
@@ -50,16 +50,16 @@ def keep_runs_out_of_discovery(config: pytest.Config) -> None:
 
 
 def respelled(config: pytest.Config) -> list[str] | None:
-    """The arguments with `--ledger-run-dir=DIR` for `--ledger-run-dir DIR`, where that matters.
+    """The arguments with `--ledger-run-dir=DIR` for `--ledger-run-dir DIR`, and the like.
 
     pytest finds its ini file before it knows our options, so it takes DIR for a test path. For a
     run outside the working directory it then misses the project's settings.
     """
     words = list(config.invocation_params.args)
-    spaced = [index for index, word in enumerate(words[:-1]) if word == RUN_DIR]
+    spaced = [index for index, word in enumerate(words[:-1]) if word in _PATH_OPTIONS]
     here = config.invocation_params.dir
     if all(absolute(config, words[index + 1]).is_relative_to(here) for index in spaced):
         return None
     for index in reversed(spaced):
-        words[index : index + 2] = [f"{RUN_DIR}={words[index + 1]}"]
+        words[index : index + 2] = [f"{words[index]}={words[index + 1]}"]
     return words

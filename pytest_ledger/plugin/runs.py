@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -42,14 +42,14 @@ class Run:
 
     def refresh(self) -> None:
         """Grade the run, unless no other process has written to it since the last time."""
-        stamp = [
-            _stamp(self.directory / name)
-            for name in (LINES_FILE, ROWS_FOLDER, LEDGER_FILE, FINDINGS_FILE, DEFECTS_FILE)
-        ]
-        if stamp != self._graded_at:
+        if (stamps := self._stamps()) != self._graded_at:
             claims = self.config.option.ledger_with_claims
             self.graded = grade_run(self.directory, with_claims=claims, hooks=self.config.hook)
-            self._graded_at = stamp
+            self._graded_at = stamps
+
+    def _stamps(self) -> object:
+        names = (LINES_FILE, ROWS_FOLDER, LEDGER_FILE, FINDINGS_FILE, DEFECTS_FILE)
+        return [_stamp(self.directory / name) for name in names]
 
 
 class Runs:
@@ -58,6 +58,7 @@ class Runs:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
         self.in_worker = hasattr(config, "workerinput")
+        self.before_grading: Callable[[], None] | None = None
         self._runs: dict[str, Run] = {}
         self._rows: dict[str, tuple[Run, int]] = {}
 
@@ -76,6 +77,8 @@ class Runs:
     def pytest_sessionstart(self) -> None:
         try:
             register_installed(self.config.pluginmanager)
+            if self.before_grading:
+                self.before_grading()
             for run in self:
                 require_run(run.directory)
                 with nullcontext() if self.in_worker else locked(run.directory):
@@ -85,7 +88,7 @@ class Runs:
         except LedgerError as error:
             raise pytest.UsageError(str(error)) from None
         except OSError as error:
-            raise pytest.UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
+            raise pytest.UsageError(f"Cannot use {error.filename}: {error.strerror}.") from None
 
 
 def _require_pasted(run: Run) -> None:

@@ -19,15 +19,16 @@ Shown = Container[tuple[int, str]]
 def summary(run: GradedRun, *, only: Shown | None = None, complete: bool = False) -> str:
     """The verdicts are the whole run's. `only` narrows the lists to some (row, part id) pairs.
 
-    A long list is cut short unless `complete` is set.
+    Unless `complete` is set, a long list is cut short and a join that drops no row is left out.
     """
     verdicts = rows_by_verdict(run)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items() if count)
     blocks = {
         "Defects": _parts(run, Grade.QUERY_DEFECT, only),
         "Findings": _findings(run, only),
+        "Answers that do not match": _answers(run, only),
         "Open parts": _parts(run, Grade.UNRESOLVED, only),
-        "Noted": _parts(run, Grade.NOTED, only),
+        "Noted": _parts(run, Grade.NOTED, only, complete),
         "Not read": run.problems,
     }
     lines = [f"{counted(len(run.rows), 'row')}: {tally}"]
@@ -60,13 +61,27 @@ def rows_by_verdict(run: GradedRun) -> dict[str, int]:
     return {str(verdict): verdicts[verdict] for verdict in reversed(WEAKEST_FIRST)}
 
 
-def _parts(run: GradedRun, grade: Grade, only: Shown | None) -> list[str]:
+def _parts(run: GradedRun, grade: Grade, only: Shown | None, complete: bool = True) -> list[str]:
     """One entry for each distinct part and note, so that a common cause is said once."""
     rows: dict[tuple[str, str], list[int]] = {}
     for row, part in run.parts(grade):
-        if only is None or (row.number, part.id) in only:
+        uneventful = not complete and part.evidence.get("dropped") == 0
+        if not uneventful and (only is None or (row.number, part.id) in only):
             rows.setdefault((part.id, part.note), []).append(row.number)
     return [f"{part} ({_rows(numbers)}): {note}" for (part, note), numbers in rows.items()]
+
+
+def _answers(run: GradedRun, only: Shown | None) -> list[str]:
+    entries = []
+    for number, row in run.rows.items():
+        line = row.line
+        compared = "match" in line.model_fields_set and not line.match
+        if compared and (only is None or (number, "runs") in only):
+            known = line.expected is not None and line.actual is not None
+            detail = f"expected {line.expected}, got {line.actual}" if known else "they differ"
+            detail = "they could not be compared" if line.match is None else detail
+            entries.append(f"{line.status} (row {number}): {detail}.")
+    return entries
 
 
 def _findings(run: GradedRun, only: Shown | None) -> list[str]:

@@ -37,6 +37,7 @@ _READS = {
     "metric": ("statement-receipt.json", "statement-prepare.json"),
     "literal": ("filter-values.judge.json",),
     "values_declared": ("filter-values.judge.json",),
+    "citation": (),
     "predicates": ("claims.json",),
     "date_window": ("claims.json",),
     **dict.fromkeys(

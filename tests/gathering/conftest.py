@@ -1,19 +1,13 @@
 import pytest
 
-from tests.checking import SUITES, build_duckdb, check
-
-
-@pytest.fixture(scope="session")
-def shop_db(tmp_path_factory):
-    script = (SUITES / "shop" / "warehouse.sql").read_text()
-    return build_duckdb(tmp_path_factory.mktemp("shop") / "shop.duckdb", script)
+from tests.checking import CASES, check
 
 
 @pytest.fixture
-def check_shop(shop_db, tmp_path):
-    """Checks statements against the shop, into `tmp_path / "run"`."""
+def check_cases(cases_db, tmp_path):
+    """Checks statements against the warehouse of the cases, into `tmp_path / "run"`."""
 
-    def run(*statements, model=SUITES / "shop" / "model.yaml", **settings):
-        return check(statements, shop_db, model, tmp_path / "run", **settings)
+    def run(*statements, model=CASES / "model.yaml", **settings):
+        return check(statements, cases_db, model, tmp_path / "run", **settings)
 
     return run

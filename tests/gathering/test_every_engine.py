@@ -6,8 +6,7 @@ import sqlglot
 from sqlglot import exp
 
 from pytest_ledger.warehouse import open_warehouse
-from tests.checking import check, grades, read_cases
-from tests.gathering.test_cases import FOLDER
+from tests.checking import CASES, all_cases, check, grades
 
 # Statements that need what not every engine has, or what sqlglot cannot translate to it.
 NOT_PORTABLE = (
@@ -24,8 +23,7 @@ CUTS_INTEGER_DIVISION = ("sqlite", "postgres")
 
 
 def portable_cases():
-    paths = (path for path in sorted(FOLDER.glob("*.sql")) if path.stem != "warehouse")
-    cases = [case for path in paths for case in read_cases(path)]
+    cases = all_cases().values()
     return [case for case in cases if not any(word in case.sql for word in NOT_PORTABLE)]
 
 
@@ -58,7 +56,7 @@ def translated(sql, dialect):
 
 @pytest.fixture(scope="module")
 def db(load_tables):
-    return load_tables(dict(tables_of((FOLDER / "warehouse.sql").read_text())))
+    return load_tables(dict(tables_of((CASES / "warehouse.sql").read_text())))
 
 
 @pytest.fixture(scope="module")
@@ -73,10 +71,10 @@ def test_the_cases_get_their_grades(engine, db, dialect, tmp_path):
     ]
     statements = [translated(case.sql, dialect) for case in cases]
 
-    run = check(statements, db, FOLDER / "model.yaml", tmp_path, time_limit=120)
+    run = check(statements, db, CASES / "model.yaml", tmp_path, time_limit=120)
 
     assert len(cases) > 90
-    for case, row in zip(cases, run.rows.values(), strict=True):
+    for case in cases:
         for id in case.expected:
             if id.startswith("literal:") and id.partition("=")[2] in IGNORES_CASE.get(engine, ()):
                 case.expected[id] = "confirmed"
@@ -92,7 +90,7 @@ def test_the_cases_get_their_grades(engine, db, dialect, tmp_path):
 def test_a_ratio_of_counts_is_cut_only_where_the_engine_cuts_it(engine, db, tmp_path):
     sql = "SELECT COUNT(promo) / COUNT(*) * 100 AS pct FROM orders"
 
-    (row,) = check([sql], db, FOLDER / "model.yaml", tmp_path).rows.values()
+    (row,) = check([sql], db, CASES / "model.yaml", tmp_path).rows.values()
 
     found = grades(row).get("division:COUNT(orders.promo) / COUNT(*)")
     assert found == ("query_defect" if engine in CUTS_INTEGER_DIVISION else None)

@@ -1,9 +1,6 @@
 """`statement-prepare.json`: every aggregate of every scope, measured."""
 
-from sqlglot import exp
-
 from pytest_ledger.analysis.aggregates import Aggregate, aggregates_in
-from pytest_ledger.analysis.relations import UnreadableError
 from pytest_ledger.gathering.probes.fan_out import measure_fan_out
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
 from pytest_ledger.gathering.probes.misuse import find_misuse

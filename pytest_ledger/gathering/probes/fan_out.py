@@ -9,13 +9,13 @@ from sqlglot import exp
 
 from pytest_ledger.analysis.aggregates import (
     Aggregate,
+    Weight,
     counts_pairs,
     groups_to_measure,
     measured_rows,
     weights,
 )
-from pytest_ledger.analysis.keys import Prover
-from pytest_ledger.analysis.lineage import Origin, Path, leaves
+from pytest_ledger.analysis.lineage import Path, leaves
 from pytest_ledger.analysis.relations import Block, Source, UnreadableError, source_of, under
 from pytest_ledger.analysis.syntax import number
 from pytest_ledger.gathering.probes import trees
@@ -95,29 +95,25 @@ class _Measure:
             note = f"A join repeats every row that {label} reads equally often, so it is unmoved."
             return FanOut("not_multiplied", note, self.probes)
         for weight in weights(self.aggregate):
-            shared = (each for each in measured if each != weight.path)
+            shared = (each for each in measured if each != weight.part.path)
             if any(self._shares_add_up(each, grouping[each], weight) for each in shared):
-                note = f"A join repeats the rows of {label}, and {weight.name} shares each out."
+                note = (
+                    f"A join repeats the rows of {label}, and {weight.part.name} shares each out."
+                )
                 return FanOut("not_multiplied", note, self.probes)
         return self._multiplied(path, rows, counted)
 
     def _groups(self, path: Path) -> list[exp.Expr]:
-        inquiry = self.inquiry
-        if inquiry.prover.counted_once(self.block, (), path):
-            return []
-        stale = any(
-            a.counts and a.counts[0] > a.counts[1] + a.counts[2] for _, a in inquiry.keys.values()
-        )
-        if stale and Prover(lambda key: True).counted_once(self.block, (), path):
-            return []  # by the model each row counts once, so no grouping excuses a repeat
-        return groups_to_measure(self.aggregate, path, inquiry.reading)
+        if self.inquiry.expectations.counted_once(self.block, (), path):
+            return []  # each row is meant to count once, so no grouping excuses a repeat
+        return groups_to_measure(self.aggregate, path, self.inquiry.reading)
 
     def _blocks(self, paths: Sequence[Path]) -> list[Block]:
         owners = dict.fromkeys(source.owner for path in paths for source in path)
         return [owner for owner in owners if isinstance(owner, Block)]
 
     def _times_counted(
-        self, path: Path, groups: list[exp.Expr], weight: Origin | None = None
+        self, path: Path, groups: list[exp.Expr], weight: Weight | None = None
     ) -> tuple[Rows, exp.Select, list[str]]:
         """One line for each row of each group, with the times `n` it is read, or their weight."""
         rows = Rows.joined(self.inquiry, self.block)
@@ -126,13 +122,14 @@ class _Measure:
         present = trees.not_null(identity["id1"].copy())
         columns, times = keys | identity, trees.count()
         if weight:
-            columns["w"] = rows.carry(weight.path, weight.path[-1].column(weight.name))
+            part, *whole = (rows.carry(o.path, o.path[-1].column(o.name)) for o in weight if o)
+            columns["w"] = trees.ratio(part, *whole) if whole else part
             times = trees.total(trees.name("w"))
         read = rows.selecting(columns, [present, *contributes(self.aggregate)])
         each = trees.same(keys) | {"n": times}
         return rows, trees.select(each, read, group=[*keys, *identity]), list(keys)
 
-    def _shares_add_up(self, path: Path, groups: list[exp.Expr], weight: Origin) -> bool:
+    def _shares_add_up(self, path: Path, groups: list[exp.Expr], weight: Weight) -> bool:
         """Whether no row is given away more than once over."""
         rows, times, _ = self._times_counted(path, groups, weight)
         constants = map(number, self.aggregate.values[0].find_all(exp.Literal))

@@ -28,6 +28,7 @@ class Inquiry:
         self.roles = roles
         self.metrics = metrics
         self.prover = Prover(self.holds)
+        self.expectations = Prover.trusting()
         self.rows_returned: float = math.inf  # by the statement, where that is known
         self.answers: dict[str, Answer] = {}  # by file stem
         self.keys: dict[Key, tuple[str, Answer]] = {}  # the declared keys that were verified

@@ -9,9 +9,9 @@ from sqlglot import exp
 
 from pytest_ledger.analysis import naming
 from pytest_ledger.analysis.joins import Join
-from pytest_ledger.analysis.lineage import field_of, fields_in, fields_read
+from pytest_ledger.analysis.lineage import field_of, fields_in, fields_tested
 from pytest_ledger.analysis.roles import End, Meeting, Pair, Standing, share_a_name
-from pytest_ledger.analysis.tables import Field, Kind, Relationship
+from pytest_ledger.analysis.tables import Field, Kind, Table
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json, is_unique, spell
 from pytest_ledger.gathering.probes.overlap import Overlap, dropped_rows, overlap
@@ -30,7 +30,7 @@ class Judgement:
     probes: list[str] = field(default_factory=list)
     meeting: Meeting | None = None
     overlap: Overlap | None = None  # of an undeclared join
-    dropped: tuple[Relationship, Answer] | None = None  # of a declared one
+    dropped: tuple[tuple[Table, Table], Answer] | None = None  # the first's rows with no partner
     relationship: Json | None = None  # as the model could declare it
 
     @property
@@ -70,7 +70,7 @@ class KeyJudge:
             case Standing.DECLARED:
                 return self._declared(meeting)
             case Standing.HALF_KEY if missing := self._missing_half(meeting):
-                note = f"The statement joins on {written} alone, and that repeats on both sides."
+                note = f"The statement joins on {written} alone, which is only part of a key."
                 return Judgement("wrong_key", note, f"Also join on {missing}.")
             case Standing.FOLLOWS | Standing.HALF_KEY:
                 return Judgement(
@@ -98,14 +98,33 @@ class KeyJudge:
             referring.append(_stored(pair.left if forward else pair.right))
             referred.append(_stored(pair.right if forward else pair.left))
         answer = dropped_rows(self.inquiry, referring, referred)
-        return Judgement("declared", dropped=(meeting.relationship, answer))
+        source, target = meeting.relationship.pairs[0]
+        return Judgement("declared", dropped=((source.table, target.table), answer))
 
     def _missing_half(self, meeting: Meeting) -> str | None:
+        """The rest of a composite key, if the data shows that the written part is not enough."""
         assert meeting.relationship
-        conditions = (condition for condition in self.join.conditions)
-        mentioned = {column for condition in conditions for column in fields_read(condition)}
-        missing = [ends for ends in meeting.relationship.pairs if mentioned.isdisjoint(ends)]
-        return " AND ".join(f"{a} = {b}" for a, b in missing) if self.both_repeat else None
+        declared, mentioned = meeting.relationship.pairs, fields_tested(self.join.conditions)
+        missing = [ends for ends in declared if mentioned.isdisjoint(ends)]
+        if not (self.both_repeat or self._is_ambiguous(meeting, missing)):
+            return None
+        return " AND ".join(f"{a} = {b}" for a, b in missing)
+
+    def _is_ambiguous(self, meeting: Meeting, missing: list[tuple[Field, Field]]) -> bool:
+        """Whether a number that several rows share is looked up, or grouped by, on its own."""
+        assert meeting.relationship
+        referred = {target for _, target in meeting.relationship.pairs}
+        ends = [e for pair in meeting.pairs for e in (pair.left, pair.right) if e.field in referred]
+        written = tuple(end.field for end in ends if end.field)
+        blocks = self.inquiry.reading.blocks
+        tested = fields_tested(condition for block in blocks for condition, _ in block.conditions)
+        if any(end.summarised for end in ends) or all(map(tested.issuperset, missing)):
+            return False
+        if not any(map(naming.numbers_rows, written)):
+            return False
+        stem, answer = self.inquiry.cardinality(written)
+        self.probes.append(stem)
+        return answer.counts is not None and not is_unique(answer.counts)
 
     def _emptied(self, meeting: Meeting) -> Judgement | None:
         """A further equality whose two sides share no value leaves the join with no rows."""
@@ -118,7 +137,9 @@ class KeyJudge:
             if left.over_table is None or right.over_table is None:
                 continue
             columns = [*fields_in(left.over_table), *fields_in(right.over_table)]
-            if len(set(columns)) < len(columns) or any(column.temporal for column in columns):
+            looks_up = any(end.plain and end.field and end.field.is_key for end in (left, right))
+            dated = any(column.temporal for column in columns) and not looks_up
+            if dated or len(set(columns)) < len(columns):
                 continue  # the row before, or the same month: there need not be one
             found = self._overlap([left.over_table], [right.over_table])
             if found.never_meet:
@@ -175,9 +196,7 @@ class KeyJudge:
             return Judgement("undeclared", overlap=found)
         share, enough = self._share(meeting, pair, found)
         if share >= enough and share > 0:
-            return Judgement(
-                "undeclared", overlap=found, relationship=self._as_declared(meeting, share)
-            )
+            return self._as_declared(meeting, Judgement("undeclared", overlap=found), share)
         self.probes.append(self.inquiry.keep(f"{self.stem}.resolves", found.answer))
         if not all(found.keys):
             return Judgement("undetermined", f"one side of {pair} holds no keys to compare")
@@ -219,6 +238,10 @@ class KeyJudge:
 
     def _misnamed(self, pair: Pair) -> str | None:
         """A column that is named after one table, and holds its keys, is joined to another's."""
+        for column, other in (pair.fields, pair.fields[::-1]):
+            twin = naming.namesake(column, other.table)
+            if twin and twin is not other and self._holds_keys_of(column, twin):
+                return f"{column} holds the values of {twin}"
         kinds = [self._kinds(column) for column in pair.fields]
         if pair.temporal or share_a_name(pair) or not all(kinds) or kinds[0] & kinds[1]:
             return None
@@ -226,9 +249,12 @@ class KeyJudge:
             if self.inquiry.roles.identifies(column):
                 continue
             for key in self.inquiry.roles.named_keys(column):
-                if self._overlap([column.node()], [key.node()]).share(0) >= ENOUGH_BY_ACCIDENT:
+                if self._holds_keys_of(column, key):
                     return f"{column} holds the keys of {key.table.name}, and {self._role(other)}"
         return None
+
+    def _holds_keys_of(self, column: Field, key: Field) -> bool:
+        return self._overlap([column.node()], [key.node()]).share(0) >= ENOUGH_BY_ACCIDENT
 
     def _overlap(self, left: list[exp.Expr], right: list[exp.Expr]) -> Overlap:
         found = overlap(self.inquiry, left, right)
@@ -249,18 +275,27 @@ class KeyJudge:
         note = f"The statement joins on {meeting.suspect}, but {why}."
         return Judgement("wrong_key", note, f"Join on {ways}." if ways else None)
 
-    def _as_declared(self, meeting: Meeting, share: float) -> Json | None:
-        """The relationship in the model's format, with the cardinality that the tables have."""
+    def _as_declared(self, meeting: Meeting, judgement: Judgement, share: float) -> Judgement:
+        """Add the relationship in the model's format, with the cardinality that the tables have."""
         sides = [tuple(pair.fields[side] for pair in meeting.pairs) for side in (0, 1)]
         measured = [self.inquiry.cardinality(side)[1].counts for side in sides]
         unique = [is_unique(counts) for counts in measured if counts]
         if len(unique) < 2:
-            return None
-        ranks = [(unique[n], sides[n] in sides[n][0].table.keys, spell(sides[n])) for n in (0, 1)]
-        source, target = sides if ranks[0] < ranks[1] else sides[::-1]
-        cardinality = ("many_to_many", "many_to_one", "one_to_one")[sum(unique)]
-        ends = {"from": list(map(str, source)), "to": list(map(str, target))}
-        return {**ends, "cardinality": cardinality, "share": round(share, 4)}
+            return judgement
+        source, target = sorted(
+            (0, 1), key=lambda n: (unique[n], sides[n] in sides[n][0].table.keys, spell(sides[n]))
+        )
+        judgement.relationship = {
+            "from": list(map(str, sides[source])),
+            "to": list(map(str, sides[target])),
+            "cardinality": ("many_to_many", "many_to_one", "one_to_one")[sum(unique)],
+            "share": round(share, 4),
+        }
+        if self.join.inner:
+            stored = [list(map(_stored, side)) for side in _sides(meeting)]
+            tables = meeting.tables[source], meeting.tables[target]
+            judgement.dropped = tables, dropped_rows(self.inquiry, stored[source], stored[target])
+        return judgement
 
 
 def _stored(end: End) -> exp.Expr:

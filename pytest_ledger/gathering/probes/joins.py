@@ -66,16 +66,15 @@ def _entry(
         )
         entry["relationship"] = judgement.relationship
     if judgement.dropped:
-        relationship, answer = judgement.dropped
+        (left, right), answer = judgement.dropped
         probes.append(inquiry.keep(f"{stem}.dropped_rows", answer))
         entry["never_meets"] = judgement.never_meets
-        left, right = (column.table.name for column in relationship.pairs[0])
         if join.inner:
             entry["dropped_rows_probe"] = {
                 "sql": answer.sql,
-                "left": left,
-                "right": right,
-                "unexamined": right,
+                "left": left.name,
+                "right": right.name,
+                "unexamined": right.name,
             }
     nodes = join.conditions or [join.right.node]
     entry["proof"] = inquiry.proof(nodes, probes, note=judgement.note, fix=judgement.fix)

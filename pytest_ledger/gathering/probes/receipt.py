@@ -42,7 +42,7 @@ def gather_receipt(inquiry: Inquiry) -> Json:
 def _table(inquiry: Inquiry, source: Source, table: Table) -> Json:
     filters = [_filter(inquiry, source, table, sql) for sql in table.declared.default_filters]
     return {
-        "ref": table.name,
+        "ref": source.node.meta_get("written") or table.name,
         "alias": source.alias,
         "qname": table.name,
         "declared": True,

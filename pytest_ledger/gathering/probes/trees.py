@@ -120,6 +120,12 @@ def total(expression: exp.Expr) -> exp.Expr:
     return exp.Coalesce(this=exp.Sum(this=expression), expressions=[integer(0)])
 
 
+def ratio(part: exp.Expr, whole: exp.Expr) -> exp.Expr:
+    """Keeps its fraction on every engine."""
+    exact = exp.Cast(this=part, to=exp.DataType(this=exp.DType.DOUBLE))
+    return exp.Div(this=exact, expression=exp.Nullif(this=whole, expression=integer(0)))
+
+
 def rows_in(source: exp.Expr) -> exp.Subquery:
     return exp.Subquery(this=select({"n": count()}, source))
 

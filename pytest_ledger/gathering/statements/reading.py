@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.gathering.run_directory import MARKER
 from pytest_ledger.gathering.statements.options import SheetOptions
 from pytest_ledger.gathering.statements.statement import UNNUMBERED, Statement
 from pytest_ledger.semantic.dbt.manifest import find_manifest
@@ -64,6 +65,9 @@ def _scripts_under(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(real)
+        if MARKER in names:  # a run directory, whose .sql files are a check's own
+            folders.clear()
+            continue
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in names:
             if name.lower().endswith(".sql") and not name.startswith("."):

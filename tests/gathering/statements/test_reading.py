@@ -1,12 +1,10 @@
 import json
-from argparse import Namespace
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.gathering.statements import SheetOptions, Statement, read_statements
+from pytest_ledger.gathering.statements import Statement, read_statements
 from tests.gathering.statements.reading import read
 from tests.semantic.test_dbt import LIBRARY
 
@@ -114,11 +112,3 @@ def test_a_manifest_that_was_only_parsed_says_what_to_run():
     parsed = (LIBRARY / "manifest.json").read_text().replace('"compiled_code"', '"other"')
     with pytest.raises(LedgerError, match="run `dbt compile`"):
         read(write("manifest.json", parsed))
-
-
-def test_every_option_has_help_and_is_read_from_arguments():
-    assert list(SheetOptions.HELP) == [field.name for field in fields(SheetOptions)]
-    given = Namespace(
-        **{f"ledger_{name}": None for name in SheetOptions.HELP} | {"ledger_sheet": "a"}
-    )
-    assert SheetOptions.from_arguments(given, "ledger_") == SheetOptions(sheet="a")

@@ -1,0 +1,54 @@
+"""`--ledger-sql`: gathering a run's evidence as the session starts."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.gathering.check import Checker
+from pytest_ledger.gathering.settings import Settings
+from pytest_ledger.options import CHECK_OPTIONS
+from pytest_ledger.plugin.arguments import absolute
+from pytest_ledger.plugin.runs import Run
+from pytest_ledger.report.text import printable
+
+
+def settings_of(config: pytest.Config, **overrides: str | Path | None) -> Settings:
+    """The overrides, else the command line, else the ini file, whose paths start from itself."""
+    given = {name: config.getoption(f"--ledger-{name}") for name in CHECK_OPTIONS}
+    given |= {name: str(value) for name, value in overrides.items() if value is not None}
+    for name in ("db", "model", "facts"):
+        value, base = given[name], config.invocation_params.dir
+        if not value and name != "facts":
+            value, base = config.getini(f"ledger_{name}"), (config.inipath or base / "_").parent
+        is_path = value and "://" not in value and base != Path.cwd()
+        given[name] = str(base / Path(value).expanduser()) if is_path else value or None
+    if not given["db"]:
+        raise LedgerError("Name the warehouse with --ledger-db, or with ledger_db in the ini file.")
+    return Settings.from_options(given)
+
+
+class Checking:
+    def __init__(self, config: pytest.Config, run: Run) -> None:
+        self.config = config
+        self.run = run
+        self.lines: list[str] = []
+
+    def gather(self) -> None:
+        config = self.config
+        if config.option.collectonly:  # which must leave the run directory as it is
+            scratch = tempfile.TemporaryDirectory(prefix="ledger-")
+            config.add_cleanup(scratch.cleanup)
+            self.run.directory = Path(scratch.name)
+        with Checker(settings_of(config), config.hook) as checker:
+            statements = checker.read([absolute(config, path) for path in config.option.ledger_sql])
+            claims = config.option.ledger_with_claims
+            checker.check(statements, self.run.directory, with_claims=claims)
+        self.lines = [f"note: {printable(notice)}" for notice in checker.notices]
+        self.lines.append(f"Queries sent: {checker.warehouse.sent:,}.")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        for line in ["", *self.lines] if not terminalreporter.no_summary else ():
+            terminalreporter.write_line(line)

@@ -1,0 +1,55 @@
+"""The `ledger` fixture: checking a statement inside an ordinary test."""
+
+from pathlib import Path
+
+import pytest
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.gathering.check import Checker
+from pytest_ledger.gathering.statements import Statement
+from pytest_ledger.grading.row import GradedRow
+from pytest_ledger.hooks import register_installed
+from pytest_ledger.ledger import Grade, Ledger, fails
+from pytest_ledger.plugin.checking import settings_of
+from pytest_ledger.report.paragraph import paragraph
+
+
+class LedgerFixture:
+    """Each call opens the warehouse anew, so a test may change the data between calls."""
+
+    def __init__(self, config: pytest.Config, folders: pytest.TempPathFactory) -> None:
+        self._config = config
+        self._folders = folders
+
+    def check(
+        self, sql: str, *, db: str | Path | None = None, model: str | Path | None = None
+    ) -> Ledger:
+        """The statement's graded parts. `db` and `model` default to the session's settings."""
+        return self._grade(sql, db, model).ledger
+
+    def assert_sound(
+        self,
+        sql: str,
+        *,
+        db: str | Path | None = None,
+        model: str | Path | None = None,
+        fail_on: str | None = None,
+    ) -> Ledger:
+        """Fail on a defect, and by default on a part that could not be checked."""
+        __tracebackhide__ = True
+        setting = self._config.option.ledger_fail_on or self._config.getini("ledger_fail_on")
+        bar = Grade(fail_on or (setting if setting == Grade.MODEL_GAP else Grade.UNRESOLVED))
+        row = self._grade(sql, db, model)
+        if short := [part for part in row.ledger.parts if fails(part.grade, bar)]:
+            raise AssertionError("\n\n".join(paragraph(row, part) for part in short))
+        return row.ledger
+
+    def _grade(self, sql: str, db: str | Path | None, model: str | Path | None) -> GradedRow:
+        config = self._config
+        try:
+            register_installed(config.pluginmanager)
+            with Checker(settings_of(config, db=db, model=model), config.hook) as checker:
+                return checker.check([Statement(1, sql)], self._folders.mktemp("ledger")).rows[1]
+        except LedgerError as error:
+            problem = str(error)
+        pytest.fail(problem, pytrace=False)  # a traceback would print the warehouse's URL

@@ -1,0 +1,30 @@
+"""`--ledger-html`: the run's page, written once the run is folded."""
+
+import pytest
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.plugin.arguments import absolute
+from pytest_ledger.plugin.fold import Fold
+from pytest_ledger.plugin.runs import Runs
+from pytest_ledger.report.writing import check_report_path, write_report
+
+
+class Page:
+    def __init__(self, config: pytest.Config, runs: Runs, fold: Fold) -> None:
+        self.path = absolute(config, config.option.ledger_html)
+        self.fold = fold
+        self.run, *others = runs
+        try:
+            if others:
+                raise LedgerError("--ledger-html shows one run: name only one run directory.")
+            check_report_path(self.path, self.run.directory)
+        except LedgerError as error:
+            raise pytest.UsageError(str(error)) from None
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        try:
+            if self.fold.finished:
+                write_report(self.run.graded, self.path)
+        except (LedgerError, OSError) as error:
+            self.fold.errors.append(str(error))
+            session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR

@@ -1,0 +1,3 @@
+SELECT segment
+FROM customers
+WHERE email = 'orders@alder-nurseries.example'

@@ -1,0 +1,1 @@
+SELECT COALESCE(SUM("n"), 0) AS "total", COUNT("whole") AS "distinct_count", COALESCE(SUM(CASE WHEN "whole" IS NULL THEN "n" END), 0) AS "null_count" FROM (SELECT CASE WHEN NOT ("k1" IS NULL) THEN 1 END AS "whole", COUNT(*) AS "n" FROM (SELECT "id" AS "k1" FROM "products") AS "probed" GROUP BY "k1") AS "probed"

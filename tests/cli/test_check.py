@@ -1,0 +1,112 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pytest_ledger.cli import main
+from tests.checking import CASES
+
+FAN_OUT = "SELECT 1;\n\nSELECT o.id,\n  SUM(o.total)\nFROM orders o JOIN items i ON i.order_id = o.id GROUP BY 1"
+
+
+@pytest.fixture
+def check(cases_db, tmp_path, monkeypatch, capsys):
+    """Runs `ledger check` on a script, and returns its exit code and all it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(sql, *options, db=cases_db, model=CASES / "model.yaml"):
+        Path("totals.sql").write_text(sql)
+        models = ["--model", str(model)] if model else []
+        code = main(["check", "totals.sql", "--db", db, *models, *options])
+        return code, "".join(capsys.readouterr())
+
+    return run
+
+
+def test_a_defect_exits_1_and_names_its_size_file_and_line(check):
+    code, printed = check(FAN_OUT)
+
+    assert code == 1
+    assert "SUM(o.total) counts 5 orders rows 9 times, through items." in printed
+    assert "2 (totals-2) at totals.sql:4" in printed
+    assert json.loads(Path(".ledger/run/query_defects.json").read_text())[0]["row"] == 2
+
+
+@pytest.mark.parametrize(("options", "code"), [((), 0), (("--fail-on", "model_gap"), 1)])
+def test_a_gap_fails_only_when_asked(options, code, check):
+    assert check("SELECT MAX(total) FROM orders", *options)[0] == code
+
+
+def test_a_run_in_which_nothing_was_checked_does_not_pass(check):
+    assert check("DROP TABLE orders")[0] == 1
+
+
+def test_with_no_model_fan_out_and_values_are_still_caught(check):
+    code, printed = check(f"{FAN_OUT}; SELECT id FROM orders WHERE status = 'Paid'", model=None)
+
+    assert code == 1
+    assert "counts 5 orders rows 9 times" in printed
+    assert "Did you mean 'paid'?" in printed
+    assert "customers.email" in printed
+
+
+def test_a_wrong_answer_is_shown(check):
+    printed = check("-- expected: 300\nSELECT SUM(total) AS revenue FROM orders")[1]
+
+    assert "mismatch (row 1): expected 300" in printed
+    assert "got 200" in printed
+
+
+@pytest.mark.parametrize(
+    ("sql", "options", "db", "words"),
+    [
+        ("SELECT 1", (), "nowhere.duckdb", "nowhere.duckdb"),
+        ("SELECT 1", ("--tolerance", "5"), None, "fraction"),
+        ("SELECT 1", ("--time-limit", "0"), None, "above 0"),
+        ("SELECT 1", ("--run-dir", "totals.sql"), None, "not a directory"),
+        ("-- expected: fact:a.b\nSELECT 1", (), None, "--facts"),
+        ("-- nothing here", (), None, "no statements"),
+    ],
+)
+def test_what_cannot_be_done_exits_2_with_one_sentence(sql, options, db, words, check, cases_db):
+    code, printed = check(sql, *options, db=db or cases_db)
+
+    assert (code, printed.count("\n")) == (2, 1)
+    assert words in printed
+    assert not Path(".ledger").exists()
+
+
+def test_a_dry_run_prints_the_probes_and_sends_and_writes_nothing(check, monkeypatch):
+    monkeypatch.delattr("pytest_ledger.warehouse.base.Warehouse.run")
+
+    code, printed = check(f"{FAN_OUT}; DELETE FROM orders", "--dry-run")
+
+    assert code == 0
+    assert '"times_counted"' in printed
+    assert "row 3 (totals-3) would be refused" in printed
+    assert os.listdir() == ["totals.sql"]
+
+
+def test_a_run_directory_among_the_statements_is_not_read_as_more(cases_db, tmp_path, capsys):
+    (tmp_path / "totals.sql").write_text(FAN_OUT)
+
+    for _ in range(2):
+        main(["check", str(tmp_path), "--db", cases_db, "--run-dir", str(tmp_path / "run")])
+
+    assert sorted(os.listdir(tmp_path / "run" / "rows"))[1:] == ["1", "2"]
+
+
+def test_progress_shows_on_a_terminal(cases_db, tmp_path):
+    (tmp_path / "totals.sql").write_text(FAN_OUT)
+    reader, terminal = pty.openpty()
+
+    command = [sys.executable, "-m", "pytest_ledger", "check", "totals.sql", "--db", cases_db]
+    subprocess.run(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=terminal)
+
+    assert b"checking 1 of 2" in os.read(reader, 10_000)
+    os.close(reader)
+    os.close(terminal)

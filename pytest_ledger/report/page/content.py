@@ -51,10 +51,13 @@ def _row(row: GradedRow) -> Json:
         "answer": _answer(line),
         "citation": _facts(line.citation.model_dump()) if line.citation else [],
         "diagrams": diagrams(joins, plan, parts),
-        "parts": [
-            _part(part, sql, proofs) for part in sorted(parts, key=lambda part: _ORDER[part.grade])
-        ],
+        "parts": [_part(part, sql, proofs) for part in sorted(parts, key=_urgency)],
     }
+
+
+def _urgency(part: Part) -> tuple[int, bool]:
+    """A join that drops no row is the least of what is noted."""
+    return _ORDER[part.grade], part.evidence.get("dropped") == 0
 
 
 def _answer(line: RowLine) -> list[tuple[str, str]]:

@@ -64,7 +64,7 @@ class _Graph:
 def diagrams(
     joins: Mapping[str, Join], plan: JoinProbes, parts: Sequence[Part]
 ) -> list[dict[str, Any]]:
-    """One diagram for each scope. `joins` are by the label that their parts' ids end in."""
+    """One for each scope, outermost first. `joins` are by the label in their parts' ids."""
     by_id = {part.id: part for part in parts}
     graphs: dict[str, _Graph] = {}
     for label, join in joins.items():
@@ -73,7 +73,7 @@ def diagrams(
     for one, many in dict.fromkeys(pair for part in fan_outs for pair in _repeats(part)):
         for edge in _multiplying(list(graphs.values()), one, many):
             edge.multiplies = True
-    return [_drawn(scope, graph) for scope, graph in graphs.items()]
+    return [_drawn(scope, graph) for scope, graph in reversed(graphs.items())]
 
 
 def _edge(label: str, join: Join, plan: JoinProbes, parts: Mapping[str, Part]) -> _Edge:

@@ -1,7 +1,7 @@
 // One scope's joins, drawn from the grid that diagram.py lays out.
 
 const NODE_HEIGHT = 40;
-const LANE_HEIGHT = 60;
+const LANE_HEIGHT = 64;
 const COLUMN_GAP = 88;
 const LETTER_WIDTH = 7.3;
 const MAX_LETTERS = 24;
@@ -81,6 +81,8 @@ function drawEdge(edge, [from, to]) {
   const curve = [[from.x, from.y], pulled(from), pulled(to), [to.x, to.y]];
   const [x, y] = along(curve, 0.5);
   const word = edgeWord(edge);
+  const isLevel = Math.abs(from.y - to.y) < NODE_HEIGHT / 2;
+  const wordAt = isLevel ? { x, y: y - 10 } : { x: x - 8, y: y + 12, class: "beside" };
   const side = (end, n) =>
     svg("text", { x: end.x + end.outward * 10, y: end.y + 4, class: "side" }, SIDES[edge.sides[n]]);
   const grade = edge.multiplies ? "query_defect multiplies" : edge.grade;
@@ -90,7 +92,7 @@ function drawEdge(edge, [from, to]) {
     svg("title", {}, edge.predicate ?? "no condition"),
     svg("path", { d: `M${curve[0]} C${curve.slice(1).join(" ")}` }),
     [from, to].map(side),
-    word && svg("text", { x, y: Math.abs(from.y - to.y) < 20 ? y - 10 : y + 4 }, word),
+    word && svg("text", wordAt, word),
   );
 }
 

@@ -153,7 +153,6 @@ function followAddress() {
   byId("search").value = number ? `row ${number}` : "";
   byId("family").value = "";
   showView(Object.hasOwn(VIEWS, target) ? target : "rows");
-  if (number) byId("list").querySelector("summary")?.focus();
 }
 
 function button(value, classes, verdict, ...content) {
@@ -203,5 +202,8 @@ byId("search").addEventListener("input", refresh);
 byId("family").addEventListener("change", refresh);
 byId("more").addEventListener("click", () => showMore()[0].querySelector("summary, a").focus());
 addEventListener("keydown", onKey);
-addEventListener("hashchange", followAddress);
+addEventListener("hashchange", () => {
+  followAddress();
+  byId("list").querySelector("summary, a")?.focus();
+});
 followAddress();

@@ -15,10 +15,15 @@ function rowCard(row, lead, open) {
       "headline",
       html("strong", "", row.question?.trim() || rowName(row)),
       lead
-        ? html("span", "lead", lead.note, others > 0 && html("small", "", `+${others} more`))
+        ? html("span", "lead", lead.note)
         : html("code", "lead", row.sql.slice(0, 300)),
     ),
-    html("span", "where", row.question?.trim() ? rowName(row) : row.name && `row ${row.number}`),
+    html(
+      "span",
+      "aside",
+      html("span", "where", row.question?.trim() ? rowName(row) : row.name && `row ${row.number}`),
+      others > 0 && html("small", "", `+${counted(others, "part")}`),
+    ),
   ];
   const card = disclosure(`card row ${row.verdict}`, title, () => rowBody(row), open);
   card.dataset.row = row.number;
@@ -66,12 +71,12 @@ function rowBody(row) {
       row.citation.length > 0 && block("Source of the expected value", factList("facts", row.citation)),
       row.words && block("Comment", html("blockquote", "", row.words)),
     ),
+    short.length > 0 && html("div", "attention", block("Needs attention", firstFew(short, 20, linked))),
     html(
       "div",
       "",
-      short.length > 0 && block("Needs attention", firstFew(short, 20, linked)),
       noted.length > 0 &&
-        html("section", "notes", html("h3", "", "Noted, not judged"), firstFew(noted, 5, linked)),
+        html("section", "notes", html("h3", "", "Noted, not judged"), firstFew(noted, 3, linked)),
       held.length > 0 &&
         disclosure(
           "held",
@@ -83,10 +88,10 @@ function rowBody(row) {
   );
 }
 
-function partEntry(part, showProof = false) {
+function partEntry(part, isLead = false) {
   const { facts = [], prose = [], proofs } = part;
   const remark = ([where, text]) => html("blockquote", "", html("cite", "", where), text);
-  const counts = showProof ? proofs.slice(0, 2).map((proof) => factList("counts", proof.counts)) : [];
+  const counts = isLead ? proofs.slice(0, 2).map((proof) => factList("counts", proof.counts)) : [];
   return html(
     "article",
     `part ${part.grade}`,
@@ -99,7 +104,7 @@ function partEntry(part, showProof = false) {
       "backing",
       proofs.length > 0 && disclosure("", "Proof", () => proofs.map(proofEntry)),
       facts.length > 0 && disclosure("", "Evidence", () => factList("facts", facts)),
-      prose.length > 0 && disclosure("", "The model says", () => prose.map(remark), showProof && prose.length <= 3),
+      prose.length > 0 && disclosure("", "The model says", () => prose.map(remark), isLead && prose.length <= 3),
     ),
   );
 }

@@ -14,7 +14,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import locked, replace_file
 from pytest_ledger.gathering.models import model_for, protect_personal, read_model
 from pytest_ledger.gathering.observing import observe
-from pytest_ledger.gathering.settings import DEFAULT_RUN_DIR
+from pytest_ledger.options import DEFAULT_RUN_DIR
 from pytest_ledger.semantic.writing import model_yaml
 from pytest_ledger.warehouse import open_warehouse
 

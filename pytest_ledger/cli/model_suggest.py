@@ -33,13 +33,14 @@ def suggest_changes(args: argparse.Namespace) -> None:
         file = ModelFile(args.model, dialect)
         found = suggest(rows, file)
         changes = [each for each in found if each.standing is Standing.CHANGE]
-        data = file.mended(change.addition for change in changes) if changes else None
+        additions = [change.addition for change in changes]
+        data = file.mended(additions) if changes else None
         if data and args.write:
             file.replace(data)
     if data:
         # patch and git apply pass over the lines before a diff.
         preamble = "".join(f"# {_line(change)}\n" for change in changes)
-        sys.stdout.buffer.write(preamble.encode(errors="replace") + file.patch(data))
+        sys.stdout.buffer.write(preamble.encode(errors="replace") + file.patch(additions))
         sys.stdout.buffer.flush()
     for problem in run.problems:
         print(f"ledger: {printable(problem)}", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pytest_ledger.semantic import writing
@@ -31,8 +31,10 @@ class SharedEntry(Exception):
 
 class Editor:
     def __init__(self, text: str) -> None:
-        self._text = text
-        self._layout = Layout(text)
+        self._text = text.removeprefix("\ufeff")  # which YAML's offsets do not count
+        self._shift = len(text) - len(self._text)
+        self._layout = Layout(self._text)
+        self.has_aliases = bool(self._layout.aliased)
         self._newline = found[0] if (found := _NEWLINE.search(text)) else "\n"
         root = self._layout.root
         self._is_json = root.is_flow and root.keys["tables"].style == '"'
@@ -47,10 +49,10 @@ class Editor:
         edits = list(self._add_entries(self._layout.root, (), addition))
         if any(edit.start == len(self._text) for edit in edits):
             edits += self._keep_last_text()
-        return sorted(
-            (edit._replace(text=edit.text.replace("\n", self._newline)) for edit in edits),
-            key=lambda edit: edit.start,
-        )
+        return [
+            Edit(start + self._shift, end + self._shift, text.replace("\n", self._newline))
+            for start, end, text in sorted(edits, key=lambda edit: edit.start)
+        ]
 
     def _add(self, parent: Node, place: Place, addition: Any) -> Iterator[Edit]:
         key, node = parent.keys[place[-1]], parent.values[place[-1]]
@@ -92,7 +94,8 @@ class Editor:
         if node.is_flow:
             yield from self._append_flow(node, last_key, self._flow_entries(new))
             return
-        indent, inline = self._indent(node), bool(place) and node.items[-1].is_flow
+        indent = self._indent(node)
+        inline = bool(place) and _mostly(item.is_flow for item in node.items)
         entries = [self._entry((*place, key), value, indent, inline) for key, value in new.items()]
         yield from self._append_block(node, last_key, entries)
 
@@ -102,10 +105,10 @@ class Editor:
         if node.is_flow:
             yield from self._append_flow(node, last, [self._inline(item, quote) for item in items])
             return
-        dash = self._dash(node)
+        dash, in_blocks = self._dash(node), _mostly(item.is_block for item in node.items)
         entries = [
             self._item(place, item, dash)
-            if last.is_block or (isinstance(item, dict) and "\n" in item.get("sql", ""))
+            if in_blocks or (isinstance(item, dict) and "\n" in item.get("sql", ""))
             else [dash + self._inline(item, quote)]
             for item in items
         ]
@@ -139,7 +142,7 @@ class Editor:
         if parent.is_block and len(place) == 1 and "#" not in before + self._source(node):
             yield Edit(key.end, node.end, ":")
             _, *lines = self._entry(place, addition, " " * key.column, inline=False)
-            end = self._line_end(node.end)
+            end = self._entry_end(node.end, key.column)
             yield Edit(end, end, "".join(f"\n{line}" for line in lines))
         elif node.is_flow and node.is_list == isinstance(addition, list):
             opened = node.event.end_mark.index
@@ -171,10 +174,7 @@ class Editor:
     def _append_block(self, node: Node, last: Node, entries: list[list[str]]) -> Iterator[Edit]:
         if not entries:
             return
-        # Comments that are indented under the last entry belong to it.
-        deeper = rf"(?:\s*?[\r\n] {{{len(self._indent(node)) + 1},}}(?:#[^\r\n]*|(?=[\r\n])))*"
-        found = re.compile(deeper).match(self._text, self._line_end(node.end))
-        end = found.end() if found else node.end
+        end = self._entry_end(node.end, len(self._indent(node)))
         above = self._text[max(last.start - last.column - 4, 0) : last.start - last.column]
         spaced = above.endswith(self._newline * 2) or list(node.keys) == ["tables"]
         gap = "\n\n" if spaced else "\n"
@@ -244,9 +244,19 @@ class Editor:
     def _source(self, node: Node) -> str:
         return self._text[node.start : node.end]
 
+    def _entry_end(self, offset: int, column: int) -> int:
+        """Past the comments that are indented under the entry that ends at `offset`."""
+        deeper = rf"(?:\s*?[\r\n] {{{column + 1},}}(?:#[^\r\n]*|(?=[\r\n]|$)))*"
+        found = re.compile(deeper).match(self._text, self._line_end(offset))
+        return found.end() if found else offset
+
     def _line_end(self, offset: int) -> int:
         found = _REST_OF_LINE.match(self._text, offset)
         return found.end() if found else offset
+
+
+def _mostly(answers: Iterable[bool]) -> bool:
+    return sum(1 if answer else -1 for answer in answers) > 0
 
 
 def edited(text: str, edits: Sequence[Edit], offset: int = 0) -> str:

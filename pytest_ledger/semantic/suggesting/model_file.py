@@ -1,11 +1,8 @@
 """A model file: its bytes, the bytes it would have after some additions, and replacing it."""
 
-import difflib
-import io
 import json
 import os
 import stat
-from codecs import BOM_UTF8
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +15,8 @@ from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.semantic.loading import load_model
 from pytest_ledger.semantic.model import Model
 from pytest_ledger.semantic.suggesting.editing import Editor, SharedEntry, edited
-from pytest_ledger.semantic.suggesting.suggestion import Addition, extend
+from pytest_ledger.semantic.suggesting.hunks import Lines
+from pytest_ledger.semantic.suggesting.suggestion import Addition, combined, extend
 
 
 class ModelFile:
@@ -31,37 +29,33 @@ class ModelFile:
         self.path = path
         self.dialect = dialect
         self.model = load_model(path, dialect)
-        self._data = path.read_bytes()
-        self._text = self._data.decode("utf-8-sig")
+        self._text = path.read_bytes().decode()  # with its line endings and byte-order mark
 
     @cached_property
     def _editor(self) -> Editor:
         return Editor(self._text)
 
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self._text)
+
     def anchor_in_the_way(self, addition: Addition) -> str | None:
         try:
-            self._editor.edits(addition)
+            if self._editor.has_aliases:
+                self._editor.edits(addition)
         except SharedEntry as shared:
             return str(shared)
         return None
 
     def preview(self, addition: Addition) -> list[str]:
         """The lines that the addition would remove and add, after `-` and `+`."""
-        if not (edits := self._editor.edits(addition)):
-            return []
-        start = self._text.rfind("\n", 0, edits[0].start) + 1
-        end = self._text.find("\n", edits[-1].end)
-        old = self._text[start : end if end >= 0 else None]
-        lines = difflib.unified_diff(old.splitlines(), edited(old, edits, start).splitlines(), n=0)
-        return [line for line in list(lines)[2:] if not line.startswith("@@")]
+        lines = self._lines.hunks(self._editor.edits(addition), context=0)
+        return [line.rstrip("\r\n") for line in lines if not line.startswith("@@")]
 
     def mended(self, additions: Iterable[Addition]) -> bytes:
         """The file with the additions, once it is known to load as the model that was meant."""
-        whole: Addition = {}
-        for addition in additions:
-            extend(whole, addition)
-        mark = BOM_UTF8 if self._data.startswith(BOM_UTF8) else b""
-        data = mark + edited(self._text, self._editor.edits(whole)).encode()
+        whole = combined(additions)
+        data = edited(self._text, self._editor.edits(whole)).encode()
         meant = self.model.model_dump(by_alias=True, exclude_none=True)
         extend(meant, whole)
         if self._loaded(data) != Model.model_validate(meant):
@@ -80,18 +74,17 @@ class ModelFile:
             except LedgerError:
                 return None
 
-    def patch(self, data: bytes) -> bytes:
-        """A unified diff to `data`. With `./`, both `patch -p0` and `git apply` find the file."""
+    def patch(self, additions: Iterable[Addition]) -> bytes:
+        """A unified diff. With `./`, both `patch -p0` and `git apply` find the file."""
         target = self.path.resolve()
         inside = target.is_relative_to(here := Path.cwd())
         name = f"./{target.relative_to(here).as_posix()}" if inside else target.as_posix()
         if any(character.isspace() or character in '"\\' for character in name):
             name = json.dumps(name, ensure_ascii=False)
-        old, new = (io.BytesIO(each).readlines() for each in (self._data, data))
-        label = os.fsencode(name)
-        lines = difflib.diff_bytes(difflib.unified_diff, old, new, label, label)
-        unended = b"\n\\ No newline at end of file\n"
-        return b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
+        lines = self._lines.hunks(self._editor.edits(combined(additions)), context=3)
+        unended = "\n\\ No newline at end of file\n"
+        hunks = "".join(line if line.endswith("\n") else line + unended for line in lines)
+        return os.fsencode(f"--- {name}\n+++ {name}\n") + hunks.encode()
 
     def replace(self, data: bytes) -> None:
         """Keeps the file's mode, and any link to it."""
@@ -99,7 +92,7 @@ class ModelFile:
         mode = stat.S_IMODE(target.stat().st_mode)
         if not mode & 0o222 or not os.access(target, os.W_OK):
             raise LedgerError(f"{self.path} is read-only, so it was left as it is")
-        if target.read_bytes() != self._data:
+        if target.read_bytes() != self._text.encode():
             raise LedgerError(f"{self.path} changed while this ran; run it again")
         before = os.umask(~mode & 0o777)  # so that a private model is never open to others
         try:

@@ -10,6 +10,7 @@ from pytest_ledger.ledger import Grade
 from pytest_ledger.semantic.fragments import parse_fragment
 from pytest_ledger.semantic.model import Relationship
 from pytest_ledger.semantic.names import Misfit, fold
+from pytest_ledger.semantic.personal import words_of
 from pytest_ledger.semantic.suggesting.current import Current, pairs_of
 from pytest_ledger.semantic.suggesting.suggestion import Gap, Standing, Suggestion, grouped, rows_of
 
@@ -24,7 +25,36 @@ def suggest_relationships(gaps: list[Gap], current: Current) -> list[Suggestion]
             why = error if isinstance(error, Misfit) else "the run's record of it cannot be read"
             found = Suggestion(Standing.UNSUPPORTED, f"Join {written}: {why}.", rows_of(group))
         suggestions += [found] if found else []
+    _doubt_second_parents(suggestions, current)
     return suggestions
+
+
+def _doubt_second_parents(suggestions: list[Suggestion], current: Current) -> None:
+    """Small integers are found in any table's key, so a column's two parents are both in doubt."""
+    proposed = [
+        (each, Relationship.model_validate(each.addition["relationships"][0]))
+        for each in suggestions
+        if each.standing is Standing.CHANGE
+    ]
+    everything = [*current.model.relationships, *(relationship for _, relationship in proposed)]
+    parents = grouped(everything, lambda relationship: frozenset(relationship.source))
+    for suggestion, relationship in proposed:
+        rival = next(
+            (r for r in parents[frozenset(relationship.source)] if r != relationship), None
+        )
+        if rival and relationship.cardinality == "many_to_one" and not _is_typed(rival, current):
+            suggestion.standing = Standing.DECISION
+            suggestion.text = (
+                f"{suggestion.text[:-1]}? It also refers to {', '.join(rival.target)}."
+            )
+
+
+def _is_typed(relationship: Relationship, current: Current) -> bool:
+    """Whether a `receiver_type` stands beside its `receiver_id`, to say which parent a row has."""
+    table, column = current.column(relationship.source[0])
+    stem = words_of(column).rpartition(" ")[0]
+    siblings = map(words_of, current.model.tables[table].columns)
+    return not {f"{stem} type", f"{stem} kind"}.isdisjoint(siblings)
 
 
 def _pairs(gap: Gap) -> tuple[tuple[str, ...], ...]:

@@ -69,3 +69,10 @@ def extend(target: Addition, addition: Addition) -> None:
             target.setdefault(key, []).extend(value)
         else:
             target[key] = value
+
+
+def combined(additions: Iterable[Addition]) -> Addition:
+    whole: Addition = {}
+    for addition in additions:
+        extend(whole, addition)
+    return whole

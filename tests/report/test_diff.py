@@ -96,6 +96,11 @@ CASES = {
         {"q": [f"SELECT SUM(tax) AS tax {JOIN}"]},
         LOST.replace("0 new", "1 new"),
     ),
+    "another column of a CTE is multiplied": (
+        {"q": [CTE.format("base", "amount").replace("id, total", "id, tax AS levy, total")]},
+        {"q": [CTE.format("base", "levy").replace("id, total", "id, total AS amount, tax")]},
+        LOST.replace("0 new", "1 new"),
+    ),
     "another typo": (
         {"q": [TYPO]},
         {"q": [TYPO.replace("Paid", "PAID")]},

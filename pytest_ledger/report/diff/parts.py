@@ -99,12 +99,12 @@ class Comparison:
             return (list(zip(old, new, strict=True)), [], []) if same_ids else ([], old, new)
         kept = []
         lost, added = _subjects(self._old, old), _subjects(self._new, new)
-        for spelled in ("tokens", "unnamed"):
+        for alike in (_spelled_alike, self._renamed):
             for before in list(lost):
                 twins = (
                     after
                     for after in added
-                    if getattr(after, spelled) == getattr(before, spelled)
+                    if alike(before, after)
                     and (after.part.family, after.detail) == (before.part.family, before.detail)
                     and after.agrees_on_tables(before)
                 )
@@ -113,6 +113,11 @@ class Comparison:
                     lost.remove(before)
                     added.remove(twin)
         return kept, [each.part for each in lost], [each.part for each in added]
+
+    def _renamed(self, before: _Subject, after: _Subject) -> bool:
+        """A name that the statement still has was not renamed: the part is about another column."""
+        dropped = set(before.tokens).difference(after.tokens)
+        return before.unnamed == after.unnamed and dropped.isdisjoint(self._new.spelling.made_up)
 
     def fate(self, lost: Part) -> Fate:
         parts = {part.id: part for part in self._new.graded.ledger.parts}
@@ -149,6 +154,10 @@ class Comparison:
     def _newly_wrong(self) -> list[Part]:
         worse = self._pair(Grade.QUERY_DEFECT)[2] if self._grade is Grade.MODEL_GAP else []
         return [*self.added, *worse]
+
+
+def _spelled_alike(before: _Subject, after: _Subject) -> bool:
+    return before.tokens == after.tokens
 
 
 def _related(part: Part, other: Part) -> bool:

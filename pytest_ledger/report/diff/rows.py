@@ -12,7 +12,7 @@ from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.report.diff.spelling import Spelling
 
 # The share of pairs of neighbouring words that an edited statement must keep.
-ALIKE_WITH_SAME_SOURCE = 0.4
+ALIKE_WITH_SAME_SOURCE = 0.5
 ALIKE_ANYWHERE = 0.7
 MAX_CANDIDATES = 40  # compared with each row, so that time grows no faster than the run
 

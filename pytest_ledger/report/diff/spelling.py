@@ -27,7 +27,7 @@ def words(sql: str) -> list[str]:
 class Spelling:
     def __init__(self, sql: str) -> None:
         written = words(sql)
-        self._made_up = set(_made_up_names(written))
+        self.made_up = set(_made_up_names(written))
         self._tables: dict[str, str] = {}  # by alias
         kept = self._without_aliases([word for word in written if word not in _OPTIONAL])
         self.shape = tuple(self.unnamed(self.columns(kept)[0]))
@@ -35,7 +35,7 @@ class Spelling:
     def table(self, name: str) -> str:
         """The table that a name or an alias stands for, or ALIAS if it is no one stored table."""
         table = self._tables.get(name, name)
-        return ALIAS if table in self._made_up else table
+        return ALIAS if table in self.made_up else table
 
     def columns(self, tokens: Sequence[str]) -> tuple[list[str], list[str]]:
         """The tokens without their qualifiers, and beside each the table it was qualified with."""
@@ -53,7 +53,7 @@ class Spelling:
         return bare, tables
 
     def unnamed(self, tokens: Sequence[str]) -> list[str]:
-        return [ALIAS if token in self._made_up else token for token in tokens]
+        return [ALIAS if token in self.made_up else token for token in tokens]
 
     def _without_aliases(self, tokens: list[str]) -> list[str]:
         """Take out each table alias where it is declared, and remember what it stands for."""

@@ -48,11 +48,13 @@ const edgeWord = (edge) =>
     ? "multiplies"
     : (EDGE_WORDS[edge.grade] ?? { outer: "outer", semi: "filters" }[edge.kind]);
 
-// A point on the curve from one end to the other, with `t` from 0 to 1.
-function along([start, pull, push, end], t) {
-  const weights = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t ** 2 * (1 - t), t ** 3];
-  const points = [start, pull, push, end];
-  return [0, 1].map((axis) => points.reduce((sum, p, n) => sum + weights[n] * p[axis], 0));
+// Above a level edge, beside a loop, and otherwise above the box that the edge leads to.
+function wordPlace(from, to) {
+  const [x, y] = [(from.x + to.x) / 2, (from.y + to.y) / 2];
+  if (from.outward === to.outward) return { x: x + COLUMN_GAP / 2, y: y + 4 };
+  if (Math.abs(from.y - to.y) < NODE_HEIGHT / 2) return { x, y: y - 10 };
+  const end = from.x > to.x ? from : to;
+  return { x: end.x + 16, y: end.y - NODE_HEIGHT / 2 - 5 };
 }
 
 // Where each edge meets each of its boxes. Edges that share a side are spread along it.
@@ -79,10 +81,7 @@ function anchors(edges, placed) {
 function drawEdge(edge, [from, to]) {
   const pulled = ({ x, y, outward }) => [x + outward * COLUMN_GAP * 0.55, y];
   const curve = [[from.x, from.y], pulled(from), pulled(to), [to.x, to.y]];
-  const [x, y] = along(curve, 0.5);
   const word = edgeWord(edge);
-  const isLevel = Math.abs(from.y - to.y) < NODE_HEIGHT / 2;
-  const wordAt = isLevel ? { x, y: y - 10 } : { x: x - 8, y: y + 12, class: "beside" };
   const side = (end, n) =>
     svg("text", { x: end.x + end.outward * 10, y: end.y + 4, class: "side" }, SIDES[edge.sides[n]]);
   const grade = edge.multiplies ? "query_defect multiplies" : edge.grade;
@@ -92,7 +91,7 @@ function drawEdge(edge, [from, to]) {
     svg("title", {}, edge.predicate ?? "no condition"),
     svg("path", { d: `M${curve[0]} C${curve.slice(1).join(" ")}` }),
     [from, to].map(side),
-    word && svg("text", wordAt, word),
+    word && svg("text", wordPlace(from, to), word),
   );
 }
 

@@ -44,6 +44,10 @@ class Join:
         return not (self.only_filters or self.left.optional or self.right.optional)
 
     @property
+    def natural(self) -> bool:
+        return bool(self.right.join and self.right.join.meta_get("natural"))
+
+    @property
     def has_inequality(self) -> bool:
         return len(self.conditions) > len(self.equalities)
 

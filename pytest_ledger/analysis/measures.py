@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from pytest_ledger.analysis.aggregates import Aggregate
+from pytest_ledger.analysis.grain import weighted_sum
 from pytest_ledger.analysis.lineage import (
     Path,
     field_of,
@@ -18,7 +19,7 @@ from pytest_ledger.analysis.lineage import (
 )
 from pytest_ledger.analysis.metrics import Metrics
 from pytest_ledger.analysis.relations import Block, Reading, SetOperation
-from pytest_ledger.analysis.syntax import branches, is_constant, parent_of, undress
+from pytest_ledger.analysis.syntax import branches, is_constant, number, undress
 from pytest_ledger.analysis.tables import Field
 
 _UNSUITED = {"sum": ("averageable", "dimension"), "avg": ("dimension",)}
@@ -40,14 +41,16 @@ def plain_values(value: exp.Expr) -> Iterator[exp.Expr]:
             yield branch
 
 
-def misused_column(aggregate: Aggregate, metrics: Metrics) -> Field | None:
+def misused_column(aggregate: Aggregate, metrics: Metrics, reading: Reading) -> Field | None:
     """A column that the model says this function makes no sense of."""
     unsuited = _UNSUITED.get(aggregate.call.key, ())
-    if not unsuited or aggregate.distinct or _is_divided_by_a_count(aggregate):
+    if not unsuited or aggregate.distinct:
         return None
     fields = (field_of(plain) for value in aggregate.resolved for plain in plain_values(value))
     misused = next((f for f in fields if f and f.aggregation in unsuited), None)
-    return misused if misused and not metrics.declares(aggregate.node) else None
+    if misused is None or metrics.declares(aggregate.node) or weighted_sum(aggregate):
+        return None
+    return None if _is_divided_by_a_count(aggregate, reading) else misused
 
 
 def may_merge_rows(aggregate: Aggregate) -> bool:
@@ -61,16 +64,24 @@ def may_merge_rows(aggregate: Aggregate) -> bool:
     )
 
 
-def _is_divided_by_a_count(aggregate: Aggregate) -> bool:
-    """`SUM(x) / COUNT(...)` is an average."""
-    node, parent = aggregate.node, parent_of(aggregate.node)
-    while isinstance(parent, exp.Cast | exp.Mul | exp.Coalesce):
-        node, parent = parent, parent_of(parent)
-    if not isinstance(parent, exp.Div | exp.IntDiv) or not any(
-        node is n for n in parent.left.dfs()
-    ):
+def counts_zeros(aggregate: Aggregate) -> bool:
+    """Whether it is `COUNT(CASE WHEN ... THEN 1 ELSE 0 END)`, which counts every row."""
+    if not isinstance(aggregate.call, exp.Count) or aggregate.distinct or aggregate.over_groups:
         return False
-    return any(divisor.find(exp.Count) for divisor in inline(parent.right))
+    choices = [{number(choice) for choice in branches(value)} for value in aggregate.values]
+    return bool(choices) and all(each == {0, 1} for each in choices)
+
+
+def _is_divided_by_a_count(aggregate: Aggregate, reading: Reading) -> bool:
+    """`SUM(x) / COUNT(...)` is an average, in one scope or across several."""
+    nodes = (node for block in reading.blocks for node in block.nodes)
+    for division in (node for node in nodes if isinstance(node, exp.Div | exp.IntDiv)):
+        tops = (node for top in inline(division.left) for node in top.find_all(exp.Sum))
+        if any(node.meta_get("written") == aggregate.label for node in tops) and any(
+            bottom.find(exp.Count) for bottom in inline(division.right)
+        ):
+            return True
+    return False
 
 
 @dataclass
@@ -88,7 +99,7 @@ class Balance:
 def balances(aggregate: Aggregate, metrics: Metrics, reading: Reading) -> Iterator[Balance]:
     if not isinstance(aggregate.call, exp.Sum) or not metrics.balances:
         return
-    if aggregate.over_groups or _is_divided_by_a_count(aggregate):
+    if aggregate.over_groups or _is_divided_by_a_count(aggregate, reading):
         return
     for value in inline(aggregate.value, _is_summary) if aggregate.value else []:
         plain = list(plain_values(value))

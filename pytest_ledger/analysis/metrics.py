@@ -6,16 +6,17 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.lineage import fields_in, fingerprint, inline, origins_in
+from pytest_ledger.analysis.lineage import field_of, fields_in, fingerprint, inline, origins_in
 from pytest_ledger.analysis.syntax import (
     branches,
     folds_group,
     is_aggregate,
     is_constant,
+    picked,
     undress,
     walk_own,
 )
-from pytest_ledger.analysis.tables import Catalog, Field
+from pytest_ledger.analysis.tables import Catalog, Field, Kind
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,16 @@ class Metric:
 class Metrics:
     def __init__(self, catalog: Catalog) -> None:
         self._by_meaning: dict[str, Metric] = {}
+        self._by_name: dict[str, tuple[str, Metric]] = {}
         self.balances: dict[str, list[tuple[Field, Field]]] = {}
         for name, declared in catalog.model.metrics.items():
             tree = catalog.expression(declared.sql)
             if tree is None:
                 continue
             tables = tuple(sorted({field.table.name for field in fields_in(tree)}))
-            self._by_meaning.setdefault(_meaning(tree), Metric(name, declared.sql, tables))
+            meaning, metric = _meaning(tree), Metric(name, declared.sql, tables)
+            self._by_meaning.setdefault(meaning, metric)
+            self._by_name[name.lower()] = meaning, metric
             for over in filter(None, map(catalog.field_at, declared.non_additive_over)):
                 for total in tree.find_all(exp.Sum):
                     self._add_balance(total.this, over)
@@ -46,6 +50,11 @@ class Metrics:
 
     def match(self, inlined: exp.Expr) -> Metric | None:
         return self._by_meaning.get(_meaning(inlined))
+
+    def contradicted(self, name: str, inlined: exp.Expr) -> Metric | None:
+        """The metric that an output is named after, if the output computes something else."""
+        meaning, metric = self._by_name.get(name.lower(), (None, None))
+        return metric if meaning != _meaning(inlined) else None
 
     def declares(self, aggregate: exp.Expr) -> bool:
         return all(map(self.match, inline(aggregate)))
@@ -74,6 +83,9 @@ def is_measure(inlined: exp.Expr) -> bool:
     """Whether an output is a number aggregated over a group, rather than a label or a rank."""
     node = undress(inlined)
     if isinstance(node, exp.Window | exp.Case | exp.Predicate) and not _has_aggregate_value(node):
+        return False
+    column = field_of(picked(node))
+    if column and (column.temporal or column.kind is Kind.TEXT):  # the first day, or a name
         return False
     return any(map(folds_group, node.dfs()))
 

@@ -60,13 +60,23 @@ def namesake(field: Field, table: Table) -> Field | None:
 
 def discriminator(field: Field) -> Field | None:
     """The `receiver_type` beside a `receiver_id`, which lets it refer to several tables."""
-    before = stem(field)
+    before = None if field.is_key else stem(field)
     names = {(*before, word) for word in ("type", "kind")} if before else set()
     return next((f for f in field.table.fields.values() if words(f.spelling) in names), None)
 
 
 def is_share(name: str) -> bool:
     return not _SHARE_WORDS.isdisjoint(word.removesuffix("ing") for word in words(name))
+
+
+def is_daily(field: Field) -> bool:
+    return bool(re.search(r"daily|nightly|per_(day|night)", "_".join(words(field.spelling))))
+
+
+def is_catalogue_price(field: Field) -> bool:
+    """Whether it is a price in a table of things. A table of events would have a date."""
+    dated = any(other.temporal for other in field.table.fields.values())
+    return not dated and words(field.spelling)[-1:] in (("price",), ("cost",))
 
 
 def is_calendar(table: Table) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.qualify_columns import qualify_columns
@@ -56,6 +58,8 @@ def _normalise(query: exp.Query, catalog: Catalog) -> None:
             node.args["alias"].meta["written"] = node.alias
         elif isinstance(node, exp.Table):
             node.meta["written"] = node.name
+        elif isinstance(node, exp.Join):
+            node.meta["natural"] = node.method == "NATURAL"
         elif isinstance(node, exp.Columns):
             raise UnreadableError("COLUMNS(...) does not say which columns it reads")
     for node in nodes:
@@ -101,9 +105,14 @@ def _qualify(query: exp.Query, catalog: Catalog) -> None:
 def _address(
     node: exp.Table, name: exp.Identifier, db: exp.Expr | None, catalog: exp.Expr | None
 ) -> None:
-    node.set("this", name)
+    _rename(node, name)
     node.set("db", db and db.copy())
     node.set("catalog", catalog and catalog.copy())
+
+
+def _rename(table: exp.Table, name: exp.Identifier) -> None:
+    name.meta.update(table.this.meta)  # its place in the text
+    table.set("this", name)
 
 
 class _Reader:
@@ -112,6 +121,7 @@ class _Reader:
         self.built: dict[int, Relation] = {}  # by the id of a query or CTE node
         self.ctes: dict[str, exp.CTE] = {}
         self.recursive = False
+        self.scopes: Counter[str] = Counter()
 
     def read(self, query: exp.Query, text: str) -> Reading:
         for scope in traverse_scope(query):
@@ -190,7 +200,7 @@ class _Reader:
                 name += "_"
             self.ctes[name], cte.meta["name"] = cte, name
             cte.args["alias"].set("this", identifier(name))
-        node.set("this", identifier(cte.meta["name"]))
+        _rename(node, identifier(cte.meta["name"]))
         node.meta["cte"] = cte.meta["name"]
         return self.built[id(cte)]
 
@@ -210,7 +220,9 @@ class _Reader:
             if built and block and _is_expression(node):
                 block.subqueries.append(Source("_subquery", built, node, block))
             if isinstance(built, Block):
-                built.parent, built.name = block, _scope_name(node, block)
+                self.scopes[name := _scope_name(node, block)] += 1
+                built.parent = block
+                built.name = f"{name}#{self.scopes[name]}".removesuffix("#1")
                 block = built
             elif isinstance(node, exp.With):
                 withs.append(node)

@@ -167,8 +167,9 @@ class Roles:
                 matched = [written[frozenset(ends)] for ends in relationship.pairs]
                 return Meeting(Standing.DECLARED, matched, others, relationship)
         if not others:
-            halved = next((r for r in relationships if self._is_half_of(r, kin)), None)
-            return Meeting(Standing.HALF_KEY if halved else Standing.FOLLOWS, kin, [], halved)
+            halved = next((r for r in relationships if _is_half_of(r, kin)), None)
+            meaningless = halved and not self._make_up_keys(kin)
+            return Meeting(Standing.HALF_KEY if meaningless else Standing.FOLLOWS, kin, [], halved)
         if _holds_a_key(kin):
             return Meeting(Standing.FOLLOWS, kin, others)
         suspects = [pair for pair in others if not pair.temporal]
@@ -184,15 +185,12 @@ class Roles:
             (right, *self.catalog.targets(right))
         )
 
-    def _is_half_of(self, relationship: Relationship, pairs: list[Pair]) -> bool:
-        """Whether the pairs are part of a composite key, and identify nothing on their own."""
-        declared = {frozenset(ends) for ends in relationship.pairs}
-        if not all(frozenset(pair.fields) in declared for pair in pairs):
-            return False
+    def _make_up_keys(self, pairs: list[Pair]) -> bool:
+        """Whether each of the pairs is part of a reference to some table's whole key."""
         shared = {target for pair in pairs for target in self.catalog.targets(pair.fields[0])}
         shared |= {target for pair in pairs for target in self.catalog.targets(pair.fields[1])}
         keys = {key for target in shared for key in target.table.keys if shared.issuperset(key)}
-        return sum(map(len, keys)) < len(pairs)
+        return sum(map(len, keys)) >= len(pairs)
 
     def _conflict(self, pair: Pair, reading: Reading) -> bool:
         """Whether both columns are declared to identify something, and not the same thing."""
@@ -228,6 +226,11 @@ def _is_told_apart(column: Field, reading: Reading) -> bool:
     sibling = naming.discriminator(column)
     conditions = (condition for block in reading.blocks for condition, _ in block.conditions)
     return sibling is not None and any(sibling in fields_read(each) for each in conditions)
+
+
+def _is_half_of(relationship: Relationship, pairs: list[Pair]) -> bool:
+    declared = {frozenset(ends) for ends in relationship.pairs}
+    return all(frozenset(pair.fields) in declared for pair in pairs)
 
 
 def _holds_a_key(pairs: list[Pair]) -> bool:

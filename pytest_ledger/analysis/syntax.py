@@ -160,7 +160,7 @@ def is_negated(condition: exp.Expr) -> bool:
 
 def span(node: exp.Expr, text: str) -> tuple[int, int] | None:
     """Where the node is written in `text`. Only names and literals know their place."""
-    placed = [child.meta for child in node.dfs() if child.meta_get("start") is not None]
+    placed = [child.meta for child in node.dfs() if _is_written_there(child)]
     if not placed:
         return None
     start, end = min(meta["start"] for meta in placed), max(meta["end"] for meta in placed) + 1
@@ -169,3 +169,12 @@ def span(node: exp.Expr, text: str) -> tuple[int, int] | None:
         end = text.index(")", end) + 1
         unclosed -= 1
     return start, end
+
+
+def _is_written_there(node: exp.Expr) -> bool:
+    """A qualifier that was added to a column has the place of the alias it was copied from."""
+    if node.meta_get("start") is None:
+        return False
+    if not isinstance(node.parent, exp.Column) or node.arg_key != "table":
+        return True
+    return bool(node.parent.this.meta_get("start") == node.meta["end"] + 2)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
 
 from sqlglot import exp
 
 from pytest_ledger.analysis.joins import compared_with
-from pytest_ledger.analysis.lineage import field_of, inline
+from pytest_ledger.analysis.lineage import field_of, fields_in, inline
 from pytest_ledger.analysis.relations import Block, Source, source_of, sources_in
 from pytest_ledger.analysis.syntax import (
     is_aggregate,
@@ -24,19 +24,16 @@ from pytest_ledger.analysis.syntax import (
 from pytest_ledger.analysis.tables import Field, Kind
 
 
-def not_ins(block: Block) -> Iterator[tuple[exp.Expr, Source]]:
-    """Each `x NOT IN (subquery)` or `x <> ALL (subquery)` whose subquery stands alone."""
+def not_ins(block: Block) -> Iterator[tuple[exp.Expr, Source, bool]]:
+    """Each `x NOT IN (subquery)` or `x <> ALL (subquery)`, and whether it is correlated."""
     for subquery in block.subqueries:
         comparison = compared_with(subquery)
         if comparison is None or not is_negated(comparison):
             continue
         lists = isinstance(comparison, exp.In) or isinstance(comparison.expression, exp.All)
-        correlated = any(
-            source and not _is_inside(source, subquery)
-            for source in map(source_of, subquery.node.find_all(exp.Column))
-        )
-        if lists and not correlated and not isinstance(comparison.this, exp.Tuple):
-            yield comparison, subquery
+        read = filter(None, map(source_of, subquery.node.find_all(exp.Column)))
+        if lists and not isinstance(comparison.this, exp.Tuple):
+            yield comparison, subquery, not all(_is_inside(source, subquery) for source in read)
 
 
 def is_not_in_a_null(node: exp.Expr) -> bool:
@@ -60,27 +57,24 @@ class DateBound:
     column: exp.Expr
     field: Field
     bound: exp.Expr
-    day: date
-    whole_day_meant: bool  # the date ends a month, or is the lower bound too
+    single_day: bool  # the date is the lower bound too
 
 
 def date_bounds(block: Block) -> Iterator[DateBound]:
-    lower = [
-        (column, _day(bound)) for node in block.nodes for column, bound in _bounds(node, False)
-    ]
+    lower = [pair for node in block.nodes for pair in _bounds(node, upper=False)]
     for node in block.nodes:
-        for column, bound in _bounds(node, True):
-            day = _day(bound)
-            if day is None or day == date.max or is_negated(node):
+        for column, bound in _bounds(node, upper=True):
+            joins = isinstance(node, exp.EQ) and not is_constant(inline(bound)[0])
+            if joins or is_negated(node):
                 continue
-            fields = [field_of(variant) for variant in inline(column)]
+            fields = (field_of(variant) for variant in inline(column))
             stamp = next((f for f in fields if f and f.kind is Kind.TIMESTAMP), None)
-            if stamp:
-                meant = (day + timedelta(days=1)).day == 1 or (column, day) in lower
-                yield DateBound(node, column, stamp, bound, day, meant)
+            if stamp and _is_a_day(bound):
+                single = any(c == column and undress(b) == undress(bound) for c, b in lower)
+                yield DateBound(node, column, stamp, bound, single)
 
 
-def _bounds(node: exp.Expr, upper: bool) -> list[tuple[exp.Expr, exp.Expr]]:
+def _bounds(node: exp.Expr, *, upper: bool) -> list[tuple[exp.Expr, exp.Expr]]:
     """The columns that the node bounds inclusively on one side, with their bounds."""
     if isinstance(node, exp.Between):
         found = [(node.this, node.args["high" if upper else "low"])]
@@ -96,17 +90,21 @@ def _bounds(node: exp.Expr, upper: bool) -> list[tuple[exp.Expr, exp.Expr]]:
     ]
 
 
-def _day(bound: exp.Expr) -> date | None:
-    """The date, if the bound is one with no time of day, written here or in a CTE of settings."""
-    node = unwrap(bound)
-    if isinstance(node, exp.Column):
-        node = inline(node)[0]
-    while isinstance(node, exp.Cast | exp.Date | exp.TsOrDsToDate | exp.DateStrToDate):
-        node = unwrap(node.this)
-    try:
-        return date.fromisoformat(node.name) if node.is_string and len(node.name) == 10 else None
-    except ValueError:
-        return None
+def _is_a_day(bound: exp.Expr) -> bool:
+    """Whether the bound is a date with no time of day: written out, computed or read."""
+    value = inline(bound)[0]
+    if any(field.sensitive for field in fields_in(value)):
+        return False
+    if (written := undress(value)).is_string:
+        return re.fullmatch(r"\d{4}-\d\d-\d\d", written.name) is not None
+    if column := field_of(value):
+        return column.kind is Kind.DATE
+    to_date = isinstance(value, exp.Cast) and value.to.is_type(exp.DType.DATE)
+    dated = (exp.LastDay, exp.Date, exp.TsOrDsToDate, exp.DateStrToDate, exp.DateFromParts)
+    less_a_day = isinstance(value, exp.Sub) and value.find(
+        exp.DateTrunc, exp.TimestampTrunc, exp.Cast
+    )
+    return to_date or isinstance(value, dated) or bool(less_a_day)
 
 
 @dataclass

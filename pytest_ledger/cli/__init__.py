@@ -5,6 +5,7 @@ command that was asked for is imported, so none pays for another's libraries.
 """
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -42,6 +43,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         code: int = args.run(args)
     except LedgerError as error:
         print(f"ledger: {error}", file=sys.stderr)
+        return CANNOT_RUN
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return CANNOT_RUN
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""

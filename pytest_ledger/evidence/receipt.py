@@ -27,6 +27,7 @@ class ColumnItem(Record):
     name: str | None = None
     expression: str | None = None
     source_tables: list[str] | None = None
+    namesake: str | None = None  # the `sql` of a metric that has an unmatched output's name
     definition: str | None = None  # of an unmatched output, as a metric's `sql`
     proof: Proof | None = None
 

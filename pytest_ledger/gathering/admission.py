@@ -13,6 +13,7 @@ from pytest_ledger.analysis.scope import unlisted_columns
 from pytest_ledger.analysis.tables import Catalog
 from pytest_ledger.gathering.probes.inquiry import Json
 from pytest_ledger.gathering.probes.prober import Prober
+from pytest_ledger.gathering.statements.statement import NOT_COMPILED
 from pytest_ledger.warehouse import Refused, Result, guard
 from pytest_ledger.warehouse.failures import REASONS
 
@@ -45,6 +46,8 @@ class Attempt:
 
 
 def attempt(sql: str, catalog: Catalog, prober: Prober) -> Attempt:
+    if sql == NOT_COMPILED:
+        return Attempt(_outcome("not_run", remediation="Run `dbt compile` on the whole project."))
     try:
         query = guard.vet(sql, prober.warehouse.dialect)
         reading = read(query, sql, catalog)
@@ -68,9 +71,7 @@ def attempt(sql: str, catalog: Catalog, prober: Prober) -> Attempt:
         return Attempt(_outcome("ok") | {"traps": True}, reading, answer.result)
     if prober.dry_run or prober.stopped:
         return Attempt(_outcome("not_run"), reading)
-    return _failed(
-        answer.failure, _unbound(reading) if answer.failure == "column_not_found" else ()
-    )
+    return _failed(answer.failure, _suspects(reading, answer.failure))
 
 
 def _missing_name(sql: str, prober: Prober, names: Iterable[str] = ()) -> Attempt | None:
@@ -79,9 +80,17 @@ def _missing_name(sql: str, prober: Prober, names: Iterable[str] = ()) -> Attemp
     return _failed(answer.failure, names) if answer.failure in _MISSING else None
 
 
-def _unbound(reading: Reading) -> list[str]:
-    columns = (n for block in reading.blocks for n in block.nodes if isinstance(n, exp.Column))
-    return [c.name for c in columns if not source_of(c) and not c.find_ancestor(exp.Order)]
+def _suspects(reading: Reading, failure: str | None) -> list[str]:
+    """The names in the statement that the engine is likely not to have found."""
+    nodes = [node for block in reading.blocks for node in block.nodes]
+    if failure == "table_not_found":
+        return [
+            f"{n.catalog}.{n.db}.{n.name}" for n in nodes if isinstance(n, exp.Table) and n.catalog
+        ]
+    unbound = (n for n in nodes if isinstance(n, exp.Column) and not source_of(n))
+    return [
+        c.name for c in unbound if failure == "column_not_found" and not c.find_ancestor(exp.Order)
+    ]
 
 
 def _outcome(status: str, names: Iterable[object] = (), **given: str | None) -> Json:

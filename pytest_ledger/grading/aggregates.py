@@ -20,6 +20,7 @@ _MISUSES = {
     "bad_aggregation": "the column cannot be aggregated this way",
     "semi_additive": "the column is a balance, which cannot be added up over time",
     "distinct_measure": "DISTINCT takes different rows with the same amount for one",
+    "counts_zeros": "COUNT counts the rows that CASE turns into 0",
     "outer_count": "it counts 1 where an outer join found nothing",
 }
 _MEASURED = {"not_multiplied": Grade.CONFIRMED, "multiplied": Grade.QUERY_DEFECT}

@@ -39,6 +39,11 @@ def _grade(output: ColumnItem, receipt: Receipt, prepare: Prepare | Unusable) ->
         return Grade.CONFIRMED, f"{column} matches {metric}."
     if output.status != "unmatched":
         return Grade.UNRESOLVED, f"Whether {column} matches a metric could not be told."
+    if output.namesake:
+        note = (
+            f"{column} has the name of a metric, but the model defines that as {output.namesake}."
+        )
+        return Grade.MODEL_GAP, note
     if isinstance(prepare, Unusable) or prepare.unchecked:
         note = f"{column} matches no metric, but may be a bare count: the aggregates were not read."
         return Grade.UNRESOLVED, note

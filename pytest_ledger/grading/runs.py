@@ -46,7 +46,7 @@ def _did_not_run(outcome: Outcome) -> Part:
         case "failed":
             note = f"The statement failed for a reason that may not be its own ({cause})."
         case _:
-            note = "The statement was not run."
+            note = f"The statement was not run. {outcome.remediation or ''}".rstrip()
     return Part("runs", Grade.UNRESOLVED, note, evidence)
 
 

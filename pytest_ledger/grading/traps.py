@@ -47,15 +47,21 @@ def _key(trap: Trap, counts: Counts) -> tuple[Grade, str]:
 
 
 def _not_in(trap: Trap, counts: Counts) -> tuple[Grade, str]:
-    if not counts["nulls"]:
-        return Grade.CONFIRMED, "In today's data the list after NOT IN holds no NULL."
+    if lost := counts.get("lost_rows"):
+        return Grade.QUERY_DEFECT, (
+            f"The list after {trap.subject} NOT IN holds a NULL for {_rows(lost)}, which then "
+            "cannot pass the test."
+        )
+    if "lost_rows" in counts or not counts["nulls"]:
+        return Grade.CONFIRMED, "In today's data no NULL in the list after NOT IN loses a row."
     return Grade.QUERY_DEFECT, (
         f"The list after {trap.subject} NOT IN holds a NULL, so no row can pass the test."
     )
 
 
 def _date_bound(trap: Trap, counts: Counts) -> tuple[Grade, str]:
-    stops = f"{trap.subject} is a timestamp, so the bound stops at the first instant of {trap.day}"
+    day = trap.day or "its day"
+    stops = f"{trap.subject} is a timestamp, so the bound stops at the first instant of {day}"
     if not (lost := counts["lost_rows"]):
         return Grade.CONFIRMED, f"{stops}; in today's data no row is later that day."
     grade = Grade.QUERY_DEFECT if trap.whole_day_meant else Grade.NOTED

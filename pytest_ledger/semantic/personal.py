@@ -28,7 +28,7 @@ _PERSONAL = _pattern(
     (?:first|last|middle|given|family|maiden|sur|fore|nick|user|screen)_name fname lname
     ssn social_security national_(?:id|insurance) nino passport tax_(?:id|number)
     drivers?_licen[cs]e licen[cs]e_(?:no|num|number|plate)
-    address addr street zip zip_code post_code postal_code
+    address address_line addr street zip zip_code post_code postal_code
     birth birth_(?:date|day) date_of_birth dob
     (?:card|cc|account|routing)_(?:no|num|number) credit_card cvv cvc iban bank_account
     password passwd pwd passcode passphrase secret token (?:api|private|access)_key
@@ -43,8 +43,8 @@ _RUN_TOGETHER = re.compile(
 # A last word that makes it a fact about the personal thing: `email_status`, `address_id`.
 _ABOUT = _pattern(
     """at campaign category channel city class clicked cnt confirmed consent count country domain
-    enabled fk flag format id kind length method opened opt_in opt_out provider rate region sent
-    sk source state status subject template total type used valid verified"""
+    enabled fk flag format id key kind length method opened opt_in opt_out promotion provider
+    rate region sent sk source state status subject template total type used valid verified"""
 )
 _COUNTED = re.compile(r"(?:is|has|num|count|total|n|avg|number of) ")
 _NAME = re.compile(r"(?:(?:full|display|legal|preferred) ?)?name")
@@ -75,9 +75,7 @@ def _looks_personal(column: str, type_name: str | None, of_people: bool) -> bool
     if _COUNTED.match(words):
         return False
     if found := [*_PERSONAL.finditer(words)] or [*_RUN_TOGETHER.finditer(words)]:
-        return not any(
-            about.end() == len(words) for about in _ABOUT.finditer(words, found[-1].end())
-        )
+        return not _ABOUT.fullmatch(words[found[-1].end() :].strip().rpartition(" ")[2])
     if name := re.search(rf"\b{_NAME.pattern}$", words):
         owner = words[: name.start()].strip()
         if len(owner) > 1:  # `customer_name` or `product_name`; one letter is only a prefix

@@ -12,7 +12,15 @@ from tests.checking import CASES, all_cases, check, grades
 NOT_PORTABLE = (
     *("tags", "LATERAL", "ASOF", "SEMI JOIN", "ROLLUP", "generate_series", "PIVOT", "Field Ops"),
     *("FULL JOIN", "//", "GROUP BY ALL", "r(who)", "EXCLUDE", "COLUMNS(", "<> ALL", "VALUES"),
-    *("FILTER", "SELECT c FROM", "CAST(name", "INTERSECT", "DELETE", "WITH orders AS (WITH"),
+    *(
+        "FILTER",
+        "SELECT c FROM",
+        "CAST(name",
+        "INTERSECT",
+        "DELETE",
+        "LAST_DAY",
+        "WITH orders AS (WITH",
+    ),
 )
 # These compare text without case, so a value in another case is no mistake there.
 IGNORES_CASE = {

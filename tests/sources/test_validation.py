@@ -177,7 +177,7 @@ def test_bad_yaml(text):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_editing_keeps_comments(newline):
-    before = "# top\nfiles:\n    2024:\n        a: >\n          text\n    # next\n    2025:\n        b: 1 # one\nz: 1\n"  # noqa: E501
+    before = "# top\nfiles:\n    2024:\n        a: >\n          text\n    # next\n    2025:\n        b: 1 # one\nz: 1\n"
     after = before.replace("    # next", "        s: '06'\n    # next")
     edited = with_value(before.replace("\n", newline), "f", ["files", "2024", "s"], "06")
     assert edited == after.replace("\n", newline)

@@ -103,7 +103,7 @@ def _both_repeat(
             return "one_side", f"{repeat}, but the statement's other conditions leave one partner."
         sizes.append(answer.counts)
     if not returned:
-        return "harmless", f"{repeat}, and the statement collapses the repeats."
+        return "harmless", f"{repeat}. The result folds those rows, so `fan_out` decides."
     size = "{1:,} and {2:,} rows become {0:,}".format(*sizes[0])
     return "multiplies", f"{repeat}, so the join multiplies rows: {size}."
 

@@ -7,22 +7,28 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.aggregates import (
-    Aggregate,
-    Weight,
-    counts_pairs,
-    groups_to_measure,
-    measured_rows,
-    weights,
-)
+from pytest_ledger.analysis import repeats
+from pytest_ledger.analysis.aggregates import Aggregate
+from pytest_ledger.analysis.grain import measured_rows
+from pytest_ledger.analysis.joins import is_spine, islands
 from pytest_ledger.analysis.lineage import Path, leaves
-from pytest_ledger.analysis.relations import Block, Source, UnreadableError, source_of, under
+from pytest_ledger.analysis.relations import (
+    Block,
+    Source,
+    UnreadableError,
+    source_of,
+    sources_in,
+    under,
+)
 from pytest_ledger.analysis.syntax import number
+from pytest_ledger.analysis.tables import Table
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
+from pytest_ledger.gathering.probes.prober import Answer
 from pytest_ledger.gathering.probes.rows import Rows
 
 _NO_KEY = "In today's data no join repeats a row that {} reads, though no key prevents it."
+_BY_CHANCE = "it counts a many-to-many join, and only chance keeps {} rows apart in each group"
 _SEVERITY = ("not_multiplied", "undetermined", "multiplied")
 
 
@@ -68,114 +74,151 @@ class _Measure:
         """The aggregate is multiplied only if every one of the relations it measures repeats."""
         label = self.aggregate.label
         paths = measured or list(leaves(self.block))
-        grouping: dict[Path, list[exp.Expr]] = {}
-        for path in paths:
-            grouping[path] = self._groups(path)
-            if self.inquiry.prover.counted_once(self.block, grouping[path], path):
-                return FanOut("not_multiplied", f"No join can repeat a row that {label} reads.")
-        if not paths:
-            return FanOut("not_multiplied", f"{label} reads no table.")
-        if not measured and any(counts_pairs(block) for block in self._blocks(paths)):
+        if not paths or any(map(self._is_proved, paths)):
+            return FanOut("not_multiplied", f"No join can repeat a row that {label} reads.")
+        owners = dict.fromkeys(source.owner for path in paths for source in path)
+        if not measured and any(isinstance(o, Block) and repeats.counts_pairs(o) for o in owners):
             return FanOut("not_multiplied", f"{label} counts pairs of rows.")
         sizes, failure = [], None
         for path in paths:
-            answer = self.inquiry.ask(self.stem, self._repeats(path, grouping[path]), self.probes)
+            answer = self._times_read(path)
             if answer.counts is None:
                 failure = answer.why_not
             elif answer.counts[0] < answer.counts[1]:
                 sizes.append((answer.counts[0], answer.counts[1], path))
-            elif answer.counts[0] or measured or not any(source.optional for source in path):
-                return FanOut("not_multiplied", _NO_KEY.format(label), self.probes)
+            elif answer.counts[0]:
+                if not measured and self._spans_a_chasm(path):
+                    return self._outcome("undetermined", _BY_CHANCE.format(_name(path[-1])))
+                return self._outcome("not_multiplied", _NO_KEY.format(label))
+            elif measured or not any(source.optional for source in path):
+                return self._without_rows(paths)
         if failure:
-            return FanOut("undetermined", failure, self.probes)
+            return self._outcome("undetermined", failure)
         if not sizes:
-            return FanOut("not_multiplied", _NO_KEY.format(label), self.probes)
-        rows, counted, path = max(sizes, key=lambda size: size[0])
-        if self.aggregate.is_typical_value and self._repeats_evenly(path, grouping[path]):
-            note = f"A join repeats every row that {label} reads equally often, so it is unmoved."
-            return FanOut("not_multiplied", note, self.probes)
-        for weight in weights(self.aggregate):
-            shared = (each for each in measured if each != weight.part.path)
-            if any(self._shares_add_up(each, grouping[each], weight) for each in shared):
-                note = (
-                    f"A join repeats the rows of {label}, and {weight.part.name} shares each out."
-                )
-                return FanOut("not_multiplied", note, self.probes)
-        return self._multiplied(path, rows, counted)
+            return self._without_rows(paths)
+        nearest_grain = max(sizes, key=lambda size: (not is_spine(size[2][-1]), size[0]))
+        return self._repeated(measured, *nearest_grain)
+
+    def _outcome(self, status: str, note: str) -> FanOut:
+        return FanOut(status, note, self.probes)
+
+    def _spans_a_chasm(self, path: Path) -> bool:
+        return isinstance(path[-1].relation, Table) and not self.inquiry.chasms.isdisjoint(path)
+
+    def _is_proved(self, path: Path) -> bool:
+        prover = self.inquiry.prover
+        once = prover.counted_once(self.block, (), path)
+        return once or prover.counted_once(self.block, self._groups(path), path)
 
     def _groups(self, path: Path) -> list[exp.Expr]:
-        if self.inquiry.expectations.counted_once(self.block, (), path):
+        inquiry = self.inquiry
+        if inquiry.expectations.counted_once(self.block, (), path):
             return []  # each row is meant to count once, so no grouping excuses a repeat
-        return groups_to_measure(self.aggregate, path, self.inquiry.reading)
+        groups = repeats.groups_to_measure(self.aggregate, path, inquiry.reading, inquiry.halved)
+        if self.aggregate.value and repeats.takes_sides(self.aggregate):
+            negative = trees.compare(exp.LT, self.aggregate.value.copy(), 0)
+            return [*groups, trees.when(negative, trees.integer(1))]
+        return groups
 
-    def _blocks(self, paths: Sequence[Path]) -> list[Block]:
-        owners = dict.fromkeys(source.owner for path in paths for source in path)
-        return [owner for owner in owners if isinstance(owner, Block)]
+    def _without_rows(self, paths: list[Path]) -> FanOut:
+        """Where it is only by today's date that no row arrives, look at what the joins give."""
+        if not repeats.has_moving_filter(self.inquiry.reading):
+            note = f"No row reaches {self.aggregate.label} today, though no key prevents a repeat."
+            return self._outcome("not_multiplied", note)
+        for path in paths:
+            counts = self._times_read(path, filtered=False).counts
+            if counts and 0 < counts[0] == counts[1]:
+                return self._outcome("not_multiplied", _NO_KEY.format(self.aggregate.label))
+        return self._outcome(
+            "undetermined", "no row reaches it today, and no key rules a repeat out"
+        )
 
-    def _times_counted(
-        self, path: Path, groups: list[exp.Expr], weight: Weight | None = None
+    def _repeated(self, measured: list[Path], rows: int, counted: int, path: Path) -> FanOut:
+        aggregate, label = self.aggregate, self.aggregate.label
+        if aggregate.is_typical_value and self._repeats_evenly(path):
+            note = f"A join repeats every row that {label} reads equally often, so it is unmoved."
+            return self._outcome("not_multiplied", note)
+        for weight in repeats.weights(aggregate):
+            shared = (each for each in measured if not weight.part or each != weight.part.path)
+            if any(self._shares_add_up(each, weight) for each in shared):
+                note = f"A join repeats the rows that {label} reads, and it shares each one out."
+                return self._outcome("not_multiplied", note)
+        table, culprits = _name(path[-1]), self._culprits(path)
+        names = list(dict.fromkeys(map(_name, culprits))) or ["a join"]
+        through = " and ".join(names)
+        size = f"counts {rows:,} {table} {'row' if rows == 1 else 'rows'} {counted:,} times"
+        if repeats.may_mean_each_use(aggregate, measured, culprits):
+            return self._outcome(
+                "undetermined", f"it {size}, through {through}, which may be meant"
+            )
+        found = self._outcome("multiplied", f"{label} {size}, through {through}.")
+        found.size = {"table": table, "rows": rows, "counted": counted, "through": names}
+        found.fix = (
+            f"Reduce {through} to one row for each {table} row before joining: aggregate it, "
+            "complete the join's condition, or use EXISTS if it only filters."
+        )
+        return found
+
+    def _each_row(
+        self, path: Path, weight: repeats.Weight | None = None, *, filtered: bool = True
     ) -> tuple[Rows, exp.Select, list[str]]:
         """One line for each row of each group, with the times `n` it is read, or their weight."""
-        rows = Rows.joined(self.inquiry, self.block)
-        keys = group_columns(rows, groups)
+        rows = Rows.joined(self.inquiry, self.block, None if filtered else _ties_only(self.block))
+        keys = group_columns(rows, self._groups(path))
         identity = trees.numbered("id", rows.identity(path))
-        present = trees.not_null(identity["id1"].copy())
+        wanted = [trees.not_null(identity["id1"].copy())]
+        wanted += contributes(self.aggregate) if filtered else []
         columns, times = keys | identity, trees.count()
         if weight:
-            part, *whole = (rows.carry(o.path, o.path[-1].column(o.name)) for o in weight if o)
-            columns["w"] = trees.ratio(part, *whole) if whole else part
+            columns["w"] = trees.ratio(
+                *(
+                    rows.carry(o.path, o.path[-1].column(o.name)) if o else trees.integer(1)
+                    for o in weight
+                )
+            )
             times = trees.total(trees.name("w"))
-        read = rows.selecting(columns, [present, *contributes(self.aggregate)])
-        each = trees.same(keys) | {"n": times}
-        return rows, trees.select(each, read, group=[*keys, *identity]), list(keys)
+        read = rows.selecting(columns, wanted)
+        each = trees.select(trees.same(keys) | {"n": times}, read, group=[*keys, *identity])
+        return rows, each, list(keys)
 
-    def _shares_add_up(self, path: Path, groups: list[exp.Expr], weight: Weight) -> bool:
+    def _times_read(self, path: Path, *, filtered: bool = True) -> Answer:
+        rows, each, _ = self._each_row(path, filtered=filtered)
+        counts = {"distinct_rows": trees.count(), "times_counted": trees.total(trees.name("n"))}
+        return self.inquiry.ask(self.stem, rows.finish(trees.select(counts, each)), self.probes)
+
+    def _shares_add_up(self, path: Path, weight: repeats.Weight) -> bool:
         """Whether no row is given away more than once over."""
-        rows, times, _ = self._times_counted(path, groups, weight)
+        rows, each, _ = self._each_row(path, weight)
         constants = map(number, self.aggregate.values[0].find_all(exp.Literal))
-        whole = exp.Literal.number(100.1 if {100, 0.01} & set(constants) else 1.001)
+        in_percent = not weight.whole and {100, 0.01} & set(constants)
+        whole = exp.Literal.number(100.1 if in_percent else 1.001)
         over = trees.count_if(trees.compare(exp.GT, trees.name("n"), whole))
-        probe = rows.finish(trees.select({"overshared_rows": over}, times))
+        probe = rows.finish(trees.select({"overshared_rows": over}, each))
         return self.inquiry.ask(f"{self.stem}.shares", probe, self.probes).counts == (0,)
 
-    def _repeats(self, path: Path, groups: list[exp.Expr]) -> exp.Select:
-        rows, times, _ = self._times_counted(path, groups)
-        counts = {"distinct_rows": trees.count(), "times_counted": trees.total(trees.name("n"))}
-        return rows.finish(trees.select(counts, times))
-
-    def _repeats_evenly(self, path: Path, groups: list[exp.Expr]) -> bool:
-        rows, times, keys = self._times_counted(path, groups)
-        spread = trees.select({"ways": trees.count_distinct(trees.name("n"))}, times, group=keys)
+    def _repeats_evenly(self, path: Path) -> bool:
+        rows, each, keys = self._each_row(path)
+        spread = trees.select({"ways": trees.count_distinct(trees.name("n"))}, each, group=keys)
         uneven = trees.count_if(trees.compare(exp.GT, trees.name("ways"), 1))
         probe = rows.finish(trees.select({"uneven_groups": uneven}, spread))
         return self.inquiry.ask(f"{self.stem}.evenness", probe, self.probes).counts == (0,)
 
-    def _multiplied(self, path: Path, rows: int, counted: int) -> FanOut:
-        table = _name(path[-1])
-        culprits = list(dict.fromkeys(map(_name, self._culprits(path)))) or ["a join"]
-        through = " and ".join(culprits)
-        note = (
-            f"{self.aggregate.label} counts {rows:,} {table} {'row' if rows == 1 else 'rows'} "
-            f"{counted:,} times, through {through}."
-        )
-        fix = (
-            f"Reduce {through} to one row for each {table} row before joining: aggregate it, "
-            "complete the join's condition, or use EXISTS if it only filters."
-        )
-        size = {"table": table, "rows": rows, "counted": counted, "through": culprits}
-        return FanOut("multiplied", note, self.probes, size, fix)
-
     def _culprits(self, path: Path) -> list[Source]:
         """The first sources, going out from the measured row, that it does not pin down."""
-        found = []
+        found, prover = [], self.inquiry.prover
         for depth, source in enumerate(path):
-            if isinstance(source.owner, Block):
-                groups = () if depth else self.aggregate.groups
-                fixed = self.inquiry.prover.fix(source.owner, source, groups)
-                loose = [other for other in source.owner.joined if other not in fixed.rows]
-                near = self.inquiry.prover.fix(source.owner, source).columns
-                found += [other for other in loose if near[other]] or loose
+            if isinstance(block := source.owner, Block):
+                fixed = prover.fix(block, source, () if depth else self._groups(path))
+                loose = [other for other in block.joined if other not in fixed.rows]
+                near = prover.fix(block, source).columns
+                untied = [island[0] for island in islands(block) if source not in island]
+                found += [s for s in loose if s in untied] or [s for s in loose if near[s]] or loose
         return found
+
+
+def _ties_only(block: Block) -> list[exp.Expr]:
+    """The conditions of WHERE that join, rather than filter."""
+    return [condition for condition in block.where if len(sources_in(condition, block)) > 1]
 
 
 def _name(source: Source) -> str:

@@ -9,10 +9,10 @@ from sqlglot import exp
 
 from pytest_ledger.analysis.keys import Prover
 from pytest_ledger.analysis.metrics import Metrics
-from pytest_ledger.analysis.relations import Reading
+from pytest_ledger.analysis.relations import Reading, Source
 from pytest_ledger.analysis.roles import Roles
 from pytest_ledger.analysis.syntax import span
-from pytest_ledger.analysis.tables import Key
+from pytest_ledger.analysis.tables import Key, Table
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.prober import Answer, Prober
 
@@ -29,6 +29,8 @@ class Inquiry:
         self.metrics = metrics
         self.prover = Prover(self.holds)
         self.expectations = Prover.trusting()
+        self.halved: set[tuple[Table, Table]] = set()  # joined on part of a composite key
+        self.chasms: set[Source] = set()  # joined to a sibling, with both sides repeating
         self.rows_returned: float = math.inf  # by the statement, where that is known
         self.answers: dict[str, Answer] = {}  # by file stem
         self.keys: dict[Key, tuple[str, Answer]] = {}  # the declared keys that were verified

@@ -41,10 +41,10 @@ class Judgement:
 
     @property
     def severity(self) -> int:
-        if self.overlap and self.overlap.never_meet:
-            return 4
+        if self.status == "wrong_key" or (self.overlap and self.overlap.never_meet):
+            return 3
         named = bool(self.meeting and self.meeting.pairs) + bool(self.dropped) + self.never_meets
-        return {"wrong_key": 5, "undetermined": 3, "undeclared": 2}.get(self.status, named - 3)
+        return {"undetermined": 2, "undeclared": 1}.get(self.status, named - 3)
 
 
 class KeyJudge:
@@ -73,6 +73,9 @@ class KeyJudge:
                 note = f"The statement joins on {written} alone, which is only part of a key."
                 return Judgement("wrong_key", note, f"Also join on {missing}.")
             case Standing.FOLLOWS | Standing.HALF_KEY:
+                if meeting.relationship and self.both_repeat and not self.join.has_inequality:
+                    source, target = meeting.relationship.pairs[0]
+                    self.inquiry.halved.add((source.table, target.table))
                 return Judgement(
                     "declared", f"{written} follows from the model: both sides hold the same key."
                 )
@@ -92,13 +95,21 @@ class KeyJudge:
 
     def _declared(self, meeting: Meeting) -> Judgement:
         assert meeting.relationship
-        referring, referred = [], []
-        for pair, (source, _) in zip(meeting.pairs, meeting.relationship.pairs, strict=True):
-            forward = pair.fields[0] is source
-            referring.append(_stored(pair.left if forward else pair.right))
-            referred.append(_stored(pair.right if forward else pair.left))
-        answer = dropped_rows(self.inquiry, referring, referred)
         source, target = meeting.relationship.pairs[0]
+        forward = meeting.pairs[0].fields[0] is source
+
+        def without_partner(pairs: list[Pair]) -> Answer:
+            sides = _stored_sides(pairs)
+            return dropped_rows(self.inquiry, *(sides if forward else sides[::-1]))
+
+        answer = without_partner(meeting.pairs)
+        if meeting.extras and answer.counts and self.join.natural:
+            natural = without_partner([*meeting.pairs, *meeting.extras])
+            self.probes.append(self.inquiry.keep(f"{self.stem}.natural", natural))
+            if natural.counts and (lost := natural.counts[1] - answer.counts[1]):
+                also = " AND ".join(map(str, meeting.extras))
+                note = f"NATURAL also joins on {also}, which leaves {lost:,} rows with no partner."
+                return Judgement("wrong_key", note, "Name the join's columns with USING or ON.")
         return Judgement("declared", dropped=((source.table, target.table), answer))
 
     def _missing_half(self, meeting: Meeting) -> str | None:
@@ -170,7 +181,7 @@ class KeyJudge:
             listed = exp.Subquery(this=trees.select({"k": trees.name("k")}, days.copy()))
             return trees.count_if(exp.In(this=value, query=listed))
 
-        day = exp.Cast(this=trees.name(column.name), to=exp.DataType(this=exp.DType.DATE))
+        day = trees.date(trees.name(column.name))
         counts = {"matched": matches(trees.name(column.name)), "matched_by_day": matches(day)}
         probe = rows.finish(trees.select(counts, column.table.node()))
         exact, by_day = self.inquiry.ask(f"{self.stem}.time_of_day", probe, self.probes).counts or (
@@ -191,7 +202,7 @@ class KeyJudge:
         assert pair
         if misnamed := self._misnamed(pair):
             return self._wrong(meeting, misnamed)
-        found = overlap(self.inquiry, *([_stored(end) for end in side] for side in _sides(meeting)))
+        found = overlap(self.inquiry, *_stored_sides(meeting.pairs))
         if found.answer.result is None or found.never_meet:
             return Judgement("undeclared", overlap=found)
         share, enough = self._share(meeting, pair, found)
@@ -292,16 +303,13 @@ class KeyJudge:
             "share": round(share, 4),
         }
         if self.join.inner:
-            stored = [list(map(_stored, side)) for side in _sides(meeting)]
+            stored = _stored_sides(meeting.pairs)
             tables = meeting.tables[source], meeting.tables[target]
             judgement.dropped = tables, dropped_rows(self.inquiry, stored[source], stored[target])
         return judgement
 
 
-def _stored(end: End) -> exp.Expr:
-    assert end.over_table is not None
-    return end.over_table
-
-
-def _sides(meeting: Meeting) -> tuple[list[End], list[End]]:
-    return [pair.left for pair in meeting.pairs], [pair.right for pair in meeting.pairs]
+def _stored_sides(pairs: list[Pair]) -> list[list[exp.Expr]]:
+    """The left ends, then the right ones, each as an expression over its stored table."""
+    ends = ([pair.left for pair in pairs], [pair.right for pair in pairs])
+    return [[end.over_table for end in side if end.over_table] for side in ends]

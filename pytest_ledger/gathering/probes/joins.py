@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pytest_ledger.analysis.joins import Join, joins_in
+from pytest_ledger.analysis.roles import Standing
 from pytest_ledger.analysis.tables import Field
 from pytest_ledger.gathering.probes.cardinality import Cardinality, measure_cardinality
 from pytest_ledger.gathering.probes.cross_joins import judge_cross_joins
@@ -21,6 +22,14 @@ def gather_joins(inquiry: Inquiry) -> Json:
             cardinality = measure_cardinality(inquiry, join, meetings, stem)
             both_repeat = cardinality is not None and cardinality.both_repeat
             judgement = KeyJudge(inquiry, join, stem, both_repeat).judge(meetings)
+            siblings = all(meeting.standing is Standing.FOLLOWS for meeting in meetings)
+            if (
+                cardinality
+                and cardinality.status == "harmless"
+                and siblings
+                and not join.has_inequality
+            ):
+                inquiry.chasms |= {join.left, join.right}
             entries.append(_entry(inquiry, stem, join, judgement, cardinality))
         for join, judgement in judge_cross_joins(inquiry, block):
             entries.append(_entry(inquiry, f"join-{len(entries) + 1}", join, judgement, None))

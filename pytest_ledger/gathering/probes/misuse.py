@@ -7,9 +7,16 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.aggregates import Aggregate, measured_rows
+from pytest_ledger.analysis.aggregates import Aggregate
+from pytest_ledger.analysis.grain import measured_rows
 from pytest_ledger.analysis.lineage import Path, leaves, seen_from
-from pytest_ledger.analysis.measures import Balance, balances, may_merge_rows, misused_column
+from pytest_ledger.analysis.measures import (
+    Balance,
+    balances,
+    counts_zeros,
+    may_merge_rows,
+    misused_column,
+)
 from pytest_ledger.analysis.relations import Block, UnreadableError
 from pytest_ledger.analysis.syntax import is_constant, undress
 from pytest_ledger.gathering.probes import trees
@@ -47,7 +54,7 @@ class _Check:
 
     def findings(self) -> Iterator[Misuse]:
         inquiry, aggregate = self.inquiry, self.aggregate
-        if column := misused_column(aggregate, inquiry.metrics):
+        if column := misused_column(aggregate, inquiry.metrics, inquiry.reading):
             what = (
                 "an identifier or a label"
                 if column.aggregation == "dimension"
@@ -67,6 +74,8 @@ class _Check:
         if may_merge_rows(aggregate) and not aggregate.over_groups:
             for paths in filter(None, measured_rows(aggregate, inquiry.prover)):
                 yield from self._merges(paths)
+        if counts_zeros(aggregate):
+            yield from self._counted_zeros()
         if self._counts_rows_by_group():
             for kept, optional in self._outer_joins():
                 yield from self._counts_unmatched(kept, optional)
@@ -124,6 +133,17 @@ class _Check:
             )
             fix = "Drop DISTINCT. If a join repeats rows, aggregate before it or use EXISTS."
             yield Misuse("distinct_measure", reason, fix)
+
+    def _counted_zeros(self) -> Iterator[Misuse]:
+        assert self.aggregate.value is not None
+        rows = Rows.joined(self.inquiry, self.block)
+        zero = [trees.compare(exp.EQ, self.aggregate.value.copy(), 0), *contributes(self.aggregate)]
+        (zeros,) = self._counts(
+            "zeros", rows.finish(rows.selecting({"zeros": trees.count()}, zero))
+        )
+        if zeros:
+            reason = f"COUNT counts a 0 too, so it includes the {zeros:,} rows that fail the test"
+            yield Misuse("counts_zeros", reason, "Use SUM, or drop the ELSE 0.")
 
     def _counts_rows_by_group(self) -> bool:
         """Whether it is an output column that gives each group's number of joined rows."""

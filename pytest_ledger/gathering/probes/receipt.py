@@ -96,6 +96,8 @@ def _output(inquiry: Inquiry, projection: exp.Expr) -> Json:
     if not measures:
         return item
     item["proof"] = inquiry.proof([projection])
+    if other := inquiry.metrics.contradicted(item["column"], measures[0]):
+        return item | {"namesake": other.sql}
     matches = [inquiry.metrics.match(measure) for measure in measures]
     if all(matches) and (metric := matches[0]):
         return item | {

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from calendar import monthrange
 from collections.abc import Iterator
-from datetime import timedelta
 
 from sqlglot import exp
 
 from pytest_ledger.analysis import traps
 from pytest_ledger.analysis.lineage import field_of, inline
 from pytest_ledger.analysis.relations import Block, names_of, source_of
-from pytest_ledger.analysis.syntax import unwrap
+from pytest_ledger.analysis.syntax import is_constant, unwrap
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json, is_unique, spell
 from pytest_ledger.gathering.probes.rows import Rows, with_ctes
@@ -61,14 +61,19 @@ def _stale_keys(inquiry: Inquiry) -> Iterator[Json]:
 
 
 def _not_ins(inquiry: Inquiry, block: Block) -> Iterator[Json]:
-    for comparison, subquery in traps.not_ins(block):
+    for comparison, subquery, correlated in traps.not_ins(block):
         assert isinstance(subquery.node, exp.Query)
-        listed = trees.name(names_of(subquery.relation)[0])
-        nulls = {"nulls": trees.count_if(trees.is_null(listed))}
-        probe = with_ctes(inquiry, trees.select(nulls, trees.derived(subquery.node.copy())))
-        yield _measured(
-            inquiry, "not_in", _column_name(inquiry, comparison.this), comparison, probe
-        )
+        if correlated:
+            rows = _without(inquiry, block, comparison)
+            unknown = [trees.not_null(comparison.this.copy()), trees.is_null(comparison.copy())]
+            probe = rows.finish(rows.selecting({"lost_rows": trees.count()}, unknown))
+        else:
+            nulls = trees.count_if(trees.is_null(trees.name(names_of(subquery.relation)[0])))
+            listed = trees.derived(subquery.node.copy())
+            probe = with_ctes(inquiry, trees.select({"nulls": nulls}, listed))
+        subject = _column_name(inquiry, comparison.this)
+        if not correlated or comparison.find_ancestor(exp.Where, exp.Select) is not block.query:
+            yield _measured(inquiry, "not_in", subject, comparison, probe)
     for node in block.nodes:
         if traps.is_not_in_a_null(node):
             subject, proof = _column_name(inquiry, node.this), inquiry.proof([node])
@@ -81,35 +86,44 @@ def _column_name(inquiry: Inquiry, column: exp.Expr) -> str:
 
 def _date_bounds(inquiry: Inquiry, block: Block) -> Iterator[Json]:
     for bound in traps.date_bounds(block):
-        next_day = exp.Literal.string((bound.day + timedelta(days=1)).isoformat())
         later_that_day = [
             trees.compare(exp.GT, bound.column.copy(), bound.bound.copy()),
-            trees.compare(
-                exp.LT,
-                bound.column.copy(),
-                exp.Cast(this=next_day, to=exp.DataType(this=exp.DType.DATE)),
-            ),
+            trees.compare(exp.EQ, trees.date(bound.column.copy()), trees.date(bound.bound.copy())),
         ]
-        clause = bound.node.find_ancestor(exp.Join, exp.Where, exp.Select)
-        if isinstance(clause, exp.Join) and clause.side and (source := source_of(bound.column)):
-            rows = Rows(inquiry, trees.select({}, source.node.copy()))
-            later_that_day[0].set("expression", exp.Literal.string(bound.day.isoformat()))
-        else:
-            rows = Rows.joined(
-                inquiry, block, [c for c in block.where if not _holds(c, bound.node)]
-            )
-            for copy in (
-                rows.select.find_all(type(bound.node)) if isinstance(clause, exp.Join) else ()
-            ):
-                if copy == bound.node:
-                    copy.replace(exp.true())
-        probe = rows.finish(rows.selecting({"lost_rows": trees.count()}, later_that_day))
-        facts = {"day": bound.day.isoformat(), "whole_day_meant": bound.whole_day_meant}
-        yield _measured(inquiry, "date_bound", str(bound.field), bound.node, probe, **facts)
+        rows = _without(inquiry, block, bound.node)
+        lost = rows.selecting({"day": trees.date(bound.bound.copy())}, later_that_day)
+        by_day = trees.select(
+            {"day": trees.name("day"), "lost_rows": trees.count()}, lost, group=["day"]
+        )
+        probes: list[str] = []
+        answer = inquiry.ask(
+            "date_bound", rows.finish(by_day.order_by(trees.name("day"), copy=False)), probes
+        )
+        days = {str(day)[:10]: int(n) for day, n in answer.result.rows} if answer.result else {}
+        yield {
+            "family": "date_bound",
+            "subject": str(bound.field),
+            "counts": {"lost_rows": sum(days.values())} if answer.result else None,
+            "failure": answer.failure,
+            "day": next(iter(days)) if len(days) == 1 and is_constant(bound.bound) else None,
+            "whole_day_meant": bound.single_day or all(map(_ends_a_month, days)),
+            "proof": inquiry.proof([bound.node], probes),
+        }
 
 
-def _holds(condition: exp.Expr, node: exp.Expr) -> bool:
-    return any(each is node for each in condition.dfs())
+def _ends_a_month(day: str) -> bool:
+    year, month, number = map(int, day.split("-"))
+    return number == monthrange(year, month)[1]
+
+
+def _without(inquiry: Inquiry, block: Block, test: exp.Expr) -> Rows:
+    """The rows that the block would read if the test let all through."""
+    others = [each for each in block.where if not any(node is test for node in each.dfs())]
+    rows = Rows.joined(inquiry, block, others)
+    if isinstance(test.find_ancestor(exp.Join, exp.Select), exp.Join):
+        for copy in [node for node in rows.select.find_all(type(test)) if node == test]:
+            copy.replace(exp.true())
+    return rows
 
 
 def _divisions(inquiry: Inquiry, block: Block) -> Iterator[Json]:

@@ -126,6 +126,10 @@ def ratio(part: exp.Expr, whole: exp.Expr) -> exp.Expr:
     return exp.Div(this=exact, expression=exp.Nullif(this=whole, expression=integer(0)))
 
 
+def date(expression: exp.Expr) -> exp.Expr:
+    return exp.Cast(this=expression, to=exp.DataType(this=exp.DType.DATE))
+
+
 def rows_in(source: exp.Expr) -> exp.Subquery:
     return exp.Subquery(this=select({"n": count()}, source))
 

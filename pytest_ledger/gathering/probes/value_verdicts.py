@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from sqlglot import exp
@@ -12,7 +13,7 @@ from pytest_ledger.analysis.tables import Kind
 from pytest_ledger.analysis.values import Comparison, Lookup, text_of
 from pytest_ledger.gathering.probes import near_miss, trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry
-from pytest_ledger.gathering.probes.value_search import ValueSearch, value_key
+from pytest_ledger.gathering.probes.value_search import LIST_CEILING, ValueSearch, value_key
 
 LONG_LIST = 10  # a longer list of a wide column's values does not claim that each exists
 _LISTED = "one of the values the model lists"
@@ -95,13 +96,22 @@ class ValueJudge:
         if search.observed == [] and not self.listed:
             return "unresolved", "the column holds no values at all", None
         if pattern:
-            return "noted", "no row matches the pattern", None
+            certain = self._must_match(search) and not any(_is_like(v, text) for v in self.listed)
+            return "query_defect" if certain else "noted", "no row matches the pattern", None
         if slip in self._written:
             return "noted", f"in no row, and the statement also names '{slip}'", None
         if not slip and self._may_be_absent(literal, search):
             return "noted", "in no row, which may be what the statement expects", None
         note = f"in no row, and not {_LISTED}" if self.listed else "in no row"
         return "query_defect", note, slip or near_miss.closest(text, known)
+
+    def _must_match(self, search: ValueSearch) -> bool:
+        """A pattern that picks rows out of a few codes is as wrong as a code that is not there."""
+        if self.comparison.negated or not self.comparison.decides_rows:
+            return False
+        result = search.distinct[1].result
+        codes = result.rows if result else []
+        return 0 < len(codes) <= LIST_CEILING and not any(" " in str(code) for code, _ in codes)
 
     def _may_be_absent(self, literal: exp.Expr, search: ValueSearch) -> bool:
         """An exclusion, a test for blanks or one of a run of numbers is right without a row."""
@@ -128,6 +138,10 @@ class ValueJudge:
             change = _TEXT_FUNCTIONS.get(function.key)
             values = [change(value) for value in values] if change else values
         return {value_key(self.lookup, value) for value in values}
+
+
+def _is_like(value: str, pattern: str) -> bool:
+    return fnmatchcase(value.lower(), pattern.lower().replace("%", "*").replace("_", "?"))
 
 
 _TEXT_FUNCTIONS: dict[str, Callable[[str], str]] = {

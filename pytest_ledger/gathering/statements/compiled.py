@@ -5,19 +5,18 @@ from collections import Counter
 from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.gathering.statements.statement import UNNUMBERED, Statement
+from pytest_ledger.gathering.statements.statement import NOT_COMPILED, UNNUMBERED, Statement
 from pytest_ledger.semantic.dbt.manifest import Manifest, Node
 
 
 def read_compiled(path: Path) -> list[Statement]:
     models = {
-        node_id: (node, sql)
+        node_id: (node, sql if isinstance(sql, str) and sql.strip() else NOT_COMPILED)
         for node_id, node in sorted(Manifest(path).of_type("model").items())
         if node.get("language", "sql") == "sql"
-        and isinstance(sql := node.get("compiled_code") or node.get("compiled_sql"), str)
-        and sql.strip()
+        for sql in [node.get("compiled_code") or node.get("compiled_sql")]
     }
-    if not models:
+    if all(sql is NOT_COMPILED for _, sql in models.values()):
         raise LedgerError(f"{path} has no compiled SQL; run `dbt compile` or `dbt docs generate`")
     uses = Counter(_name(node) for node, _ in models.values())
     statements = []

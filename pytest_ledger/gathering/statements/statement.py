@@ -18,4 +18,5 @@ class Statement:
     line: int | None = None  # of the first character of `sql`, or of its record, in `file`
 
 
+NOT_COMPILED = "-- dbt has not compiled this model"
 UNNUMBERED = -1  # the `row` of a statement whose file gave none, until all files are read

@@ -36,7 +36,9 @@ class Changes:
 
     def lose(self, heading: str, note: str, fates: list[Fate]) -> None:
         """It is mended if every row that is still there shows so."""
-        doubts = [fate for fate in Fate if fate in fates and fate not in (Fate.MENDED, Fate.GONE)]
+        doubts: list[Fate] = [
+            fate for fate in Fate if fate in fates and fate not in (Fate.MENDED, Fate.GONE)
+        ]
         if Fate.MENDED in fates and not doubts:
             self.mended.append((heading, note))
         else:
@@ -128,7 +130,7 @@ class Diff:
             "New findings": self.findings.new,
             "New defects": self.defects.new,
         }
-        lines = []
+        lines: list[str] = []
         for title, entries in blocks.items():
             limit = len(entries) if complete or title.startswith("New") else MAX_ENTRIES
             lines += _block(title, entries, limit) if entries else []

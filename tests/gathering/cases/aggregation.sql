@@ -63,3 +63,12 @@ SELECT c.country, COUNT(*) FROM customers c LEFT JOIN orders o ON o.customer_id 
 -- an outer join that only looks up
 -- confirmed aggregation:COUNT(*)
 SELECT c.country, COUNT(*) FROM orders o LEFT JOIN customers c ON c.id = o.customer_id GROUP BY 1
+
+-- COUNT of a CASE that gives 0
+-- query_defect aggregation:COUNT(CASE WHEN total > 40 THEN 1 ELSE 0 END)
+-- confirmed aggregation:COUNT(CASE WHEN total > 40 THEN 1 END)
+SELECT COUNT(CASE WHEN total > 40 THEN 1 ELSE 0 END), COUNT(CASE WHEN total > 40 THEN 1 END) FROM orders
+
+-- an average made by hand, a scope later
+-- confirmed aggregation:SUM(price)
+WITH t AS (SELECT SUM(price) AS prices, COUNT(price) AS n FROM items) SELECT 1.0 * prices / n FROM t

@@ -158,3 +158,34 @@ SELECT SUM(c.credit) FROM orders o RIGHT JOIN customers c ON c.id = o.customer_i
 -- a CTE that nothing reads
 -- absent fan_out:SUM(o.total)
 WITH unused AS (SELECT SUM(o.total) FROM orders o JOIN items i ON i.order_id = o.id) SELECT COUNT(*) FROM orders
+
+-- a filter that leaves no row today hides nothing
+-- unresolved fan_out:SUM(o.total)
+SELECT SUM(o.total) FROM orders o JOIN items i ON i.order_id = o.id WHERE o.placed_at > (SELECT MAX(placed_at) FROM orders)
+
+-- no row today, and none would repeat
+-- confirmed fan_out:SUM(o.total)
+SELECT SUM(o.total) FROM orders o JOIN promos p ON p.code = o.promo WHERE o.total > 1000
+
+-- a weighted average of a looked-up value
+-- confirmed fan_out:SUM(i.price * p.list_price)
+-- confirmed fan_out:SUM(p.list_price)
+SELECT SUM(i.price * p.list_price) / SUM(p.list_price) FROM items i JOIN products p ON p.id = i.product_id
+
+-- a row posted once to each side
+-- confirmed fan_out:SUM(CASE WHEN c.id = o.payer_id THEN o.total ELSE -o.total END)
+SELECT SUM(CASE WHEN c.id = o.payer_id THEN o.total ELSE -o.total END) FROM orders o JOIN customers c ON c.id IN (o.customer_id, o.payer_id)
+
+-- versions counted for each day of a spine, which may be meant
+-- unresolved fan_out:COUNT(*)
+SELECT COUNT(*) FROM generate_series(DATE '2025-01-01', DATE '2025-01-09', INTERVAL 1 DAY) AS d(day)
+JOIN tiers t ON d.day >= t.valid_from AND d.day < t.valid_to
+
+-- a rank with ties, each in its own group
+-- query_defect fan_out:SUM(o.total)
+WITH most AS (SELECT * FROM items QUALIFY RANK() OVER (PARTITION BY order_id ORDER BY quantity DESC) = 1)
+SELECT m.product_id, SUM(o.total) FROM orders o JOIN most m ON m.order_id = o.id GROUP BY 1
+
+-- a count over a chasm that only today's groups keep apart
+-- unresolved fan_out:COUNT(*)
+SELECT o.channel, COUNT(*) FROM orders o JOIN tickets t ON t.customer_id = o.customer_id GROUP BY 1

@@ -110,3 +110,11 @@ LEFT JOIN orders o ON CAST(o.placed_at AS DATE) = days.day GROUP BY 1
 WITH sold AS (SELECT date_trunc('month', placed_at) AS month, SUM(total) AS total FROM orders GROUP BY 1),
 stocked AS (SELECT date_trunc('month', day) AS month, MAX(units) AS units FROM stock GROUP BY 1)
 SELECT month, total, units FROM sold FULL JOIN stocked USING (month)
+
+-- half a composite key in EXISTS
+-- query_defect join:bins-picks
+SELECT zone FROM bins b WHERE EXISTS (SELECT 1 FROM picks p WHERE p.bin = b.bin)
+
+-- NATURAL takes in a column that is no part of the key
+-- query_defect join:bins-picks
+SELECT p.id FROM (SELECT id, depot, bin, units AS n FROM picks) p NATURAL JOIN (SELECT depot, bin, bin AS n FROM bins) b

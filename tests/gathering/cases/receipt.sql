@@ -42,3 +42,8 @@ SELECT SUM(t) AS revenue FROM (SELECT channel, SUM(total) AS t FROM orders GROUP
 -- the same shape on another table
 -- model_gap metric:units
 SELECT SUM(units) AS units FROM picks
+
+-- an output with one metric's name and another's definition
+-- model_gap metric:sales
+-- absent metric:first_day
+SELECT SUM(total) AS sales, MIN(placed_at) AS first_day FROM orders

@@ -74,3 +74,11 @@ SELECT id, total AS amount FROM orders ORDER BY amount DESC LIMIT 3
 -- LIMIT cuts no tie
 -- absent limit_tie
 SELECT id FROM orders ORDER BY total DESC LIMIT 2
+
+-- a correlated NOT IN over a NULL
+-- query_defect not_in:customers.id
+SELECT name FROM customers c WHERE id NOT IN (SELECT customer_id FROM orders o WHERE o.total > c.credit)
+
+-- the last day of a month, computed
+-- query_defect date_bound:orders.placed_at
+SELECT id FROM orders WHERE placed_at <= LAST_DAY(DATE '2025-01-01')

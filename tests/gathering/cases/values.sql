@@ -79,3 +79,7 @@ WITH params AS (SELECT 'Paid' AS wanted) SELECT SUM(total) FROM orders, params W
 -- a value with a quote in it
 -- query_defect literal:orders.channel=o'clock'; --
 SELECT id FROM orders WHERE channel = 'o''clock''; --'
+
+-- a pattern that none of a few codes matches
+-- query_defect literal:orders.channel=%mail
+SELECT id FROM orders WHERE channel LIKE '%mail'

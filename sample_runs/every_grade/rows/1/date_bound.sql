@@ -1,1 +1,1 @@
-SELECT COUNT(*) AS "lost_rows" FROM "orders" AS "orders" WHERE "orders"."status" <> 'cancelled' AND "orders"."placed_at" > '2025-03-31' AND "orders"."placed_at" < CAST('2025-04-01' AS DATE)
+SELECT "day" AS "day", COUNT(*) AS "lost_rows" FROM (SELECT CAST('2025-03-31' AS DATE) AS "day" FROM "orders" AS "orders" WHERE "orders"."status" <> 'cancelled' AND "orders"."placed_at" > '2025-03-31' AND CAST("orders"."placed_at" AS DATE) = CAST('2025-03-31' AS DATE)) AS "probed" GROUP BY "day" ORDER BY "day"

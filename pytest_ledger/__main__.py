@@ -1,5 +1,5 @@
 """`python -m pytest_ledger` is the `ledger` command."""
 
-from pytest_ledger.cli import main
+from pytest_ledger.cli import console
 
-raise SystemExit(main())
+raise SystemExit(console())

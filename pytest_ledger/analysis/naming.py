@@ -1,7 +1,7 @@
 """What the names of tables and columns suggest they hold."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from pytest_ledger.analysis.tables import Field, Table
 
@@ -84,6 +84,7 @@ def is_calendar(table: Table) -> bool:
     return dated_key or _CALENDAR_WORDS.issuperset(entity(table).split("_"))
 
 
+@lru_cache(maxsize=256)
 def validity(table: Table) -> tuple[Field, Field, list[Field]] | None:
     """For a table of versions: when each starts, when it ends, and any flag for the current one."""
 

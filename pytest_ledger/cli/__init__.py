@@ -5,6 +5,7 @@ command that was asked for is imported, so none pays for another's libraries.
 """
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -33,6 +34,18 @@ COMMANDS = {
 }
 CANNOT_RUN = 2
 INTERRUPTED = 130
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+def console() -> int:
+    """`main`, as a process of its own."""
+    # Scanning for cycles as modules load, every few hundred objects after that, and again at
+    # exit, is a seventh of a command's time.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

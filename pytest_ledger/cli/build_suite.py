@@ -1,7 +1,6 @@
 """`ledger build-suite`: build a source package or a graded run."""
 
 import argparse
-import gc
 import sys
 from pathlib import Path
 from typing import Any
@@ -33,13 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    # A build makes no cycles, and scanning for them, now or at exit, is a seventh of its time.
-    gc.disable()
-    try:
-        summary = _build_run(args) if is_run(args.source) else _build_package(args)
-    finally:
-        gc.freeze()
-        gc.enable()
+    summary = _build_run(args) if is_run(args.source) else _build_package(args)
     show(summary)
     return 0 if summary["valid"] else 1
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import locked, replace_file
-from pytest_ledger.gathering.models import model_for, protect_personal, read_model
+from pytest_ledger.gathering.models import first_model, protect_personal, read_model
 from pytest_ledger.gathering.observing import observe
 from pytest_ledger.options import DEFAULT_RUN_DIR
 from pytest_ledger.semantic.writing import model_yaml
@@ -52,7 +52,7 @@ def _init(args: argparse.Namespace) -> None:
     if args.out:
         _require_new(args.out)  # before the scans, which people pay for
     with open_warehouse(args.db) as warehouse:
-        model, notices = model_for(None, warehouse)
+        model, notices = first_model(warehouse)
         seen = observe(model, warehouse)
         sent = warehouse.sent
     text = model_yaml(model, dict.fromkeys(seen.places, "observed"))

@@ -11,19 +11,27 @@ from pytest_ledger.semantic.draft import Draft
 from pytest_ledger.semantic.model import Column, Table
 from pytest_ledger.semantic.names import fold
 from pytest_ledger.semantic.text import some_of
-from pytest_ledger.warehouse import Warehouse
+from pytest_ledger.warehouse import TableInfo, Warehouse
 
 NOTICES_SHOWN = 5
 
 
 def model_for(path: Path | None, warehouse: Warehouse) -> tuple[Model, list[str]]:
     """The model, and what its user should be told about how it was made."""
-    model, notices = _from_catalog(warehouse) if path is None else read_model(path, warehouse)
+    model, notices = read_model(path, warehouse) if path else _from_catalog(warehouse.tables())
     if path and len(notices) > NOTICES_SHOWN:
         more = (
             f"`ledger model import {path}` lists {len(notices) - NOTICES_SHOWN} more such notices"
         )
         notices = [*notices[:NOTICES_SHOWN], more]
+    return model, notices + protect_personal(model)
+
+
+def first_model(warehouse: Warehouse) -> tuple[Model, list[str]]:
+    """The model that `model init` starts from. MySQL lists a whole server; its URL names less."""
+    tables = warehouse.tables()
+    named = [each for each in tables if each.on_search_path and warehouse.dialect == "mysql"]
+    model, notices = _from_catalog(named or tables)
     return model, notices + protect_personal(model)
 
 
@@ -68,8 +76,7 @@ class _Columns:
         return self._tables.get((fold(schema or ""), fold(name)), without_schemas)
 
 
-def _from_catalog(warehouse: Warehouse) -> tuple[Model, list[str]]:
-    found = warehouse.tables()
+def _from_catalog(found: list[TableInfo]) -> tuple[Model, list[str]]:
     if not found:
         raise LedgerError("the warehouse has no tables")
     draft = Draft("warehouse")

@@ -6,7 +6,9 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
@@ -79,7 +81,10 @@ def _claim(directory: Path) -> None:
 
 def _clear_leftovers(directory: Path) -> None:
     for name in (NEW_ROWS, OLD_ROWS):
-        shutil.rmtree(directory / name, ignore_errors=True)
+        if (directory / name).is_dir():
+            with ThreadPoolExecutor(2) as pool:  # deleting is the system's time, not Python's
+                pool.map(partial(shutil.rmtree, ignore_errors=True), (directory / name).iterdir())
+            shutil.rmtree(directory / name, ignore_errors=True)
     for name in (MARKER, LINES_FILE):
         remove_drafts(directory / name)
 

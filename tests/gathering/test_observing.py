@@ -1,6 +1,6 @@
 import duckdb
 
-from pytest_ledger.gathering.models import model_for
+from pytest_ledger.gathering.models import first_model
 from pytest_ledger.gathering.observing import observe
 from pytest_ledger.warehouse import open_warehouse
 
@@ -21,7 +21,7 @@ TABLES = {
 
 def test_keys_and_short_lists_on_every_engine(load_tables):
     with open_warehouse(load_tables(TABLES)) as warehouse:
-        model, _ = model_for(None, warehouse)
+        model, _ = first_model(warehouse)
         before = warehouse.sent
         seen = observe(model, warehouse)
         assert warehouse.sent - before == 6
@@ -42,7 +42,7 @@ def observed(tmp_path, script):
     with duckdb.connect(tmp_path / "w.duckdb") as connection:
         connection.execute(script)
     with open_warehouse(str(tmp_path / "w.duckdb")) as warehouse:
-        model, _ = model_for(None, warehouse)
+        model, _ = first_model(warehouse)
         return model, observe(model, warehouse)
 
 

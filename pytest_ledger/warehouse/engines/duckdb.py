@@ -111,14 +111,9 @@ class DuckDB(Warehouse):
             self._idle.put(cursor)
 
     def _query_on(self, cursor: DuckDBPyConnection, sql: str, limit: int) -> tuple[list[str], Rows]:
-        # The settings leave temporary views, and COPY onto a file that may be read.
-        statement, *others = cursor.extract_statements(sql)
-        if others or statement.type not in (StatementType.SELECT, StatementType.MULTI):
-            raise QueryFailed("permission")
-        if statement.type == StatementType.MULTI:
-            # A PIVOT that finds its own columns. In brackets, only a query would parse.
-            cursor.extract_statements(f"FROM ({sql}\n)")
-        cursor.execute(statement)
+        # Parsing ahead holds the interpreter's lock, and most queries can be nothing but a SELECT.
+        plainly_one_query = sql[:7].upper() == "SELECT " and ";" not in sql
+        cursor.execute(sql if plainly_one_query else _one_query(cursor, sql))
         columns = [column[0] for column in cursor.description]
         rows = cursor.fetchmany(limit)
         if len(rows) == limit:
@@ -191,6 +186,17 @@ def open_file(path: Path, time_limit: float) -> DuckDB:
         else:
             reason = f"it is damaged, encrypted or too new for DuckDB {duckdb.__version__}"
     raise LedgerError(f"Cannot open {path}: {reason}.")
+
+
+def _one_query(cursor: DuckDBPyConnection, sql: str) -> duckdb.Statement:
+    """The settings leave temporary views, and COPY onto a file that may be read."""
+    statement, *others = cursor.extract_statements(sql)
+    if others or statement.type not in (StatementType.SELECT, StatementType.MULTI):
+        raise QueryFailed("permission")
+    if statement.type == StatementType.MULTI:
+        # A PIVOT that finds its own columns. In brackets, only a query would parse.
+        cursor.extract_statements(f"FROM ({sql}\n)")
+    return statement
 
 
 def _current_database(connection: DuckDBPyConnection) -> str:

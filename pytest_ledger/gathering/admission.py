@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -60,9 +61,8 @@ def attempt(sql: str, catalog: Catalog, prober: Prober) -> Attempt:
         return _missing_name(sql, prober, error.unknown) or _out_of_scope(
             "table_scope", error.unknown
         )
-    except (UnreadableError, RecursionError) as error:
-        why = error if isinstance(error, UnreadableError) else "it is nested too deeply"
-        detail = f"What it reads cannot be told: {why}."
+    except Exception as error:
+        detail = f"What it reads cannot be told: {why_unread(error)}."
         return _missing_name(sql, prober) or _refused("unscopable", detail, detail)
     if named or starred:
         return _out_of_scope("column_scope" if named else "select_star", named or starred)
@@ -72,6 +72,16 @@ def attempt(sql: str, catalog: Catalog, prober: Prober) -> Attempt:
     if prober.dry_run or prober.stopped:
         return Attempt(_outcome("not_run"), reading)
     return _failed(answer.failure, _suspects(reading, answer.failure))
+
+
+def why_unread(error: Exception) -> str:
+    """A statement that trips our own code is left open, so that it cannot hide the other rows."""
+    if isinstance(error, UnreadableError):
+        return str(error)
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"it met a bug in pytest-ledger ({type(error).__name__} in {place.name})"
 
 
 def _missing_name(sql: str, prober: Prober, names: Iterable[str] = ()) -> Attempt | None:

@@ -10,11 +10,10 @@ from pydantic_core import to_json
 
 from pytest_ledger.analysis.mentions import Prose
 from pytest_ledger.analysis.metrics import Metrics
-from pytest_ledger.analysis.relations import UnreadableError
 from pytest_ledger.analysis.roles import Roles
 from pytest_ledger.analysis.scope import sensitive_outputs
 from pytest_ledger.analysis.tables import Catalog
-from pytest_ledger.gathering.admission import Attempt, attempt
+from pytest_ledger.gathering.admission import Attempt, attempt, why_unread
 from pytest_ledger.gathering.answers import answers_agree, number_in
 from pytest_ledger.gathering.probes.aggregates import gather_aggregates
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
@@ -132,10 +131,8 @@ def _or_open(gather: Callable[[], T], leave_open: Callable[[str], T]) -> T:
     """What cannot be read leaves its own family open, and the others and the run go on."""
     try:
         return gather()
-    except UnreadableError as error:
-        return leave_open(str(error))
-    except RecursionError:
-        return leave_open("it is nested too deeply")
+    except Exception as error:
+        return leave_open(why_unread(error))
 
 
 def _masked(tried: Attempt) -> list[bool] | None:

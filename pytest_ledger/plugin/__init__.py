@@ -78,6 +78,8 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if config.option.help:  # which stops parsing, so that other options may be missing
+        return
     if not _is_asked_for(config, config.option):
         if config.option.ledger_html:
             raise pytest.UsageError("--ledger-html needs --ledger-sql or --ledger-run-dir.")

@@ -12,19 +12,14 @@ from pytest_ledger.analysis.lineage import (
 )
 from pytest_ledger.analysis.relations import Block, SetOperation
 from pytest_ledger.analysis.syntax import (
+    PICK_A_ROW,
     decorated,
     is_aggregate,
     unwrap,
 )
 
 _UNMOVED_BY_REPEATS = (
-    exp.Min,
-    exp.Max,
-    exp.AnyValue,
-    exp.First,
-    exp.Last,
-    exp.ArgMin,
-    exp.ArgMax,
+    *PICK_A_ROW,
     exp.LogicalAnd,
     exp.LogicalOr,
     exp.BitwiseAndAgg,

@@ -134,6 +134,12 @@ class Roles:
         targets = self.catalog.targets(column)
         return targets[-1] if targets else column if self._identifies(column) else None
 
+    def kinds(self, column: Field) -> set[str]:
+        """What the column identifies, by declaration or else by name."""
+        key = self.identifies(column)
+        named = self.named_keys(column) if key in (None, column) else []
+        return {naming.entity(each.table) for each in ([key] if key else []) + named}
+
     def _identifies(self, column: Field) -> bool:
         catalog = self.catalog
         return column.is_key or catalog.is_target(column) or bool(catalog.targets(column))
@@ -214,6 +220,12 @@ class Roles:
         keys = self.catalog.targets(column) or [column, *self.named_keys(column)]
         own = [column] if column.is_key else []
         return {naming.entity(key.table) for key in (*keys, *own)}
+
+
+def stored_sides(pairs: list[Pair]) -> list[list[exp.Expr]]:
+    """The left ends, then the right ones, each as an expression over its stored table."""
+    ends = ([pair.left for pair in pairs], [pair.right for pair in pairs])
+    return [[end.over_table for end in side if end.over_table] for side in ends]
 
 
 def share_a_name(pair: Pair) -> bool:

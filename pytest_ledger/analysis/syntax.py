@@ -118,20 +118,8 @@ def picked(node: exp.Expr) -> exp.Expr:
     return node
 
 
-_PICKERS = (
-    exp.Min,
-    exp.Max,
-    exp.AnyValue,
-    exp.First,
-    exp.Last,
-    exp.ArgMin,
-    exp.ArgMax,
-    exp.Lag,
-    exp.Lead,
-    exp.FirstValue,
-    exp.LastValue,
-    *_DECORATIONS,
-)
+PICK_A_ROW = (exp.Min, exp.Max, exp.AnyValue, exp.First, exp.Last, exp.ArgMin, exp.ArgMax)
+_PICKERS = (*PICK_A_ROW, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, *_DECORATIONS)
 
 
 def branches(node: exp.Expr) -> list[exp.Expr]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from pytest_ledger.analysis.joins import Join, is_label, is_scaffold, is_spine, islands, uses_of
 from pytest_ledger.analysis.relations import Block, Source, sources_in, under
-from pytest_ledger.analysis.tables import Table
+from pytest_ledger.analysis.tables import Relationship, Table
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry
-from pytest_ledger.gathering.probes.join_keys import Judgement
+from pytest_ledger.gathering.probes.judgement import Judgement, join_on
 from pytest_ledger.gathering.probes.rows import Rows
 
 
@@ -30,8 +30,7 @@ def judge_cross_joins(inquiry: Inquiry, block: Block) -> Iterator[tuple[Join, Ju
                 "declared", "The cross join makes a grid that a later join fills in."
             )
         note = f"No condition joins {right.label} to {left.label}, so every row meets every row."
-        ways = _ways(inquiry, left, right)
-        fix = f"Join on {ways}." if ways else "Add the condition that relates the two."
+        fix = join_on(_ways(inquiry, left, right)) or "Add the condition that relates the two."
         yield Join(block, left, right), excuse or Judgement("wrong_key", note, fix)
 
 
@@ -80,8 +79,7 @@ def _is_filtered(source: Source, block: Block) -> bool:
     )
 
 
-def _ways(inquiry: Inquiry, left: Source, right: Source) -> str:
+def _ways(inquiry: Inquiry, left: Source, right: Source) -> list[Relationship]:
     """The relationships that the model declares between the tables behind two sources."""
     lefts, rights = ([t for t in under(s.relation) if isinstance(t, Table)] for s in (left, right))
-    declared = [each for a in lefts for b in rights for each in inquiry.catalog.between(a, b)]
-    return " or ".join(" AND ".join(f"{a} = {b}" for a, b in each.pairs) for each in declared)
+    return [each for a in lefts for b in rights for each in inquiry.catalog.between(a, b)]

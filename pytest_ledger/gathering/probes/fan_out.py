@@ -79,12 +79,12 @@ class _Measure:
         owners = dict.fromkeys(source.owner for path in paths for source in path)
         if not measured and any(isinstance(o, Block) and repeats.counts_pairs(o) for o in owners):
             return FanOut("not_multiplied", f"{label} counts pairs of rows.")
-        sizes, failure = [], None
+        sizes = []
         for path in paths:
             answer = self._times_read(path)
             if answer.counts is None:
-                failure = answer.why_not
-            elif answer.counts[0] < answer.counts[1]:
+                continue
+            if answer.counts[0] < answer.counts[1]:
                 sizes.append((answer.counts[0], answer.counts[1], path))
             elif answer.counts[0]:
                 if not measured and self._spans_a_chasm(path):
@@ -92,7 +92,7 @@ class _Measure:
                 return self._outcome("not_multiplied", _NO_KEY.format(label))
             elif measured or not any(source.optional for source in path):
                 return self._without_rows(paths)
-        if failure:
+        if failure := self.inquiry.unanswered(self.probes):
             return self._outcome("undetermined", failure)
         if not sizes:
             return self._without_rows(paths)
@@ -143,6 +143,8 @@ class _Measure:
             if any(self._shares_add_up(each, weight) for each in shared):
                 note = f"A join repeats the rows that {label} reads, and it shares each one out."
                 return self._outcome("not_multiplied", note)
+        if failure := self.inquiry.unanswered(self.probes):
+            return self._outcome("undetermined", failure)
         table, culprits = _name(path[-1]), self._culprits(path)
         names = list(dict.fromkeys(map(_name, culprits))) or ["a join"]
         through = " and ".join(names)

@@ -50,6 +50,11 @@ class Inquiry:
         kept.append(self.keep(stem, answer))
         return answer
 
+    def unanswered(self, stems: Iterable[str]) -> str | None:
+        """Why no grade can rest on these probes, if one of them gave no answer."""
+        answers = (self.answers[stem] for stem in stems)
+        return next((answer.why_not for answer in answers if answer.result is None), None)
+
     def cardinality(self, columns: Key) -> tuple[str, Answer]:
         """`total, distinct_count, null_count` of stored columns over their whole table."""
 

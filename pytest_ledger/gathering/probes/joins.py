@@ -8,7 +8,8 @@ from pytest_ledger.analysis.tables import Field
 from pytest_ledger.gathering.probes.cardinality import Cardinality, measure_cardinality
 from pytest_ledger.gathering.probes.cross_joins import judge_cross_joins
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
-from pytest_ledger.gathering.probes.join_keys import Judgement, KeyJudge
+from pytest_ledger.gathering.probes.join_keys import KeyJudge
+from pytest_ledger.gathering.probes.judgement import Judgement
 
 
 def gather_joins(inquiry: Inquiry) -> Json:

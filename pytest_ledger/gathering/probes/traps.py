@@ -49,15 +49,12 @@ def _measured(
 
 def _stale_keys(inquiry: Inquiry) -> Iterator[Json]:
     for key, (stem, answer) in sorted(inquiry.keys.items(), key=lambda item: spell(item[0])):
-        if answer.counts and not is_unique(answer.counts):
+        trap: Json = {"family": "key", "subject": spell(key), "proof": {"probes": [stem]}}
+        if answer.counts is None:
+            yield trap | {"counts": None, "failure": answer.failure}
+        elif not is_unique(answer.counts):
             total, distinct, nulls = answer.counts
-            counts = {"keyed_rows": total - nulls, "distinct_keys": distinct}
-            yield {
-                "family": "key",
-                "subject": spell(key),
-                "counts": counts,
-                "proof": {"probes": [stem]},
-            }
+            yield trap | {"counts": {"keyed_rows": total - nulls, "distinct_keys": distinct}}
 
 
 def _not_ins(inquiry: Inquiry, block: Block) -> Iterator[Json]:

@@ -67,8 +67,11 @@ class ValueJudge:
         tier = "choice_field" if self.listed else "distinct" if search.observed else "exists"
         (rows,) = answer.counts
         if not rows:
+            probes.append(search.distinct[0])
             held = search.observed if search.observed is not None else search.folded(stem, probes)
             verdict, note, near = self._absent(literal, [str(value) for value in held], search)
+            if verdict == "noted" and (failure := self.inquiry.unanswered(probes)):
+                verdict, note = "unresolved", f"in no row, and as to a near miss, {failure}"
             return Verdict(verdict, tier, note, 0, near)
         note = f"in {rows:,} {'row' if rows == 1 else 'rows'}"
         if self._is_missing_from_list(text, search):

@@ -142,6 +142,18 @@ def _marked(origin: Origin) -> exp.Column:
     return column
 
 
+def through_recursion(inlined: exp.Expr) -> exp.Expr:
+    """For a column that a recursive CTE only hands on, the stored column it starts from."""
+    origin = origin_of(inlined)
+    if origin is None or not isinstance(origin.relation, Opaque):
+        return inlined
+    union = next(iter(origin.relation.inner), None)
+    if not isinstance(union, SetOperation) or origin.name not in union.names:
+        return inlined
+    first, *steps = (inline(union.output(arm, origin.name))[0] for arm in union.arms)
+    return first if field_of(first) and all(map(origin_of, steps)) else inlined
+
+
 def seen_from(source: Source, over_table: exp.Expr) -> exp.Expr:
     """An expression over a table's fields, rewritten for the block that reads it as `source`."""
     return over_table.transform(lambda n: source.column(f.name) if (f := field_of(n)) else n)

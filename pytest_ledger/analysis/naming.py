@@ -8,9 +8,9 @@ from pytest_ledger.analysis.tables import Field, Table
 _LAYERS = {
     *("raw", "src", "source", "stg", "staging", "base", "int", "dim", "fct", "fact", "mart"),
     *("tbl", "v", "vw", "d", "f", "snap", "snapshot", "hist", "history", "archive"),
-    *("current", "latest", "old", "new"),
+    *("current", "latest", "old", "new", "header", "hdr"),
 }
-_KEY_WORDS = {"id", "key", "sk", "pk", "fk", "code", "no", "num", "number", "uuid"}
+_KEY_WORDS = {"id", "key", "sk", "pk", "fk", "code", "no", "num", "number", "nbr", "seq", "uuid"}
 _GENERIC = _KEY_WORDS | {"name", "title", "type", "kind", "status", "state", "value", "label"}
 _CALENDAR_WORDS = {"calendar", "spine", "date", "day", "week", "month", "quarter", "year", "period"}
 _SHARE_WORDS = {"weight", "share", "split", "allocation", "alloc", "fraction", "pct", "percent"}
@@ -47,9 +47,10 @@ def is_specific(field: Field) -> bool:
 
 
 def numbers_rows(field: Field) -> bool:
-    """Whether the column is its table's own number, like the `bill_no` of `bills`."""
-    own = "_".join(stem(field) or words(field.spelling)) in (entity(field.table), "id")
-    return own or words(field.spelling)[-1:] in (("no",), ("num",), ("number",), ("seq",))
+    """Whether the column is its table's own number: `bill_no` in `bills`, not in `bill_lines`."""
+    before = stem(field)
+    own = tuple(entity(field.table).split("_"))
+    return before == () or (before or words(field.spelling))[-1:] == own[-1:]
 
 
 def namesake(field: Field, table: Table) -> Field | None:

@@ -11,10 +11,17 @@ from sqlglot import exp
 
 from pytest_ledger.analysis import naming
 from pytest_ledger.analysis.joins import Groups, Join
-from pytest_ledger.analysis.lineage import field_of, fields_read, inline, origins_in, row_of
+from pytest_ledger.analysis.lineage import (
+    field_of,
+    fields_read,
+    inline,
+    origins_in,
+    row_of,
+    through_recursion,
+)
 from pytest_ledger.analysis.relations import Block, Reading, SetOperation
 from pytest_ledger.analysis.syntax import picked, undress, unwrap
-from pytest_ledger.analysis.tables import Catalog, Field, Kind, Relationship, Table
+from pytest_ledger.analysis.tables import Catalog, Field, Key, Kind, Relationship, Table
 
 _KEEPS_ROLE = (exp.Lower, exp.Upper, exp.Trim, exp.Collate, exp.Date, exp.TsOrDsToDate)
 _TRUNCATES = (exp.DateTrunc, exp.TimestampTrunc)
@@ -87,6 +94,7 @@ class Meeting:
     pairs: list[Pair] = field(default_factory=list)
     extras: list[Pair] = field(default_factory=list)  # further equalities that only filter
     relationship: Relationship | None = None
+    number: Key = ()  # the half of a key that is written, if it is a table's own number
     suspect: Pair | None = None  # the pair that the model does not account for
     computed: list[tuple[End, End]] = field(default_factory=list)
 
@@ -173,9 +181,7 @@ class Roles:
                 matched = [written[frozenset(ends)] for ends in relationship.pairs]
                 return Meeting(Standing.DECLARED, matched, others, relationship)
         if not others:
-            halved = next((r for r in relationships if _is_half_of(r, kin)), None)
-            meaningless = halved and not self._make_up_keys(kin)
-            return Meeting(Standing.HALF_KEY if meaningless else Standing.FOLLOWS, kin, [], halved)
+            return self._of_kin(kin, relationships)
         if _holds_a_key(kin):
             return Meeting(Standing.FOLLOWS, kin, others)
         suspects = [pair for pair in others if not pair.temporal]
@@ -186,17 +192,34 @@ class Roles:
         standing = Standing.CONFLICT if conflict else Standing.UNDECLARED
         return Meeting(standing, [*kin, *others], suspect=conflict or (suspects or others)[0])
 
-    def _share_a_key(self, left: Field, right: Field) -> bool:
-        return not {left, *self.catalog.targets(left)}.isdisjoint(
-            (right, *self.catalog.targets(right))
-        )
+    def _of_kin(self, pairs: list[Pair], relationships: list[Relationship]) -> Meeting:
+        """Columns that hold the same keys, which may still be only part of a composite one."""
+        halved = next((each for each in relationships if _is_half_of(each, pairs)), None)
+        shared = {key for pair in pairs for column in pair.fields for key in self._reach(column)}
+        keys = dict.fromkeys(key for each in sorted(shared, key=str) for key in each.table.keys)
+        if sum(len(key) for key in keys if shared.issuperset(key)) >= len(pairs):
+            return Meeting(Standing.FOLLOWS, pairs, relationship=halved)  # whole keys of their own
+        left, right = (column.table for column in pairs[0].fields)
+        for key in keys:
+            number = tuple(column for column in key if column in shared)
+            ends = [(self._holder(left, column), self._holder(right, column)) for column in key]
+            whole = tuple((one, other) for one, other in ends if one and other)
+            numbered = key[-1] in shared and naming.numbers_rows(key[-1])  # as by a branch
+            if numbered and len(number) < len(whole) == len(key):
+                implied = halved or Relationship(whole, "many_to_one")
+                return Meeting(Standing.HALF_KEY, pairs, relationship=implied, number=number)
+        standing = Standing.HALF_KEY if halved else Standing.FOLLOWS
+        return Meeting(standing, pairs, relationship=halved)
 
-    def _make_up_keys(self, pairs: list[Pair]) -> bool:
-        """Whether each of the pairs is part of a reference to some table's whole key."""
-        shared = {target for pair in pairs for target in self.catalog.targets(pair.fields[0])}
-        shared |= {target for pair in pairs for target in self.catalog.targets(pair.fields[1])}
-        keys = {key for target in shared for key in target.table.keys if shared.issuperset(key)}
-        return sum(map(len, keys)) >= len(pairs)
+    def _reach(self, column: Field) -> set[Field]:
+        return {column, *self.catalog.targets(column)}
+
+    def _holder(self, table: Table, key: Field) -> Field | None:
+        """The table's column that is `key`, or refers to it."""
+        return next((each for each in table.fields.values() if key in self._reach(each)), None)
+
+    def _share_a_key(self, left: Field, right: Field) -> bool:
+        return not self._reach(left).isdisjoint(self._reach(right))
 
     def _conflict(self, pair: Pair, reading: Reading) -> bool:
         """Whether both columns are declared to identify something, and not the same thing."""
@@ -255,7 +278,7 @@ def _ends(side: list[exp.Expr]) -> list[list[End]]:
     together = exp.Tuple(expressions=[expression.copy() for expression in side])
     return [
         [
-            End(written, unwrap(inlined))
+            End(written, through_recursion(unwrap(inlined)))
             for written, inlined in zip(side, variant.expressions, strict=True)
         ]
         for variant in inline(together)

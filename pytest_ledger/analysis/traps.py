@@ -32,8 +32,15 @@ def not_ins(block: Block) -> Iterator[tuple[exp.Expr, Source, bool]]:
             continue
         lists = isinstance(comparison, exp.In) or isinstance(comparison.expression, exp.All)
         read = filter(None, map(source_of, subquery.node.find_all(exp.Column)))
-        if lists and not isinstance(comparison.this, exp.Tuple):
-            yield comparison, subquery, not all(_is_inside(source, subquery) for source in read)
+        correlated = not all(_is_inside(source, subquery) for source in read)
+        plain = isinstance(subquery.relation, Block) and not subquery.relation.grouped
+        filters = isinstance(comparison.find_ancestor(exp.Where, exp.Select), exp.Where)
+        if (
+            lists
+            and not isinstance(comparison.this, exp.Tuple)
+            and (not correlated or (plain and filters))
+        ):
+            yield comparison, subquery, correlated
 
 
 def is_not_in_a_null(node: exp.Expr) -> bool:

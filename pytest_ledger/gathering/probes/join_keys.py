@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from pytest_ledger.analysis import naming
 from pytest_ledger.analysis.joins import Join
 from pytest_ledger.analysis.lineage import field_of, fields_in, fields_tested
 from pytest_ledger.analysis.roles import End, Meeting, Pair, Standing, stored_sides
@@ -56,7 +55,7 @@ class KeyJudge:
         if relationship and meeting.standing is Standing.HALF_KEY:
             mentioned = fields_tested(self.join.conditions)
             missing = [ends for ends in relationship.pairs if mentioned.isdisjoint(ends)]
-            if missing and (self.both_repeat or self._is_ambiguous(meeting, relationship, missing)):
+            if missing and (self.both_repeat or self._is_ambiguous(meeting, missing)):
                 note = f"The statement joins on {written} alone, which is only part of a key."
                 return Judgement("wrong_key", note, f"Also join on {condition(missing)}.")
         if relationship and self.both_repeat and not self.join.has_inequality:
@@ -81,20 +80,13 @@ class KeyJudge:
                 return Judgement("wrong_key", note, "Name the join's columns with USING or ON.")
         return Judgement("declared", dropped=((source.table, target.table), answer))
 
-    def _is_ambiguous(
-        self, meeting: Meeting, relationship: Relationship, missing: list[tuple[Field, Field]]
-    ) -> bool:
+    def _is_ambiguous(self, meeting: Meeting, missing: list[tuple[Field, Field]]) -> bool:
         """Whether a number that several rows share is looked up, or grouped by, on its own."""
-        referred = {target for _, target in relationship.pairs}
-        ends = [e for pair in meeting.pairs for e in (pair.left, pair.right) if e.field in referred]
-        written = tuple(end.field for end in ends if end.field)
         blocks = self.inquiry.reading.blocks
         tested = fields_tested(each for block in blocks for each, _ in block.conditions)
-        if any(end.summarised for end in ends) or all(map(tested.issuperset, missing)):
+        if not meeting.number or all(map(tested.issuperset, missing)):
             return False
-        if not any(map(naming.numbers_rows, written)):
-            return False
-        stem, answer = self.inquiry.cardinality(written)
+        stem, answer = self.inquiry.cardinality(meeting.number)
         self.probes.append(stem)
         return answer.counts is not None and not is_unique(answer.counts)
 
@@ -110,8 +102,9 @@ class KeyJudge:
     def _by_sharing_nothing(self, left: End, right: End) -> Judgement | None:
         if left.over_table is None or right.over_table is None:
             return None
+        identifies = self.inquiry.roles.identifies
         columns = [*fields_in(left.over_table), *fields_in(right.over_table)]
-        looks_up = any(end.plain and end.field and end.field.is_key for end in (left, right))
+        looks_up = any(end.plain and end.field and identifies(end.field) for end in (left, right))
         dated = any(column.temporal for column in columns) and not looks_up
         if dated or len(set(columns)) < len(columns):
             return None  # the row before, or the same month: there need not be one

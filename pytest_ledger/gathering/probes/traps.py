@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from pytest_ledger.analysis import traps
 from pytest_ledger.analysis.lineage import field_of, inline
-from pytest_ledger.analysis.relations import Block, names_of, source_of
+from pytest_ledger.analysis.relations import Block, Source, names_of, source_of
 from pytest_ledger.analysis.syntax import is_constant, unwrap
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json, is_unique, spell
@@ -61,20 +61,31 @@ def _not_ins(inquiry: Inquiry, block: Block) -> Iterator[Json]:
     for comparison, subquery, correlated in traps.not_ins(block):
         assert isinstance(subquery.node, exp.Query)
         if correlated:
-            rows = _without(inquiry, block, comparison)
-            unknown = [trees.not_null(comparison.this.copy()), trees.is_null(comparison.copy())]
-            probe = rows.finish(rows.selecting({"lost_rows": trees.count()}, unknown))
+            probe = _rows_lost_to_a_null(inquiry, block, comparison, subquery)
         else:
             nulls = trees.count_if(trees.is_null(trees.name(names_of(subquery.relation)[0])))
             listed = trees.derived(subquery.node.copy())
             probe = with_ctes(inquiry, trees.select({"nulls": nulls}, listed))
         subject = _column_name(inquiry, comparison.this)
-        if not correlated or comparison.find_ancestor(exp.Where, exp.Select) is not block.query:
-            yield _measured(inquiry, "not_in", subject, comparison, probe)
+        yield _measured(inquiry, "not_in", subject, comparison, probe)
     for node in block.nodes:
         if traps.is_not_in_a_null(node):
             subject, proof = _column_name(inquiry, node.this), inquiry.proof([node])
             yield {"family": "not_in", "subject": subject, "counts": {"nulls": 1}, "proof": proof}
+
+
+def _rows_lost_to_a_null(
+    inquiry: Inquiry, block: Block, comparison: exp.Expr, subquery: Source
+) -> exp.Select:
+    inner = subquery.relation
+    assert isinstance(inner, Block)
+    listed = next(iter(inner.outputs.values()))
+    nulls, values = (
+        inner.query.where(test(listed.copy())) for test in (trees.is_null, trees.not_null)
+    )
+    unlisted = exp.Not(this=exp.In(this=comparison.this.copy(), query=exp.Subquery(this=values)))
+    rows, lost = _without(inquiry, block, comparison), [exp.Exists(this=nulls), unlisted]
+    return rows.finish(rows.selecting({"lost_rows": trees.count()}, lost))
 
 
 def _column_name(inquiry: Inquiry, column: exp.Expr) -> str:

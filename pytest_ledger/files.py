@@ -1,23 +1,46 @@
 """Replacing outputs so that no reader, and no other run, ever sees half of one."""
 
 import os
+import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 DRAFT_SUFFIX = ".ledger-draft"
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """Give `path` these bytes, or leave it as it was."""
+    """Give `path` these bytes, or leave it as it was. A file that is there keeps its mode."""
     draft = path.with_name(f".{path.name}.{os.getpid()}{DRAFT_SUFFIX}")
     try:
+        mode = _mode_of(path)
+        if mode is not None:  # so that the draft of a private file is never open to others
+            draft.touch(mode | stat.S_IWUSR)
         draft.write_bytes(data)
+        if mode is not None:
+            with suppress(PermissionError):  # some mounts have no modes
+                draft.chmod(mode)
         draft.replace(path)
-    except BaseException:
-        draft.unlink(missing_ok=True)
+    except BaseException as error:
+        with suppress(OSError):
+            draft.unlink()
+        if isinstance(error, OSError) and error.errno:  # the draft's name means nothing to a user
+            error.filename = str(path)
         raise
+
+
+def _mode_of(path: Path) -> int | None:
+    try:
+        mode = path.lstat().st_mode
+    except FileNotFoundError:
+        return None
+    return mode & 0o777 if stat.S_ISREG(mode) else None
+
+
+def as_text(name: str | Path) -> str:
+    """A file's name or an argument, with escapes for any bytes that are not UTF-8."""
+    return str(name).encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def remove_drafts(path: Path) -> None:

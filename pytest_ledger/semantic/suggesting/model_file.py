@@ -2,7 +2,6 @@
 
 import json
 import os
-import stat
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -89,14 +88,8 @@ class ModelFile:
     def replace(self, data: bytes) -> None:
         """Keeps the file's mode, and any link to it."""
         target = self.path.resolve()
-        mode = stat.S_IMODE(target.stat().st_mode)
-        if not mode & 0o222 or not os.access(target, os.W_OK):
+        if not target.stat().st_mode & 0o222 or not os.access(target, os.W_OK):
             raise LedgerError(f"{self.path} is read-only, so it was left as it is")
         if target.read_bytes() != self._text.encode():
             raise LedgerError(f"{self.path} changed while this ran; run it again")
-        before = os.umask(~mode & 0o777)  # so that a private model is never open to others
-        try:
-            replace_file(target, data)
-        finally:
-            os.umask(before)
-        target.chmod(mode)
+        replace_file(target, data)

@@ -1,21 +1,14 @@
 """`ledger model suggest`: turn a run's findings into changes to the model file."""
 
 import argparse
-import csv
-import math
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
-from pathlib import Path
-
-from pydantic_core import from_json
+from contextlib import nullcontext
 
 from pytest_ledger.evidence.joins import JoinProbes
 from pytest_ledger.evidence.row import read_statement
 from pytest_ledger.evidence.run import require_run
 from pytest_ledger.files import locked
-from pytest_ledger.gathering.settings import Settings
-from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.ledger import Kind
 from pytest_ledger.report.text import counted, printable
@@ -57,44 +50,21 @@ def _rows(run: GradedRun) -> list[Row]:
     rows = []
     for number, row in run.rows.items():
         if number in examples:
-            sql = read_statement(row.directory) or row.line.statement or ""
-            rows.append(
-                Row(number, row.ledger, (row.line.question or "", sql), _gives_expected(row))
-            )
+            line = row.line
+            sql = read_statement(row.directory) or line.statement or ""
+            gives_expected = line.expected is None or line.statement_match
+            rows.append(Row(number, row.ledger, (line.question or "", sql), gives_expected))
         else:
             rows.append(Row(number, row.ledger))
     return rows
 
 
-def _gives_expected(row: GradedRow) -> bool:
-    """Whether the mismatch is the AI's. With no AI statement, `actual` is the statement's own."""
-    expected, actual = row.line.expected, row.line.actual
-    if expected is None:
-        return True
-    own = _own_number(row.directory)
-    if own is None or (isinstance(actual, int | float) and math.isclose(own, actual)):
-        return False
-    return math.isclose(own, expected, rel_tol=Settings.tolerance)
-
-
-def _own_number(directory: Path) -> float | None:
-    """The number in a result of one row; of several, none can be told to be the answer."""
-    numbers = []
-    with suppress(OSError, ValueError, csv.Error):
-        with (directory / "statement.csv").open(encoding="utf-8-sig", newline="") as file:
-            _, cells = csv.reader(file)
-        for cell in cells:
-            with suppress(ValueError):
-                numbers.append(float(cell))
-    return numbers[0] if len(numbers) == 1 else None
-
-
 def _dialect(run: GradedRun) -> str | None:
     """That of the run's warehouse, in which the model's own SQL is written."""
     for row in run.rows.values():
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            recorded = from_json((row.directory / JoinProbes.FILE).read_bytes())["dialect"]
-            return known_dialect(str(recorded))
+        joins = JoinProbes.read(row.directory)
+        if isinstance(joins, JoinProbes) and joins.dialect:
+            return known_dialect(str(joins.dialect))
     return None
 
 

@@ -1,5 +1,7 @@
 """`join-probes.json`: every join the statement writes, and the probes planned for it."""
 
+from typing import Any
+
 from pydantic import Field
 
 from pytest_ledger.evidence.base import Document, Record
@@ -80,6 +82,7 @@ class JoinProbes(Document):
     dropped: int = 0
     cardinality: dict[str, str | None] = Field(default_factory=dict)  # probe SQL; None for a key
     unique_by_model: dict[str, bool] = Field(default_factory=dict)
+    dialect: Any = None  # not graded, so no value of it makes the file unusable
     unreadable: str | None = None
 
 

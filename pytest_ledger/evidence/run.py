@@ -40,6 +40,7 @@ class RowLine(Record):
     expected: int | float | None = None
     actual: Any = None  # one cell of the result
     match: bool | None = None  # whether the answers agree
+    statement_match: bool | None = None  # whether the statement itself gives `expected`
     status: str | None = None
     words: str | None = None
     claims: Any = None

@@ -115,9 +115,10 @@ class Gatherer:
         """`actual` is the AI's number where there is one, and else the statement's."""
         match = answers_agree([each.result for each in attempts], expected, self.tolerance)
         comparison = {"match": match, "actual": _number(attempts[-1])}
-        return (
-            comparison if expected is not None else comparison | {"expected": _number(attempts[0])}
-        )
+        if expected is None:
+            return comparison | {"expected": _number(attempts[0]), "statement_match": True}
+        own = answers_agree([attempts[0].result], expected, self.tolerance)
+        return comparison | {"statement_match": own}
 
 
 def _receipt(inquiry: Inquiry) -> Json:

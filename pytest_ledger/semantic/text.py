@@ -1,6 +1,7 @@
 """The text of a user's file, and the wording that messages about it share."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from pytest_ledger.errors import LedgerError
 
 MEGABYTE = 1_000_000
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def check_size(path: Path, limit: int) -> None:

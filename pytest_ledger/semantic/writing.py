@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pytest_ledger.semantic.model import Model
+from pytest_ledger.semantic.text import SURROGATE
 
 Place = tuple[str, ...]
 WIDTH = 100
@@ -15,7 +16,6 @@ _PLAIN = re.compile(r"[^\W\d][\w .()'/+*<>=;,?!%\"|&-]*")
 # Other tools read these as flags or null, though we would not.
 _RESERVED = re.compile(r"(?i)y|n|yes|no|on|off|true|false|null")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def model_yaml(model: Model, comments: Mapping[Place, str] | None = None) -> str:
@@ -25,24 +25,27 @@ def model_yaml(model: Model, comments: Mapping[Place, str] | None = None) -> str
         for end in "from", "to":
             if len(relationship[end]) == 1:
                 (relationship[end],) = relationship[end]
-    blocks = (_entry((name,), value, "", comments or {}) for name, value in sections.items())
+    blocks = (entry_lines((name,), value, "", comments or {}) for name, value in sections.items())
     return "\n\n".join("\n".join(lines) for lines in blocks) + "\n"
 
 
-def _entry(place: Place, value: Any, indent: str, comments: Mapping[Place, str]) -> Iterator[str]:
+def entry_lines(
+    place: Place, value: Any, indent: str, comments: Mapping[Place, str]
+) -> Iterator[str]:
+    """The last key of `place` and its value, in block style."""
     head = f"{indent}{_scalar(place[-1], _PLAIN_IN_BRACES)}:"
     comment = _comment([place], comments)
     if isinstance(value, str):
         yield from _text(head, value, indent)
     elif not isinstance(value, dict | list) or _is_inline(place, head, value):
         inside = [(*place, key) for key in value] if isinstance(value, dict) else []
-        yield f"{head} {_inline(value)}{comment or _comment(inside, comments)}"
+        yield f"{head} {inline(value)}{comment or _comment(inside, comments)}"
     elif isinstance(value, dict):
         yield head + comment
         for position, (key, inner) in enumerate(value.items()):
             if position and place == ("tables",):
                 yield ""
-            yield from _entry((*place, key), inner, f"{indent}  ", comments)
+            yield from entry_lines((*place, key), inner, f"{indent}  ", comments)
     else:
         yield head + comment
         for item in value:
@@ -58,17 +61,17 @@ def _is_inline(place: Place, head: str, value: Any) -> bool:
     is_list = isinstance(value, list) and len(place) > 1 and place[-1] != "default_filters"
     if not value or (is_list and place[-1] == "values"):
         return True
-    return (is_column or is_list) and len(head) + len(_inline(value)) < WIDTH
+    return (is_column or is_list) and len(head) + len(inline(value)) < WIDTH
 
 
 def _item(place: Place, item: Any, indent: str) -> Iterator[str]:
     if isinstance(item, str):
         yield from _text(f"{indent}-", item, indent)
-    elif isinstance(item, list) or (place == ("relationships",) and len(_inline(item)) < WIDTH - 4):
-        yield f"{indent}- {_inline(item)}"
+    elif isinstance(item, list) or (place == ("relationships",) and len(inline(item)) < WIDTH - 4):
+        yield f"{indent}- {inline(item)}"
     else:
         first, *rest = (
-            line for k, v in item.items() for line in _entry((*place, k), v, f"{indent}  ", {})
+            line for k, v in item.items() for line in entry_lines((*place, k), v, f"{indent}  ", {})
         )
         yield f"{indent}- {first.lstrip()}"
         yield from rest
@@ -83,16 +86,17 @@ def _text(head: str, text: str, indent: str) -> Iterator[str]:
         yield f"{head} {_scalar(text, _PLAIN)}"
 
 
-def _inline(value: Any) -> str:
+def inline(value: Any) -> str:
+    """`value` on one line, in flow style."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_inline(inner)}" for key, inner in value.items()) + "}"
+        return "{" + ", ".join(f"{key}: {inline(inner)}" for key, inner in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_inline, value)) + "]"
+        return "[" + ", ".join(map(inline, value)) + "]"
     return _scalar(value, _PLAIN_IN_BRACES) if isinstance(value, str) else json.dumps(value)
 
 
 def _scalar(text: str, plain: re.Pattern[str]) -> str:
     if plain.fullmatch(text) and not text.endswith(" ") and not _RESERVED.fullmatch(text):
         return text
-    quoted = json.dumps(_SURROGATE.sub("\ufffd", text), ensure_ascii=False)
+    quoted = json.dumps(SURROGATE.sub("\ufffd", text), ensure_ascii=False)
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)

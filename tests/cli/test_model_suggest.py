@@ -73,10 +73,10 @@ def model(tmp_path, monkeypatch):
     return path
 
 
-def check(*rows):
+def check(*rows, options=()):
     lines = [row if isinstance(row, dict) else {"statement": row} for row in rows]
     Path("rows.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    assert main(["check", "rows.jsonl", "--db", "shop.duckdb", "--model", "model.yaml"]) < 2
+    assert main(["check", "rows.jsonl", "--db=shop.duckdb", "--model=model.yaml", *options]) < 2
     return grade_run(".ledger/run")
 
 
@@ -138,6 +138,26 @@ def test_an_example_is_a_statement_that_only_the_ai_missed(model, suggest, given
     written = [(each.question, each.sql) for each in load_model(model).examples]
     assert written == [("Takings: all?", REVENUE)] * is_example
     assert ("does not give its expected number" in err) is not is_example
+
+
+EXAMPLE = {"question": "Takings?", "statement": REVENUE, "fit": "plausible", "ai_statement": WRONG}
+
+
+@pytest.mark.parametrize(("expected", "tolerance", "examples"), [(72, "0.05", 1), (70.1, "0", 0)])
+def test_an_example_is_judged_at_the_run_s_tolerance(model, suggest, expected, tolerance, examples):
+    check(EXAMPLE | {"expected": expected}, options=["--tolerance", tolerance])
+    suggest("--write")
+    assert len(load_model(model).examples) == examples
+
+
+def test_an_example_is_left_to_a_person_when_the_run_does_not_say_who_missed(model, suggest):
+    check(EXAMPLE | {"expected": 70})
+    lines = Path(".ledger/run/rows.jsonl")
+    lines.write_text(lines.read_text().replace(',"statement_match":true', ""))
+    err = suggest("--write").err
+    assert "does not say whether" in err
+    assert REVENUE in err
+    assert not load_model(model).examples
 
 
 @pytest.mark.parametrize("name", ["target/manifest.json", "tree/datasource.yaml"])

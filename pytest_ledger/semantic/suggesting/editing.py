@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from pytest_ledger.semantic import writing
 from pytest_ledger.semantic.model import Unquoted
 from pytest_ledger.semantic.suggesting.layout import Layout, Node
 from pytest_ledger.semantic.suggesting.suggestion import Addition
-from pytest_ledger.semantic.writing import Place
+from pytest_ledger.semantic.writing import Place, entry_lines, inline
 from pytest_ledger.semantic.yaml_file import NULLS
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
@@ -192,7 +191,7 @@ class Editor:
     def _entry(self, place: Place, value: Any, indent: str, inline: bool) -> list[str]:
         head = f"{indent}{self._inline(place[-1])}:"
         if isinstance(value, str):
-            return list(writing._entry(place, value, indent, {}))
+            return list(entry_lines(place, value, indent, {}))
         if len(place) == 1 and isinstance(value, list):
             dash, flow = self._section_dash, place == ("relationships",)
             items = (
@@ -219,7 +218,7 @@ class Editor:
             return f"{{{', '.join(self._flow_entries(value))}}}"
         if isinstance(value, list):
             return f"[{', '.join(map(self._inline, value))}]"
-        written = writing._inline(value)
+        written = inline(value)
         if not isinstance(value, str):
             return written
         if quote == "'" and value.isprintable():

@@ -7,7 +7,7 @@ from sqlglot.errors import SqlglotError
 
 from pytest_ledger.semantic.names import Misfit
 from pytest_ledger.semantic.suggesting.current import Current
-from pytest_ledger.semantic.suggesting.suggestion import Row, Standing, Suggestion
+from pytest_ledger.semantic.suggesting.suggestion import Addition, Row, Standing, Suggestion
 from pytest_ledger.semantic.text import excerpt
 
 
@@ -26,6 +26,14 @@ def suggest_examples(rows: Sequence[Row], current: Current) -> list[Suggestion]:
             continue
         if row.gives_expected:
             answers.setdefault(_spaced(question).lower(), []).append((row.number, question, sql))
+        elif row.gives_expected is None:
+            text = (
+                f"The run does not say whether the statement for {excerpt(question)} gives its "
+                "expected number. If it does, add it as a worked example."
+            )
+            suggestions.append(
+                Suggestion(Standing.DECISION, text, [row.number], _example(question, sql))
+            )
         else:
             text = (
                 f"The statement for {excerpt(question)} does not give its expected number, so it "
@@ -47,9 +55,12 @@ def suggest_examples(rows: Sequence[Row], current: Current) -> list[Suggestion]:
             suggestions.append(Suggestion(Standing.DECISION, text, numbers))
         else:
             text = f"Add a worked example for {excerpt(question)}."
-            addition = {"examples": [{"question": question, "sql": sql}]}
-            suggestions.append(Suggestion(Standing.CHANGE, text, numbers, addition))
+            suggestions.append(Suggestion(Standing.CHANGE, text, numbers, _example(question, sql)))
     return suggestions
+
+
+def _example(question: str, sql: str) -> Addition:
+    return {"examples": [{"question": question, "sql": sql}]}
 
 
 def _check(row: Row, sql: str, current: Current) -> None:

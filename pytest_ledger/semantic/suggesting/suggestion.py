@@ -22,7 +22,7 @@ class Row:
     number: int
     ledger: Ledger
     example: tuple[str, str] | None = None  # its question and SQL, if it is an example finding
-    gives_expected: bool = True  # of an example: whether only the AI's answer was off
+    gives_expected: bool | None = True  # of an example: whether only the AI's answer was off
 
 
 @dataclass(frozen=True, slots=True)

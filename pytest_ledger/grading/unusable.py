@@ -15,7 +15,7 @@ def grade_unusable(row: RowEvidence) -> list[Part]:
     if not row.ran:
         return []
     expected = (
-        ("question_fit", row.fit, "the fit to the question was not checked"),
+        ("question_fit", row.fit, "the fit to the question was not checked (see `ledger fit`)"),
         ("fan_out:*", row.prepare, "no aggregate was checked"),
         ("receipt:*", row.receipt, "no default filter or metric was checked"),
         ("join:*", row.joins, "no join was checked"),

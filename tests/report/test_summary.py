@@ -11,7 +11,7 @@ def test_a_common_cause_is_said_once(tmp_path):
     assert summary(grade_run(write_run(tmp_path, *[OPEN] * 10))).splitlines()[2:] == [
         "Open parts:",
         "  question_fit (rows 1, 2, 3, 4, 5, 6, 7, 8 and 2 more): question_fit.json is absent, "
-        "so the fit to the question was not checked.",
+        "so the fit to the question was not checked (see `ledger fit`).",
     ]
 
 

@@ -1,4 +1,4 @@
-"""A .sql file: its statements, and the `-- question:` and `-- expected:` comments beside them."""
+"""A .sql file: its statements, and the `question:`, `fit:` and `expected:` comments beside them."""
 
 import re
 from dataclasses import dataclass, field
@@ -10,9 +10,10 @@ from pytest_ledger.gathering.statements.options import SheetOptions
 from pytest_ledger.gathering.statements.splitting import MAX_UNCLOSED, TooBroken, pieces
 from pytest_ledger.gathering.statements.statement import UNNUMBERED, Statement
 
-_LABEL = re.compile(r"(?im)^[-#/* \t\xa0]*+(question|expected)[ \t\xa0]*:(.*)")
+_LABEL = re.compile(r"(?im)^[-#/* \t\xa0]*+(question|fit|expected)[ \t\xa0]*:(.*)")
 _CONTINUED = re.compile(r"--(?: {2,}|\t)(\S.*)")
 _FIGURE = re.compile(r"(?i)fact:|[^a-z]*\d|[a-z]{1,3}[ $]*\d[^a-z]*$")
+_FIT = re.compile(r"(?i)(plausible|doubtful)(?:\s*[-:,;.]\s*(.*))?")
 _BLANK_LINE = re.compile(r"[ \t]*(?:\n[ \t]*(?:\n|\Z)|\Z)")
 _QUERY = re.compile(r"(?i)(?:select|with)\b")
 
@@ -31,6 +32,12 @@ class _Entry:
     line: int
     labels: dict[str, _Label] = field(default_factory=dict)
 
+    @property
+    def fit(self) -> tuple[str | None, str | None]:
+        """The reading, and the reason for it."""
+        found = _FIT.fullmatch(self.labels["fit"].text) if "fit" in self.labels else None
+        return (found[1].lower(), found[2] or None) if found else (None, None)
+
 
 def read_script(path: Path, text: str, dialect: str, options: SheetOptions) -> list[Statement]:
     try:
@@ -47,6 +54,8 @@ def read_script(path: Path, text: str, dialect: str, options: SheetOptions) -> l
             sql=text[entry.start : entry.end],
             question=entry.labels["question"].text if "question" in entry.labels else None,
             expected=values.read(figure.text, f"{path}:{figure.line}") if figure else None,
+            fit=entry.fit[0],
+            fit_reason=entry.fit[1],
             line=entry.line,
         )
         for entry, figure in zip(entries, figures, strict=True)
@@ -103,18 +112,14 @@ class _Script:
         if not self._open and _ends_a_statement(comment):
             self._waiting.clear()  # they belong to the statement that is commented out
             return
-        labels = [
-            _Label(name.lower(), text.strip(), line)
-            for name, text in _LABEL.findall(comment)
-            # "Expected: one row per day" is a remark, not a figure
-            if text.strip() and (name.lower() == "question" or _FIGURE.match(text.strip()))
-        ]
         last = self._waiting[-1] if self._waiting else None
         if not _LABEL.match(comment) and (more := _CONTINUED.match(comment)):
             if last and last.name == "question" and last.line == line - 1:
                 last.text, last.line = f"{last.text} {more[1].strip()}", line
             return
-        self._waiting += labels
+        for name, text in _LABEL.findall(comment):
+            if self._is_meant(label := _Label(name.lower(), text.strip(), line)):
+                self._waiting.append(label)
         hangs_below = (
             line == self._last_line + 1
             and [label.name for label in self._waiting] == ["expected"]
@@ -123,6 +128,12 @@ class _Script:
         )
         if line == self._last_line or hangs_below:
             self._attach()
+
+    def _is_meant(self, label: _Label) -> bool:
+        """Remarks such as "Expected: one row per day" and "Fit: least squares" are not."""
+        if label.name == "fit":  # only below its question, so that it never judges another
+            return self._holds_question() and bool(_FIT.fullmatch(label.text))
+        return bool(label.text and (label.name == "question" or _FIGURE.match(label.text)))
 
     def _attach(self) -> None:
         entry = self._entries[-1]

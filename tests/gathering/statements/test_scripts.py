@@ -80,3 +80,19 @@ def test_a_new_question_starts_a_statement(tmp_path):
 def test_refusals(tmp_path, text, message):
     with pytest.raises(LedgerError, match=message):
         read(tmp_path / "q.sql", text)
+
+
+@pytest.mark.parametrize(
+    ("comments", "fit"),
+    [
+        ("-- question: One?\n-- fit: plausible", ("plausible", None)),
+        ("/* Question: One?\r\n   Fit: Doubtful, it counts. */", ("doubtful", "it counts.")),
+        ("-- question: One?\n-- fit: least squares", (None, None)),
+        ("-- question: One?\n-- fit: plausible only for 2024", (None, None)),
+        ("-- fit: plausible\n\n-- question: One?", (None, None)),
+    ],
+)
+def test_a_fit_is_read_below_its_question(tmp_path, comments, fit):
+    first, second = read(tmp_path / "q.sql", f"SELECT 0;\n{comments}\nSELECT 1")
+    assert (second.question, second.fit, second.fit_reason) == ("One?", *fit)
+    assert first.fit is None

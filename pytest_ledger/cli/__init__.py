@@ -6,10 +6,13 @@ command that was asked for is imported, so none pays for another's libraries.
 
 import argparse
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 from pytest_ledger.errors import LedgerError
 
@@ -42,8 +45,13 @@ def console() -> int:
     # Scanning for cycles as modules load, every few hundred objects after that, and again at
     # exit, is a seventh of a command's time.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every character
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return main()
+    except Exception:  # a bug, which must not exit 1 as a defect does
+        sys.excepthook(*sys.exc_info())
+        return CANNOT_RUN
     finally:
         gc.freeze()
 
@@ -70,8 +78,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     return code
 
 
+class _Parser(argparse.ArgumentParser):
+    """Reads every `type=Path` argument as `_path` does, in subcommands too."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.register("type", Path, _path)
+
+
+def _path(text: str) -> Path:
+    if not text:  # as from a variable that is not set, and Path would make it the current folder
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(os.path.expanduser(text))  # a shell leaves `--out=~/x` as it is
+
+
 def _parser(asked: Sequence[str]) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="ledger", description="Check SQL one part at a time.")
+    parser = _Parser(prog="ledger", description="Check SQL one part at a time.")
+    parser.add_argument("--version", action="version", version=_version(asked))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
@@ -80,3 +103,11 @@ def _parser(asked: Sequence[str]) -> argparse.ArgumentParser:
             module.configure(command)
             command.set_defaults(run=module.run)
     return parser
+
+
+def _version(asked: Sequence[str]) -> str:
+    if not any(word.startswith("--v") for word in asked):  # looking it up takes a while
+        return ""
+    from importlib.metadata import version
+
+    return f"pytest-ledger {version('pytest-ledger')}"

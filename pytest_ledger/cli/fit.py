@@ -6,7 +6,7 @@ from pathlib import Path
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.fit import QuestionFit
 from pytest_ledger.evidence.run import read_run
-from pytest_ledger.files import locked
+from pytest_ledger.files import as_text, locked
 from pytest_ledger.grading.outputs import announce, was_graded_with_claims, write_run
 from pytest_ledger.grading.run import grade_run
 from pytest_ledger.grading.status import record_statuses
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     if directory is None:
         raise LedgerError(f"The run directory {args.run_dir} has no row {args.row}.")
     with locked(args.run_dir):
-        QuestionFit(fit=args.fit, reason=args.reason).write(directory)
+        QuestionFit(fit=args.fit, reason=args.reason and as_text(args.reason)).write(directory)
         graded = grade_run(args.run_dir, with_claims=was_graded_with_claims(args.run_dir))
         record_statuses(graded)
         write_run(graded, graded.rows.values())

@@ -1,6 +1,7 @@
 """`ledger grade`: grade one row directory, and write and print its ledger."""
 
 import argparse
+import sys
 import traceback
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def run(args: argparse.Namespace) -> int:
         row = grade_row(args.row_dir, with_claims=args.with_claims)
         if row.crash:
             traceback.print_exception(row.crash)
-        print(render(row.ledger.as_json()).decode(), end="")
+        sys.stdout.buffer.write(render(row.ledger.as_json()))  # UTF-8, whatever the locale
+        sys.stdout.buffer.flush()
         write_row(row)
     return 0

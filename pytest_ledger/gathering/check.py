@@ -26,6 +26,7 @@ from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.grading.status import record_statuses
 from pytest_ledger.hooks import installed_hooks
 from pytest_ledger.options import DEFAULT_RUN_DIR
+from pytest_ledger.semantic.text import SURROGATE, did_you_mean
 from pytest_ledger.warehouse import open_warehouse
 
 T = TypeVar("T")
@@ -142,6 +143,11 @@ class Checker:
         citations = self._citations(statements)
         lines = []
         for each in statements:
+            texts = (each.sql, each.question, each.ai_statement, each.words, each.fit_reason)
+            if any(text and SURROGATE.search(text) for text in texts):
+                raise LedgerError(
+                    f"Row {each.row} holds half of a surrogate pair, which is not text."
+                )
             line: Json = {"row": each.row, "question": each.question, "statement": each.sql}
             optional = {
                 key: getattr(each, key) for key in ("expected", "words", "name", "file", "line")
@@ -162,7 +168,6 @@ class Checker:
                 f"Row {citing[0][0].row} expects {citing[0][1]}: name the build that holds it "
                 "with --facts (in pytest, --ledger-facts)."
             )
-        from pytest_ledger.semantic.text import did_you_mean
         from pytest_ledger.sources.citations import read_citations
 
         facts, found = read_citations(Path(self.settings.facts)), {}
@@ -183,7 +188,13 @@ class Checker:
             return {"fit": "no_question", "reason": None}
         if statement.fit in ("plausible", "doubtful"):
             return {"fit": statement.fit, "reason": statement.fit_reason}
-        match self.hooks.pytest_ledger_judge_fit(question=question, statement=statement.sql):
+        try:
+            reading = self.hooks.pytest_ledger_judge_fit(question=question, statement=statement.sql)
+        except Exception as error:
+            raise LedgerError(
+                f"pytest_ledger_judge_fit raised {error!r} on row {statement.row}."
+            ) from error
+        match reading:
             case None:
                 return None
             case ("plausible" | "doubtful" as fit, str() | None as reason):

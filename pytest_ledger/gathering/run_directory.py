@@ -57,6 +57,8 @@ def staging(directory: Path) -> Iterator[Staging]:
     if directory.exists() and not directory.is_dir():
         raise LedgerError(f"The run directory {directory} is not a directory.")
     directory.mkdir(parents=True, exist_ok=True)
+    if not os.access(directory, os.W_OK | os.X_OK):
+        raise LedgerError(f"The run directory {directory} is not writable.")
     with locked(directory):
         _claim(directory)
         _clear_leftovers(directory)

@@ -1,6 +1,7 @@
 """What a check can be told, beyond its statements and its warehouse."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -23,6 +24,11 @@ class Settings:
     def from_options(cls, options: Mapping[str, Any]) -> Self:
         """From the values of CHECK_OPTIONS by name, None for one that was not given."""
         given = {name.replace("-", "_"): v for name, v in options.items() if v is not None}
+        for name in ("db", "model", "facts"):
+            if given.get(name) == "":  # as from a variable that is not set
+                raise LedgerError(f"--{name} (in pytest, --ledger-{name}) is empty.")
+            if name in given:
+                given[name] = os.path.expanduser(given[name])  # a shell leaves `--db=~/x` as it is
         sheets = {each.name: given.pop(each.name, None) for each in fields(SheetOptions)}
         return cls(**given, sheets=SheetOptions(**sheets))
 

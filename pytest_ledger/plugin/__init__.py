@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pytest_ledger.plugin.fixture import LedgerFixture
 
 FAIL_ON = ("query_defect", "unresolved", "model_gap")
+_LISTINGS = ("help", "showfixtures", "show_fixtures_per_test", "cacheshow")
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -78,7 +79,8 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.option.help:  # which stops parsing, so that other options may be missing
+    # These must not check anything. --help also stops parsing, so other options may be missing.
+    if any(getattr(config.option, listing, None) for listing in _LISTINGS):
         return
     if not _is_asked_for(config, config.option):
         if config.option.ledger_html:

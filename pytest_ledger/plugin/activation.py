@@ -13,6 +13,9 @@ from pytest_ledger.plugin.runs import Runs
 
 
 def activate(config: pytest.Config, fail_on: str) -> None:
+    for name in ("run-dir", "sql"):
+        if "" in config.getoption(f"--ledger-{name}"):  # as from a variable that is not set
+            raise pytest.UsageError(f"--ledger-{name} is empty.")
     runs = Runs(config)
     directories = config.option.ledger_run_dir or [DEFAULT_RUN_DIR] * bool(config.option.ledger_sql)
     named = [runs.add(absolute(config, directory)) for directory in directories]
@@ -23,6 +26,8 @@ def activate(config: pytest.Config, fail_on: str) -> None:
         if pasted := pasted_id(config, argument):
             directory, row, part = pasted
             runs.add(directory).pasted.append((row, part))
+        elif config.option.ledger_sql and argument.lower().endswith(".sql"):
+            config.option.ledger_sql.append(argument)  # the rest of `--ledger-sql queries/*.sql`
         else:
             tests.append(argument)
     config.args, config.args_source = tests, config.ArgsSource.ARGS

@@ -1,5 +1,6 @@
 """`--ledger-sql`: gathering a run's evidence as the session starts."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -17,14 +18,15 @@ from pytest_ledger.report.text import printable
 def settings_of(config: pytest.Config, **overrides: str | Path | None) -> Settings:
     """The overrides, else the command line, else the ini file, whose paths start from itself."""
     given = {name: config.getoption(f"--ledger-{name}") for name in CHECK_OPTIONS}
-    given |= {name: str(value) for name, value in overrides.items() if value is not None}
     for name in ("db", "model", "facts"):
         value, base = given[name], config.invocation_params.dir
-        if not value and name != "facts":
-            value, base = config.getini(f"ledger_{name}"), (config.inipath or base / "_").parent
+        if value is None and name != "facts":
+            value = config.getini(f"ledger_{name}") or None
+            base = config.inipath.parent if config.inipath else base
         is_path = value and "://" not in value and base != Path.cwd()
-        given[name] = str(base / Path(value).expanduser()) if is_path else value or None
-    if not given["db"]:
+        given[name] = str(base / os.path.expanduser(value)) if is_path else value
+    given |= {name: str(value) for name, value in overrides.items() if value is not None}
+    if given["db"] is None:
         raise LedgerError("Name the warehouse with --ledger-db, or with ledger_db in the ini file.")
     return Settings.from_options(given)
 

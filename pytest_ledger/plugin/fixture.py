@@ -7,9 +7,10 @@ import pytest
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.gathering.check import Checker
 from pytest_ledger.gathering.statements import Statement
-from pytest_ledger.grading.row import GradedRow
+from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.hooks import register_installed
 from pytest_ledger.ledger import Grade, Ledger, fails
+from pytest_ledger.plugin import FAIL_ON
 from pytest_ledger.plugin.checking import settings_of
 from pytest_ledger.report.paragraph import paragraph
 
@@ -25,7 +26,8 @@ class LedgerFixture:
         self, sql: str, *, db: str | Path | None = None, model: str | Path | None = None
     ) -> Ledger:
         """The statement's graded parts. `db` and `model` default to the session's settings."""
-        return self._grade(sql, db, model).ledger
+        __tracebackhide__ = True
+        return self._grade(sql, db, model).rows[1].ledger
 
     def assert_sound(
         self,
@@ -38,18 +40,27 @@ class LedgerFixture:
         """Fail on a defect, and by default on a part that could not be checked."""
         __tracebackhide__ = True
         setting = self._config.option.ledger_fail_on or self._config.getini("ledger_fail_on")
+        if fail_on not in (None, *FAIL_ON):
+            raise ValueError(f"fail_on is {fail_on!r}; use one of {', '.join(FAIL_ON)}.")
         bar = Grade(fail_on or (setting if setting == Grade.MODEL_GAP else Grade.UNRESOLVED))
-        row = self._grade(sql, db, model)
+        run = self._grade(sql, db, model)
+        row = run.rows[1]
+        if run.checked_nothing and bar is Grade.QUERY_DEFECT:
+            bar = Grade.UNRESOLVED
         if short := [part for part in row.ledger.parts if fails(part.grade, bar)]:
             raise AssertionError("\n\n".join(paragraph(row, part) for part in short))
         return row.ledger
 
-    def _grade(self, sql: str, db: str | Path | None, model: str | Path | None) -> GradedRow:
+    def _grade(self, sql: str, db: str | Path | None, model: str | Path | None) -> GradedRun:
+        __tracebackhide__ = True
+        if not isinstance(sql, str):
+            raise TypeError(f"Pass the statement's text, not a {type(sql).__name__}.")
+        statement = Statement(1, sql.removeprefix("\ufeff"))  # which read_text() leaves in
         config = self._config
         try:
             register_installed(config.pluginmanager)
             with Checker(settings_of(config, db=db, model=model), config.hook) as checker:
-                return checker.check([Statement(1, sql)], self._folders.mktemp("ledger")).rows[1]
+                return checker.check([statement], self._folders.mktemp("ledger"))
         except LedgerError as error:
             problem = str(error)
         pytest.fail(problem, pytrace=False)  # a traceback would print the warehouse's URL

@@ -11,7 +11,7 @@ import pytest
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER, require_run
-from pytest_ledger.files import locked
+from pytest_ledger.files import as_text, locked
 from pytest_ledger.grading.outputs import DEFECTS_FILE, FINDINGS_FILE, LEDGER_FILE
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.hooks import register_installed
@@ -34,6 +34,11 @@ class Run:
         self.config = config
         self.directory = directory
         self.nodeid = Path(os.path.relpath(directory, config.rootpath)).as_posix()
+        if "::" in self.nodeid or as_text(self.nodeid) != self.nodeid:
+            raise pytest.UsageError(
+                f"Rename the run directory {as_text(directory)}: a node id cannot hold `::`, or "
+                "bytes that are not UTF-8."
+            )
         self.pasted: list[tuple[int, str | None]] = []  # rows or parts named as arguments
         self._graded_at: object = None
 

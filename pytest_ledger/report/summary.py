@@ -78,7 +78,8 @@ def _answers(run: GradedRun, only: Shown | None) -> list[str]:
         compared = "match" in line.model_fields_set and not line.match
         if compared and (only is None or (number, "runs") in only):
             known = line.expected is not None and line.actual is not None
-            detail = f"expected {line.expected}, got {line.actual}" if known else "they differ"
+            expected, actual = (str(n).removesuffix(".0") for n in (line.expected, line.actual))
+            detail = f"expected {expected}, got {actual}" if known else "they differ"
             detail = "they could not be compared" if line.match is None else detail
             entries.append(f"{line.status} (row {number}): {detail}.")
     return entries

@@ -15,13 +15,13 @@ _FORMATS = {".html": page, ".htm": page, ".md": markdown}
 
 def check_report_path(path: Path, run_dir: Path | None = None) -> None:
     """Refuse a path that `write_report` would, before any work is done. Writes nothing."""
-    if path.is_dir():
+    if os.path.isdir(path):
         raise LedgerError(f"{path} is a directory; name a file, such as {path / 'report.html'}.")
     if path.suffix.lower() not in _FORMATS:
         raise LedgerError(f"The report {path} must end in .html (a page) or .md (a summary).")
     if run_dir and path.parent.resolve().is_relative_to((run_dir / ROWS_FOLDER).resolve()):
         raise LedgerError(f"The report {path} would be among the run's evidence; put it elsewhere.")
-    folder = next(each for each in path.absolute().parents if each.exists())
+    folder = next(each for each in path.absolute().parents if os.path.exists(each))
     if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
         fault = "is not writable" if folder.is_dir() else "is not a directory"
         raise LedgerError(f"The report {path} cannot be written: {folder} {fault}.")

@@ -110,3 +110,37 @@ def test_progress_shows_on_a_terminal(cases_db, tmp_path):
     assert b"checking 1 of 2" in os.read(reader, 10_000)
     os.close(reader)
     os.close(terminal)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, names are Unicode")
+def test_a_file_whose_name_is_not_utf_8(cases_db, tmp_path, capsys):
+    (tmp_path / "caf\udce9.sql").write_text(FAN_OUT)
+
+    assert main(["check", str(tmp_path), "--db", cases_db, f"--run-dir={tmp_path}/run"]) == 1
+    assert "caf\\xe9.sql:4" in capsys.readouterr().out
+
+
+def test_a_defect_prints_where_the_encoding_lacks_its_characters(cases_db, tmp_path):
+    (tmp_path / "q.sql").write_bytes(FAN_OUT.replace("o.id,", 'o.id AS "日",').encode())
+    command = [sys.executable, "-m", "pytest_ledger", "check", "q.sql", "--db", cases_db]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+
+    result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
+
+    assert (result.returncode, result.stderr.count(b"Traceback")) == (1, 0)
+    assert b'AS "\\u65e5"' in result.stdout
+
+
+def test_an_empty_model_is_not_taken_for_none(check):
+    assert check(FAN_OUT, "--model=") == (
+        2,
+        "ledger: --model (in pytest, --ledger-model) is empty.\n",
+    )
+
+
+def test_a_path_may_start_with_a_tilde(check, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "own.yaml").write_bytes((CASES / "model.yaml").read_bytes())
+
+    assert check(FAN_OUT, "--run-dir=~/run", model="~/own.yaml")[0] == 1
+    assert (tmp_path / "run/ledger.json").exists()

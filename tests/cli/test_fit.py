@@ -26,3 +26,8 @@ def test_claims_that_were_graded_stay_graded(tmp_path):
 def test_a_row_that_is_not_there(tmp_path, capsys):
     assert fit(write_run(tmp_path, {}), "--row", "2", "plausible") == 2
     assert capsys.readouterr().err.endswith("has no row 2.\n")
+
+
+def test_a_reason_typed_in_another_encoding(tmp_path):
+    assert fit(write_run(tmp_path, OPEN), "--row", "1", "doubtful", "--reason", "caf\udce9") == 0
+    assert read(tmp_path / "rows/1" / FIT)["reason"] == "caf\\xe9"

@@ -56,6 +56,31 @@ def test_collecting_leaves_the_run_directory_alone(project):
     assert not (project.path / ".ledger").exists()
 
 
+@pytest.mark.parametrize("option", ["--help", "--fixtures", "--fixtures-per-test", "--cache-show"])
+def test_a_listing_checks_nothing(option, project):
+    assert project.runpytest("--ledger-sql=queries", option).ret == 0
+    assert not (project.path / ".ledger").exists()
+
+
+@pytest.mark.parametrize("options", [(), ("-n2",)])
+def test_the_files_of_a_shell_pattern_are_all_checked(options, project):
+    files = "queries/sound.sql", "queries/doubled.sql"
+
+    result = project.runpytest_subprocess("--ledger-sql", *files, *options)
+
+    result.stdout.fnmatch_lines(["2 rows: 1 confirmed, 1 query_defect"])
+
+
+def test_a_judge_that_raises_stops_the_check(project):
+    (project.path / "asked.sql").write_text(f"-- question: How many orders?\n{SOUND}")
+    project.makeconftest("def pytest_ledger_judge_fit(): raise RuntimeError('no quota')")
+
+    result = project.runpytest("--ledger-sql=asked.sql")
+
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    assert "raised RuntimeError('no quota') on row 1" in result.stderr.str()
+
+
 def test_a_conftest_judges_the_fit(project):
     (project.path / "asked.sql").write_text(f"-- question: How many orders?\n{SOUND}")
     assert "question_fit.json is absent" in project.runpytest("--ledger-sql=asked.sql").stdout.str()
@@ -79,6 +104,12 @@ def test_the_page_is_written(project):
         (("--ledger-sql=queries", "--ledger-run-dir=a", "--ledger-run-dir=b"), "one run"),
         (("--ledger-sql=queries", "--ledger-html=page.pdf"), ".html"),
         (("--ledger-html=page.html",), "needs --ledger-sql"),
+        (("--ledger-sql=queries", f"--ledger-html={'x' * 300}/page.html", "-k=sound"), "too long"),
+        (("--ledger-sql=",), "--ledger-sql is empty"),
+        (("--ledger-sql=queries", "--ledger-db="), "--ledger-db) is empty"),
+        (("--ledger-sql=queries", "--ledger-run-dir="), "--ledger-run-dir is empty"),
+        (("--ledger-sql=queries", "--ledger-run-dir=a::[1]"), "cannot hold"),
+        (("--ledger-sql=queries", "--ledger-run-dir=caf\udce9"), "cannot hold"),
     ],
 )
 def test_a_mistake_is_a_usage_error(options, words, project):
@@ -122,3 +153,36 @@ def test_the_fixture(project):
 
     result.assert_outcomes(passed=3, failed=2)
     result.stdout.fnmatch_lines(["*counts 5 orders rows 9 times*", "*to do*", "*refused*"])
+
+
+def test_the_fixture_with_awkward_arguments(project):
+    project.makepyfile(
+        f"""
+        import shutil
+        from pathlib import Path
+
+        import pytest
+
+        def test_own_paths_start_from_the_current_folder(ledger, tmp_path, monkeypatch):
+            shutil.copy("shop.duckdb", tmp_path / "own.duckdb")
+            monkeypatch.chdir(tmp_path)
+            ledger.assert_sound({SOUND!r}, db="own.duckdb")
+
+        def test_byte_order_mark(ledger):
+            ledger.assert_sound(chr(0xFEFF) + {SOUND!r})
+
+        def test_nothing_checked_is_no_pass(ledger):
+            with pytest.raises(AssertionError, match="refused"):
+                ledger.assert_sound("DELETE FROM orders", fail_on="query_defect")
+
+        def test_mistakes(ledger):
+            with pytest.raises(ValueError, match="use one of"):
+                ledger.assert_sound({SOUND!r}, fail_on="noted")
+            with pytest.raises(TypeError, match="statement's text"):
+                ledger.check(Path("queries/sound.sql"))
+            with pytest.raises(pytest.fail.Exception, match="surrogate"):
+                ledger.check("SELECT " + chr(0xD800))
+        """
+    )
+
+    project.runpytest().assert_outcomes(passed=4)

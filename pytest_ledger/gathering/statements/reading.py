@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.files import as_text
 from pytest_ledger.gathering.run_directory import MARKER
 from pytest_ledger.gathering.statements.options import SheetOptions
 from pytest_ledger.gathering.statements.statement import UNNUMBERED, Statement
@@ -30,7 +31,7 @@ def read_statements(
             number = position if statement.row == UNNUMBERED else statement.row
             name = statement.name or (f"{stem}-{number}" if len(found) > 1 else stem)
             where = _shown(Path(statement.file)) if statement.file else shown
-            statements.append(replace(statement, name=name, file=where))
+            statements.append(replace(statement, name=as_text(name), file=as_text(where)))
     if not statements:
         raise LedgerError(f"there are no statements in {', '.join(map(str, paths))}")
     return _numbered(statements)

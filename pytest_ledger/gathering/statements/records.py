@@ -9,7 +9,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.gathering.statements.expected import ExpectedValues
 from pytest_ledger.gathering.statements.options import SheetOptions
 from pytest_ledger.gathering.statements.statement import UNNUMBERED, Statement
-from pytest_ledger.semantic.text import did_you_mean, excerpt
+from pytest_ledger.semantic.text import SURROGATE, did_you_mean, excerpt
 
 FITS = ("plausible", "doubtful", "no_question")
 Record = tuple[int, Mapping[str, Any]]  # its line, and its fields under our names
@@ -48,7 +48,7 @@ def _text(record: Mapping[str, Any], field: str, where: str) -> str | None:
     if isinstance(value, list | dict):
         raise LedgerError(f"{where}: `{field}` must be text")
     text = str(value)
-    if not text.isascii() and re.search("[\ud800-\udfff]", text):
+    if not text.isascii() and SURROGATE.search(text):
         raise LedgerError(f"{where}: `{field}` holds half of a surrogate pair, which is not text")
     return text if text.strip() else None
 

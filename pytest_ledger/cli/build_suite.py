@@ -16,13 +16,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "source",
         type=Path,
         metavar="PACKAGE_OR_RUN",
-        help="a source_package.yaml, its folder, or a run directory",
+        help="a source_package.yaml, its folder, its id under packages/, or a run directory",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
     parser.add_argument(
         "--year",
         type=int,
-        help="a package's year (default: its latest), or one to file a run under",
+        help="a package's year (default: 2023, else its latest), or one to file a run under",
     )
     parser.add_argument("--replace", action="store_true", help="replace an earlier build at --out")
     add_ids(parser, "for a run: a name to file it under")

@@ -12,9 +12,12 @@ from pytest_ledger.sources.quality import gates
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example: ledger validate-package packages/revenue --year 2025"
     parser.add_argument(
-        "package", type=Path, metavar="PACKAGE", help="a source_package.yaml, or its folder"
+        "package",
+        type=Path,
+        metavar="PACKAGE",
+        help="a source_package.yaml, its folder, or its id under packages/",
     )
-    parser.add_argument("--year", type=int, help="default: the latest that the package holds")
+    parser.add_argument("--year", type=int, help="default: 2023 if held, else the latest")
 
 
 def run(args: argparse.Namespace) -> int:

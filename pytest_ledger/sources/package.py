@@ -8,7 +8,8 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources import parsers
 from pytest_ledger.sources.facts import Fact, fact_of
 from pytest_ledger.sources.grid import Grid
-from pytest_ledger.sources.inventory import safe_name, safe_path
+from pytest_ledger.sources.inventory import safe_name
+from pytest_ledger.sources.layout import find_spec, resource_folder
 from pytest_ledger.sources.manifest import Entry, Manifest, read_manifest
 from pytest_ledger.sources.parsers.delimited import DelimitedGrid
 from pytest_ledger.sources.problems import InvalidPackage, Problem
@@ -16,9 +17,7 @@ from pytest_ledger.sources.records import Record, RecordReader
 from pytest_ledger.sources.spec import KEYS, Spec
 from pytest_ledger.sources.validation import suggestion, validated
 from pytest_ledger.sources.yaml_files import parse_yaml, read_yaml_text
-from pytest_ledger.sources.years import Year, check_year_is_held, latest_year
-
-SPEC = "source_package.yaml"
+from pytest_ledger.sources.years import Year, check_year_is_held, default_year
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,13 @@ class Package:
 
 
 def load_package(path: Path, year: int | None = None) -> Package:
-    """Read the package at `path`, a folder or a spec, for `year` or else the latest it holds."""
-    path = path / SPEC if path.is_dir() else path
-    if not path.is_file():
-        raise LedgerError(f"{path} is missing: name a {SPEC} or the folder that holds one")
+    """Read the package at `path`, a folder, a spec or a package id, for `year` or its default."""
+    path = find_spec(path)
     text = read_yaml_text(path)
     spec = parse_spec(text, path)
     artifact = spec.artifact
     manifest = read_manifest(_manifest_path(path, spec))
-    built = Year(latest_year(spec, manifest) if year is None else year)
+    built = Year(default_year(spec, manifest) if year is None else year)
     entry_year = artifact.artifact_year or str(built.number)
     entry = manifest.entry(entry_year)
     check_year_is_held(spec, entry, built.number)
@@ -96,8 +93,8 @@ def _manifest_path(spec_path: Path, spec: Spec) -> Path:
     artifact = spec.artifact
     beside = spec_path.with_name(artifact.manifest)
     if not beside.exists() and artifact.resource_package and artifact.resource_directory:
-        folder = f"{artifact.resource_package.replace('.', '/')}/{artifact.resource_directory}"
-        elsewhere = Path(safe_path(folder.rstrip("/")), artifact.manifest)
+        folder = resource_folder(artifact.resource_package, artifact.resource_directory)
+        elsewhere = folder / artifact.manifest
         if elsewhere.is_file():
             return elsewhere
     if not beside.is_file():

@@ -111,8 +111,15 @@ class RecordReader:
         cell = self.grid.cell(row, column_number(column))
         expected = self.year.value(template)
         if not _agrees(cell.value, expected):
-            self._fail("guard_failed", cell, f"{label} should be {expected!r}, and {_found(cell)}")
+            message = f"{label} should be {expected!r}, and {_found(cell)}"
+            self._fail("guard_failed", cell, message + self._elsewhere_in_row(row, expected))
         return cell
+
+    def _elsewhere_in_row(self, row: int, expected: Value) -> str:
+        """A publisher inserts a column, or a spec was written without counting merged cells."""
+        cells = (Cell(row, *each) for each in enumerate(self.grid.values(row), 1))
+        found = [cell for cell in cells if cell.value is not None and _agrees(cell.value, expected)]
+        return f" ({found[0].address} has that value)" if len(found) == 1 else ""
 
     def _check_width(self, row: Row) -> None:
         """A record with more fields than the header has its values under the wrong names."""

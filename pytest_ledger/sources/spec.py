@@ -104,7 +104,7 @@ class Constraint(_Strict):
 
 class GuardCell(_Strict):
     column: Column
-    expected_value: Scalar
+    expected_value: Scalar | None
     label: str = "guard cell"
     row: Annotated[str | int, PlainValidator(_guard_row)] = "start"
 
@@ -143,7 +143,7 @@ class Row(_Axis):
     geography_level: str | None = None
     geography_name: str | None = None
     geography_vintage: str | None = None
-    table_record_kind: Literal["detail", "total"] = "detail"
+    table_record_kind: Literal["detail", "subtotal", "total"] = "detail"
     source_row_id: str | None = None
 
     @property
@@ -206,7 +206,9 @@ class RecordSet(_Strict):
     source_record_id_prefix: Template
     sheet_name: str | None = None
     sheet_name_by_year: dict[int, str] | None = None
-    period_type: Literal["calendar_year", "tax_year", "fiscal_year", "academic_year", "month"]
+    period_type: Literal[
+        "calendar_year", "tax_year", "fiscal_year", "academic_year", "quarter", "month"
+    ]
     period: Template | None = None
     period_by_year: dict[int, Template] | None = None
     period_coverage: PeriodCoverage | None = None
@@ -265,6 +267,8 @@ class Spec(_Strict):
     schema_version: Literal["ledger.source_package.v1"]
     package_id: Name
     label: str | None = None
+    dimension_labels: dict[str, str] | None = None
+    dimension_value_labels: dict[str, dict[str, str]] | None = None
     fixture: Any = None
     generated_by: Any = None
     artifact: Artifact

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -10,6 +11,8 @@ from pytest_ledger.sources.manifest import Entry, Manifest
 from pytest_ledger.sources.spec import Measure, RecordSet, Row, Spec
 
 T = TypeVar("T")
+
+DEFAULT_YEAR = 2023  # the format's own, which scripts leave unsaid
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,8 @@ class Year:
         return by_year[self.number]
 
 
-def latest_year(spec: Spec, manifest: Manifest) -> int:
-    """The year to build when none is asked for."""
+def default_year(spec: Spec, manifest: Manifest) -> int:
+    """The year to build when none is asked for: the format's if it is held, or else the latest."""
     key = spec.artifact.artifact_year
     mapped = [set(by_year) for by_year in _year_maps(spec)]
     years = set.intersection(*mapped) if mapped else set()
@@ -58,6 +61,10 @@ def latest_year(spec: Spec, manifest: Manifest) -> int:
         years = _years_in(*periods) or _years_in(entry.year) or _years_in(entry.years, key)
     if not years:
         raise LedgerError(f"{manifest.path} names no year to build: give --year")
+    if DEFAULT_YEAR in years:
+        with suppress(LedgerError):
+            check_year_is_held(spec, manifest.entry(key or str(DEFAULT_YEAR)), DEFAULT_YEAR)
+            return DEFAULT_YEAR
     return max(years)
 
 

@@ -9,7 +9,8 @@ from typing import Any
 from pytest_ledger.sources.facts import Fact
 from pytest_ledger.sources.grid import Cell, Grid
 from pytest_ledger.sources.keys import SheetKeys, key
-from pytest_ledger.sources.package import SPEC, Package
+from pytest_ledger.sources.layout import SPEC
+from pytest_ledger.sources.package import Package
 from pytest_ledger.sources.parsers.delimited import DelimitedGrid, normalised_name
 from pytest_ledger.sources.problems import Problem
 from pytest_ledger.sources.quality import gates
@@ -51,6 +52,7 @@ def build_package(package: Package, out: Path, *, replace: bool = False) -> dict
             _store_alignments(draft, database, package.facts)
             untraced = database.connection.execute(_UNTRACED_FACTS).fetchall()
         _write_regions(draft, package)
+        _report_records(draft, package)
         lineage = [Problem("lineage", f"{name} has no stored cell") for (name,) in untraced]
         return finish(draft, _subject(package), {"lineage": lineage, **gates(package)})
 
@@ -233,7 +235,7 @@ def _write_regions(draft: Path, package: Package) -> None:
     cells: dict[tuple[str, str], list[Cell]] = {}
     for record, fact in zip(package.records, package.facts, strict=True):
         cells.setdefault((fact["record_set_id"], fact["sheet"]), []).extend(record.value_cells)
-    regions = (
+    regions = [
         {
             "record_set_id": record_set_id,
             "sheet_name": sheet,
@@ -243,8 +245,17 @@ def _write_regions(draft: Path, package: Package) -> None:
             "right_column": max(cell.column for cell in region),
         }
         for (record_set_id, sheet), region in cells.items()
-    )
+    ]
     write_jsonl(draft / "source_regions.jsonl", regions)
+    write_report(draft, "source_regions", {"region_count": len(regions)})
+
+
+def _report_records(draft: Path, package: Package) -> None:
+    """How many records each set gave, and how many cells they selected for each purpose."""
+    sets = Counter(fact["record_set_id"] for fact in package.facts)
+    write_report(draft, "source_records", {"record_count": sets.total(), "by_record_set_id": sets})
+    roles = Counter(link.role for record in package.records for link in record.lineage)
+    write_report(draft, "selectors", {"selector_count": sets.total(), "cells_by_role": roles})
 
 
 def _text(value: Any) -> str | None:

@@ -7,9 +7,8 @@ from typing import Any
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources.inventory import INVENTORY, Checksum, Inventory, safe_name
+from pytest_ledger.sources.layout import SPEC, names_for, names_in
 from pytest_ledger.sources.manifest import MANIFEST, Manifest, read_manifest, record_storage
-from pytest_ledger.sources.package import SPEC
-from pytest_ledger.sources.yaml_files import parse_yaml, read_yaml_text
 from pytest_ledger.store.archive import Archive, concurrently
 from pytest_ledger.store.build import Shelf
 from pytest_ledger.store.database import DATABASE
@@ -64,7 +63,8 @@ def find_manifests(root: Path, name: str | None) -> list[Path]:
     found = sorted(
         folder / each
         for folder, files in _package_folders(root)
-        for each in files & ({name} if name else {MANIFEST, _spec_says(folder).get("manifest")})
+        for each in files
+        & ({name} if name else {MANIFEST, names_in(folder / SPEC).get("manifest")})
     )
     if not found:
         raise LedgerError(f"{root} is not a run directory, and holds no {name or MANIFEST}")
@@ -93,23 +93,13 @@ def _package_folders(root: Path) -> Iterator[tuple[Path, set[str]]]:
         yield Path(folder), set(files)
 
 
-def _spec_says(folder: Path) -> dict[str, str]:
-    """The names in the spec beside a manifest. Raw files are archived whatever else it says."""
-    path = folder / SPEC
-    spec = parse_yaml(read_yaml_text(path), path) if path.is_file() else {}
-    artifact = spec.get("artifact")
-    names = spec | artifact if isinstance(artifact, dict) else spec
-    wanted = ("package_id", "source_name", "manifest")
-    return {key: str(names[key]) for key in wanted if names.get(key)}
-
-
 def _ids(manifest: Manifest, source_id: str | None, package_id: str | None) -> Iterator[str]:
     for flag, recorded, given, spec_key in (
         ("--source-id", manifest.source_id, source_id, "source_name"),
         ("--package-id", manifest.package_id, package_id, "package_id"),
     ):
         # A build looks for its file under the manifest's id, or else the spec's.
-        known = recorded or _spec_says(manifest.path.parent).get(spec_key)
+        known = recorded or names_for(manifest.path).get(spec_key)
         if known and given and known != given:
             raise LedgerError(f"{manifest.path} belongs to {known}, and {flag} says {given}")
         if not (chosen := known or given):

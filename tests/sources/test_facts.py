@@ -35,6 +35,19 @@ CASES = {
         | {"lineage": ["B2"], "source_lines": [2], "vintage": "v2025", "assertion": "observation"}
         | {"source_column_id": "sales", "table_record_kind": "detail", "constraints": []},
     ),
+    "a quarter's subtotal, with labels for its dimensions": (
+        {
+            "top": {"dimension_labels": {"size": "Size"}}
+            | {"dimension_value_labels": {"size": {"s": "Small", 2: 2}}},
+            "record_set": {"period_type": "quarter", "period": "{year}-Q2"},
+            "row": {"table_record_kind": "subtotal"},
+        },
+        {"period_type": "quarter", "period": "2025-Q2", "table_record_kind": "subtotal"},
+    ),
+    "a guard on an empty cell": (
+        {"row": {"guard_cells": [{"column": "D", "expected_value": None}]}},
+        {"lineage": ["B2", "D2"]},
+    ),
     "a summed range": (
         {"row": {"row_end_number": 3}},
         {"value": 30.5, "cell": "B2:B3", "source_lines": [2, 3]},
@@ -219,8 +232,18 @@ HELD = {
     "the latest file": ({}, None, 2025),
     "the file's own year": (ONE_FILE, 2025, 2025),
     "the year its entry states": (ONE_FILE | {"entry": {"year": 2024}}, None, 2024),
-    "the latest year that has a column": (ONE_FILE | {"measure": BY_YEAR}, None, 2024),
-    "an earlier column": (ONE_FILE | {"measure": BY_YEAR}, 2023, 2023),
+    "the format's default year": (ONE_FILE | {"measure": BY_YEAR}, None, 2023),
+    "a later column": (ONE_FILE | {"measure": BY_YEAR}, 2024, 2024),
+    "the latest year that has a column": (
+        ONE_FILE | {"measure": BY_YEAR | {"column_by_year": {2021: "B", 2022: "C"}}},
+        None,
+        2022,
+    ),
+    "a default year that the spec cannot reach": (
+        ONE_FILE | {"entry": {"years": [2023, 2025]}},
+        None,
+        2025,
+    ),
     "a fixed period": (ONE_FILE | FIXED, None, 2024),
     "a year that a guard confirms": (ONE_FILE | GUARDED, 2024, 2024),
 }

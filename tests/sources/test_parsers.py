@@ -148,6 +148,23 @@ def test_ods_repeats_and_spacing(tmp_path):
     assert (fact["value"], fact["lineage"]) == (7, ["D3", "E3"])
 
 
+def test_ods_merged_and_repeated_cells_keep_their_addresses():
+    cell = b'<table:table-cell office:value-type="%s" office:value="%s" table:number-columns-%s/>'
+    merged = cell % (b"currency", b"1.5", b'spanned="3"')
+    covered = b'<table:covered-table-cell table:number-columns-repeated="2"/>'
+    shares = cell % (b"percentage", b"0.125", b'repeated="2"')
+    assert grids("ods_used_range", ods([[merged, covered, shares]])) == {
+        "data": [[1.5, None, None, 0.125, 0.125]]
+    }
+
+
+def test_a_stray_cell_far_out_does_not_count_against_every_row(monkeypatch):
+    monkeypatch.setattr(limits, "GRID_CELLS", 200)
+    stray = [None] * 99 + [" "]
+    rows = [[], stray, [None, 0, None, False], [], *[[None, 1]] * 10]
+    assert grids("xlsx_used_range", xlsx(data=rows)) == {"data": rows}
+
+
 def test_html_tables_and_prose():
     page = """
         <h1>Sales&nbsp;in  2025 </h1><p> </p><div>99 is in no block</div>
@@ -175,6 +192,7 @@ def test_html_tables_and_prose():
         ("$1,234.5 and €-3", [1234.5, -3]),
         ("2 Thousand, 8.2 million; 1BILLION (£4.1bn)", [2000, 8200000, 10**9, 4100000000]),
         ("FY2024 3rd v1.2.3 a_1 ends in 7.", []),
+        ("£5 bn, 2 bnx", [5 * 10**9, 2]),
         ("2023-24", [2023, 24]),
     ],
 )

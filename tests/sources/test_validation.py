@@ -46,6 +46,14 @@ INVALID = {
     "a misspelt range": (ranged({"integer_range": {"start": 1, "stop": 2}}), "must be a list"),
     "a wrong label": (ranged(["North", "West"]), "A3: range label should be 'West'"),
     "the label is the default guard": ({"row": {"label": "N"}}, "A2: row header should be 'N'"),
+    "a cell that should be empty": (
+        {"row": {"guard_cells": [{"column": "C", "expected_value": None}]}},
+        "C2: guard cell should be None, and is 4",
+    ),
+    "a header in another column": (
+        {"measure": {"expected_column_header": "Orders", "expected_column_header_row": 1}},
+        r"B1: column header should be 'Orders', and is 'Sales' \(C1 has that value\)",
+    ),
     "text for a value": ({"measure": {"column": "A"}}, "A2: the value should be a number"),
     "a decimal comma": ({"data": b'r,n\nNorth,"12,5"\n'}, "is '12,5'"),
     "a number among decimal commas": (
@@ -93,6 +101,17 @@ def test_a_manifest_is_found_by_its_resource_directory(tmp_path, monkeypatch):
     spec = (package / "source_package.yaml").rename(tmp_path / "spec.yaml")
     monkeypatch.chdir(tmp_path)
     assert load_package(spec).facts[0]["value"] == 10
+
+
+def test_a_package_is_found_by_its_id(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "id of one under packages/" in cli.refuses("validate-package", "sales")
+    write_package(tmp_path / "packages/shop/a")
+    write_package(tmp_path / "packages/shop/b", top={"package_id": "sales-2"}, year=2024)
+    assert cli("build-suite", "sales", "--out", "build")["year"] == "2025"
+    assert cli("validate-package", "sales-2")["year"] == 2024
+    write_package(tmp_path / "packages/copy")
+    assert "both have the id sales" in cli.refuses("validate-package", "sales")
 
 
 def test_validate_lists_every_failed_guard_with_its_address(cli, tmp_path):

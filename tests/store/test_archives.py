@@ -81,6 +81,18 @@ def test_a_manifest_with_no_package_id_a_label_and_another_name(cli, tmp_path):
     assert "give --package-id" in cli.refuses("publish-raw", "--manifest", "files.yaml")
 
 
+def test_a_manifest_apart_from_its_spec_takes_its_ids_from_it(cli, tmp_path):
+    where = {"resource_package": "db", "resource_directory": "data/shop"}
+    data = write_package(tmp_path / "db/data/shop", artifact=where)
+    (tmp_path / "packages/shop").mkdir(parents=True)
+    (data / "source_package.yaml").rename(tmp_path / "packages/shop/source_package.yaml")
+    manifest = data / "manifest.yaml"
+    manifest.write_text(manifest.read_text().replace("package_id: sales\n", ""))
+    assert cli("publish-raw", "--root", "db/data")["files"][0]["key"] == RAW_KEY
+    cli("build-suite", "sales", "--out", "build")
+    assert cli("publish-derived", "--dir", "build")["raw_archived"]
+
+
 def test_nothing_is_published_unless_it_matches_its_checksums(cli, package, build, tmp_path):
     (write_package(tmp_path / "second") / "data.csv").write_bytes(b"typed by hand")
     assert "not the file the manifest records" in cli.refuses("publish-raw")

@@ -46,6 +46,13 @@ def test_a_fact_traces_to_its_cells_and_rows(cli, tmp_path):
     assert read_jsonl(build / "source_regions.jsonl")[0]["left_column"] == 2
 
 
+def test_each_stage_has_a_report(build):
+    reports = {path.stem: json.loads(path.read_text()) for path in build.glob("reports/*")}
+    assert reports["source_regions"] == {"region_count": 1}
+    assert reports["source_records"] == {"record_count": 1, "by_record_set_id": {"shop.2025": 1}}
+    assert reports["selectors"] == {"selector_count": 1, "cells_by_role": {"value": 1}}
+
+
 def test_row_values_are_found_by_raw_or_normalised_name(build):
     values = "SELECT row_number, value_number FROM source_row_values WHERE "
     assert query(build, values + "raw_name = 'Sales'") == [(2, 10), (3, 20.5)]

@@ -10,7 +10,7 @@ _MULTIPLIERS = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "bn": 10*
 _NUMBER = re.compile(
     r"""(?<![\w.]) [£$€]?
     (?P<digits> -? (?: [0-9]{1,3} (?:,[0-9]{3}){1,10} | [0-9]{1,40} ) (?:\.[0-9]+)? )
-    (?P<multiplier> (?a: \ ?(?:thousand|million|billion) | bn ) )?
+    (?P<multiplier> (?a: \ ?(?:thousand|million|billion|bn) ) )?
     (?![\w.])""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -1,11 +1,13 @@
 """XLS, XLSX and ODS workbooks: a grid for each worksheet, with formulas' cached results."""
 
+from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from io import BytesIO
+from itertools import islice
 from math import isfinite
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources import limits
@@ -38,16 +40,28 @@ def _grids(source: Source, workbook: CalamineWorkbook) -> list[Grid]:
         if name not in names:
             raise LedgerError(f"{source.name} has no sheet {name!r} (it has: {names})")
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-        last_row, last_column = sheet.end or (0, 0)
-        cells += (last_row + 1) * (last_column + 1)
-        if cells > limits.GRID_CELLS:
-            raise LedgerError(
-                f"{source.name} spans more than the limit of {limits.GRID_CELLS:,} cells:"
-                " name the ones you need in artifact.sheets"
-            )
-        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        grids.append(Grid(name, [[_value(value) for value in row] for row in rows]))
+        rows = []
+        for row in _rows(sheet):
+            cells += len(row) or 1
+            if cells > limits.GRID_CELLS:
+                raise LedgerError(
+                    f"{source.name} spans more than the limit of {limits.GRID_CELLS:,} cells:"
+                    " name the ones you need in artifact.sheets"
+                )
+            rows.append(row)
+        grids.append(Grid(name, rows))
     return grids
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[list[Value]]:
+    """Each row from column A to its last filled cell. One stray cell far out widens them all."""
+    if sheet.start is None:
+        return
+    margin: list[Value] = [None] * sheet.start[1]  # the reader drops empty columns at the left
+    for row in sheet.iter_rows(preserve_errors=True):
+        filled = (number for number, value in enumerate(row, 1) if value != "")
+        width = max(islice(filled, len(row) - row.count("")), default=0)
+        yield margin + [_value(value) for value in row[:width]] if width else []
 
 
 def _value(value: Any) -> Value:

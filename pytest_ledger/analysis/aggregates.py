@@ -7,14 +7,14 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.lineage import (
-    inline,
-)
+from pytest_ledger.analysis.lineage import inline
 from pytest_ledger.analysis.relations import Block, SetOperation
 from pytest_ledger.analysis.syntax import (
     PICK_A_ROW,
     decorated,
     is_aggregate,
+    parent_of,
+    undress,
     unwrap,
 )
 
@@ -104,7 +104,8 @@ class Aggregate:
     @property
     def is_typical_value(self) -> bool:
         """Whether repeating every row equally often leaves it as it is."""
-        return isinstance(self.call, _TYPICAL_VALUE)
+        uses = (node for node in self.block.nodes if node == self.call)
+        return isinstance(self.call, _TYPICAL_VALUE) or all(map(_is_top_of_a_mean, uses))
 
     @cached_property
     def values(self) -> list[exp.Expr]:
@@ -115,6 +116,15 @@ class Aggregate:
     def resolved(self) -> list[exp.Expr]:
         """Its value, written out down to stored columns."""
         return inline(self.value) if self.value else []
+
+
+def _is_top_of_a_mean(call: exp.Expr) -> bool:
+    """`SUM(x) / COUNT(*)`."""
+    division = parent_of(call)
+    if not isinstance(call, exp.Sum) or not isinstance(division, exp.Div):
+        return False
+    divisor = undress(division.right)
+    return isinstance(divisor, exp.Count) and isinstance(divisor.this, exp.Star)
 
 
 def aggregates_in(block: Block) -> list[Aggregate]:

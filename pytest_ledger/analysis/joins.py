@@ -105,7 +105,7 @@ def joins_in(block: Block) -> list[Join]:
 
 def _terms(condition: exp.Expr) -> list[tuple[exp.Expr, list[exp.Expr]]]:
     """A condition with the two ends of each equality in it, or with itself if it is none."""
-    if not isinstance(condition, exp.EQ | exp.NullSafeEQ):
+    if not isinstance(condition, exp.EQ | exp.NullSafeEQ) or isinstance(condition.right, exp.Any):
         return [(condition, [condition])]
     lefts, rights = _members(condition.left), _members(condition.right)
     return [(condition, [left, right]) for left, right in zip(lefts, rights, strict=False)]

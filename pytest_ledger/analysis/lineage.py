@@ -27,6 +27,7 @@ Stop = Callable[[Block | SetOperation, str], bool]
 
 MAX_STEPS = 100_000  # columns that build on one another can double at each step
 MAX_PATHS = 10_000  # and so can CTEs
+MAX_VARIANTS = 1_000  # and so can the choices among the arms of several UNIONs
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,10 @@ def inline(expression: exp.Expr, stop: Stop | None = None) -> list[exp.Expr]:
     remain are named `table.column` and carry their `Origin`.
     """
     inliner = _Inliner(stop)
-    variants = []
+    variants: list[exp.Expr] = []
     while inliner.choices:
+        if len(variants) == MAX_VARIANTS:
+            raise UnreadableError("an expression in it draws on too many arms of set operations")
         variants.append(inliner.inline(expression, inliner.choices.pop(0)))
     return variants
 

@@ -22,6 +22,7 @@ from pytest_ledger.analysis.relations import (
     names_of,
     source_of,
 )
+from pytest_ledger.analysis.repairs import repair, restore
 from pytest_ledger.analysis.syntax import decorated, is_aggregate
 from pytest_ledger.analysis.tables import Catalog, Table, identifier
 
@@ -41,8 +42,10 @@ class UnlistedTablesError(Exception):
 def read(query: exp.Query, text: str, catalog: Catalog) -> Reading:
     """Take the statement apart. The tree is rewritten in place."""
     try:
+        repair(query, catalog)
         _normalise(query, catalog)
         _qualify(query, catalog)
+        restore(query, catalog)
         return _Reader(catalog).read(query, text)
     except SqlglotError:
         raise UnreadableError("a name in it cannot be traced to one source") from None
@@ -60,6 +63,7 @@ def _normalise(query: exp.Query, catalog: Catalog) -> None:
             node.meta["written"] = node.name
         elif isinstance(node, exp.Join):
             node.meta["natural"] = node.method == "NATURAL"
+            node.meta["merges"] = node.meta["natural"] or bool(node.args.get("using"))
         elif isinstance(node, exp.Columns):
             raise UnreadableError("COLUMNS(...) does not say which columns it reads")
     for node in nodes:
@@ -176,7 +180,7 @@ class _Reader:
             relation = table
         elif isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
             relation = self._cte(node, scope.cte_sources.get(node.name, target))
-        elif isinstance(inner, exp.Subquery):
+        elif isinstance(inner, exp.Subquery) and not isinstance(inner.this, exp.Values):
             relation = self._relation(inner)
         else:
             relation = Opaque(node)
@@ -252,6 +256,10 @@ def _may_quote(name: exp.Identifier) -> bool:
 
 
 def _bind_column(column: exp.Column, block: Block | None, lateral: Source | None) -> None:
+    if lateral and lateral.owner is block and block and not column.table:
+        holders = [s for s in block.sources.values() if column.name in _names_so_far(s.relation)]
+        if len(holders) == 1:  # an argument of a table function, which sqlglot leaves bare
+            column.set("table", identifier(holders[0].alias))
     alias = column.name if column.meta_get("whole_row") else column.table
     if not alias:
         unknown = (

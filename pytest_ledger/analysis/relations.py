@@ -104,7 +104,8 @@ class Block(Shared):
     @cached_property
     def coarsest_keys(self) -> list[exp.Expr]:
         """The keys of the largest groups; ROLLUP, CUBE and GROUPING SETS have several sizes."""
-        return self._group_keys(coarsest=True)
+        having = self.query.args.get("having")  # may keep the subtotals out
+        return self._group_keys(coarsest=not (having and having.find(exp.Grouping)))
 
     def _group_keys(self, *, coarsest: bool) -> list[exp.Expr]:
         group = self.query.args.get("group")

@@ -1,9 +1,11 @@
 """Whether a statement keeps to the columns that the model lists."""
 
+from collections.abc import Iterable
+
 from sqlglot import exp
 
 from pytest_ledger.analysis.lineage import fields_read
-from pytest_ledger.analysis.relations import Reading, UnreadableError
+from pytest_ledger.analysis.relations import Block, Reading, UnreadableError
 from pytest_ledger.analysis.syntax import unwrap
 from pytest_ledger.analysis.tables import Field, Table
 
@@ -42,12 +44,31 @@ def sensitive_outputs(reading: Reading) -> list[bool] | None:
         return []
     nodes = [node for block in reading.blocks for node in block.nodes]
     blocks = reading.result_blocks
-    if any(map(_is_untraced, nodes)) or reading.root.query.args.get("by_name"):  # type: ignore[union-attr]
+    if any(map(_is_untraced, nodes)):
         return None
-    return [
-        any(field.sensitive for output in outputs for field in fields_read(output, counted=False))
-        for outputs in zip(*(block.query.expressions for block in blocks), strict=False)
-    ]
+    for block in reading.blocks:
+        if _may_shuffle(block, block in blocks) and _show_sensitive(block.query.expressions):
+            return None
+    columns = zip(*(block.query.expressions for block in blocks), strict=False)
+    return [_show_sensitive(outputs) for outputs in columns]
+
+
+def _show_sensitive(outputs: Iterable[exp.Expr]) -> bool:
+    return any(field.sensitive for each in outputs for field in fields_read(each, counted=False))
+
+
+def _may_shuffle(block: Block, writes_result: bool) -> bool:
+    """Whether the engine may put the block's columns in other places than we do."""
+    outputs = block.query.expressions
+    merges = any(node.meta_get("merges") for node in block.nodes)
+    if merges and any(_came_from_star(unwrap(output)) for output in outputs):
+        return True  # engines differ on where * puts the columns of USING
+    if not writes_result:
+        return len(block.outputs) < len(outputs)  # two share a name
+    operation = block.query.find_ancestor(exp.SetOperation)
+    while operation and not operation.args.get("by_name"):
+        operation = operation.find_ancestor(exp.SetOperation)
+    return operation is not None
 
 
 def _is_untraced(node: exp.Expr) -> bool:

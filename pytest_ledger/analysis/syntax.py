@@ -1,5 +1,6 @@
 """Small questions about syntax trees that several readers ask."""
 
+import re
 from collections.abc import Iterator
 
 from sqlglot import exp
@@ -113,7 +114,9 @@ def undress(node: exp.Expr) -> exp.Expr:
 
 def picked(node: exp.Expr) -> exp.Expr:
     """The expression of which MIN, LAG and the like pick one row's value; else the node."""
-    while isinstance(node := unwrap(node), _PICKERS) and not node.expressions:
+    while isinstance(node := unwrap(node), _PICKERS):
+        if node.expressions or node.args.get("default"):
+            break
         node = node.this
     return node
 
@@ -152,11 +155,16 @@ def span(node: exp.Expr, text: str) -> tuple[int, int] | None:
     if not placed:
         return None
     start, end = min(meta["start"] for meta in placed), max(meta["end"] for meta in placed) + 1
-    unclosed = text.count("(", start, end) - text.count(")", start, end)
-    while unclosed > 0 and text[end : end + 80].lstrip().startswith(")"):
-        end = text.index(")", end) + 1
-        unclosed -= 1
+    unclosed = _unclosed(text[start:end])
+    while unclosed > 0 and (closing := text.find(")", end, end + 80) + 1):
+        unclosed += _unclosed(text[end:closing])
+        end = closing
     return start, end
+
+
+def _unclosed(sql: str) -> int:
+    bare = re.sub("'[^']*'", "", sql)
+    return bare.count("(") - bare.count(")")
 
 
 def _is_written_there(node: exp.Expr) -> bool:

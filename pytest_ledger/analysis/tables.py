@@ -141,7 +141,7 @@ class Catalog:
     """What the model and the warehouse say about tables, columns and their references."""
 
     def __init__(self, model: semantic.Model, stored: Iterable[StoredTable], dialect: str) -> None:
-        self.model = model
+        self.model, self.engine = model, dialect
         self.dialect = Dialect.get_or_raise(dialect)
         if self.dialect.normalization_strategy is NormalizationStrategy.CASE_SENSITIVE:
             # MySQL, for one, tells tables apart by case but not columns.

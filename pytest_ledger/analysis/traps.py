@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -30,7 +30,10 @@ def not_ins(block: Block) -> Iterator[tuple[exp.Expr, Source, bool]]:
         comparison = compared_with(subquery)
         if comparison is None or not is_negated(comparison):
             continue
-        lists = isinstance(comparison, exp.In) or isinstance(comparison.expression, exp.All)
+        if isinstance(parent_of(_with_its_nots(comparison)), exp.Coalesce | exp.Is):
+            continue  # the statement says what an unknown answer means
+        quantifier = exp.All if isinstance(comparison, exp.NEQ) else exp.Any
+        lists = isinstance(comparison, exp.In) or isinstance(comparison.expression, quantifier)
         read = filter(None, map(source_of, subquery.node.find_all(exp.Column)))
         correlated = not all(_is_inside(source, subquery) for source in read)
         plain = isinstance(subquery.relation, Block) and not subquery.relation.grouped
@@ -41,6 +44,12 @@ def not_ins(block: Block) -> Iterator[tuple[exp.Expr, Source, bool]]:
             and (not correlated or (plain and filters))
         ):
             yield comparison, subquery, correlated
+
+
+def _with_its_nots(test: exp.Expr) -> exp.Expr:
+    while isinstance(parent := parent_of(test), exp.Not):
+        test = parent
+    return test
 
 
 def is_not_in_a_null(node: exp.Expr) -> bool:
@@ -67,7 +76,7 @@ class DateBound:
     single_day: bool  # the date is the lower bound too
 
 
-def date_bounds(block: Block) -> Iterator[DateBound]:
+def date_bounds(block: Block, stamp_kinds: Collection[Kind]) -> Iterator[DateBound]:
     lower = [pair for node in block.nodes for pair in _bounds(node, upper=False)]
     for node in block.nodes:
         for column, bound in _bounds(node, upper=True):
@@ -75,7 +84,7 @@ def date_bounds(block: Block) -> Iterator[DateBound]:
             if joins or is_negated(node):
                 continue
             fields = (field_of(variant) for variant in inline(column))
-            stamp = next((f for f in fields if f and f.kind is Kind.TIMESTAMP), None)
+            stamp = next((f for f in fields if f and f.kind in stamp_kinds), None)
             if stamp and _is_a_day(bound):
                 single = any(c == column and undress(b) == undress(bound) for c, b in lower)
                 yield DateBound(node, column, stamp, bound, single)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -9,10 +10,22 @@ from sqlglot import exp
 
 from pytest_ledger.analysis.lineage import field_of, fields_in, fingerprint, inline, row_of
 from pytest_ledger.analysis.relations import Block, Reading, source_of
-from pytest_ledger.analysis.syntax import branches, is_constant, is_negated, number, picked, unwrap
+from pytest_ledger.analysis.syntax import (
+    branches,
+    is_constant,
+    is_negated,
+    number,
+    operands,
+    parent_of,
+    picked,
+    unwrap,
+)
 from pytest_ledger.analysis.tables import Field, Kind
 
 _EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ)
+_CHOICES = (exp.Coalesce, exp.Case, exp.If)
+_READ_A_DATE = (exp.TimeToStr, exp.Date, exp.TsOrDsToDate, exp.StrToTime, exp.StrToDate)
+_DATE = re.compile(r"(19|20)\d\d-[01]\d(-[0-3]\d([ T].*)?)?$")
 
 
 @dataclass(frozen=True)
@@ -63,30 +76,46 @@ def text_of(literal: exp.Expr) -> str:
 
 
 def comparisons(reading: Reading) -> Iterator[Comparison]:
+    ignores_case = reading.catalog.engine == "mysql"
     for block in reading.blocks:
         for node in block.nodes:
-            comparison = _comparison(node, block)
-            if comparison and _resolve(comparison):
-                yield comparison
+            for subject, values in _compared(node):
+                literals = [literal for literal in map(_literal, values) if literal]
+                if not literals or is_constant(subject) or _is_switched_off(node):
+                    continue
+                alone = len(values) == 1 and any(node is each for each, _ in block.conditions)
+                comparison = Comparison(node, unwrap(subject), literals, is_negated(node), alone)
+                if _resolve(comparison, ignores_case):
+                    yield comparison
 
 
-def _comparison(node: exp.Expr, block: Block) -> Comparison | None:
+def _compared(node: exp.Expr) -> list[tuple[exp.Expr, list[exp.Expr]]]:
+    """Each subject that the node compares, with what it compares it with."""
     if isinstance(node, _EQUALITIES):
-        subject, other = node.left, node.right
-        subject, values = (other, [subject]) if _literal(subject) else (subject, [other])
-    elif isinstance(node, exp.Like | exp.ILike):
-        subject, values = node.this, [node.expression]
-    elif isinstance(node, exp.In):
-        subject, values = node.this, node.expressions
-    elif isinstance(node, exp.Case) and node.this:
-        subject, values = node.this, [arm.this for arm in node.args["ifs"]]
-    else:
-        return None
-    literals = [literal for literal in map(_literal, values) if literal]
-    if not literals or is_constant(subject):
-        return None
-    alone = len(values) == 1 and any(node is condition for condition, _ in block.conditions)
-    return Comparison(node, unwrap(subject), literals, is_negated(node), alone)
+        left, right = node.left, node.right
+        if isinstance(right, exp.Any | exp.All):
+            listed = unwrap(right.this)
+            return [(left, listed.expressions)] if isinstance(listed, exp.Array) else []
+        return [(right, [left]) if _literal(left) else (left, [right])]
+    if isinstance(node, exp.Like | exp.ILike):
+        return [(node.this, [node.expression])]
+    if isinstance(node, exp.In) and isinstance(node.this, exp.Tuple):
+        columns = zip(*(row.expressions for row in node.expressions), strict=False)
+        return list(zip(node.this.expressions, map(list, columns), strict=False))
+    if isinstance(node, exp.In):
+        return [(node.this, node.expressions)]
+    if isinstance(node, exp.Case) and node.this:
+        return [(node.this, [arm.this for arm in node.args["ifs"]])]
+    return []
+
+
+def _is_switched_off(node: exp.Expr) -> bool:
+    """A filled-in template: `'all' = 'all' OR status = 'all'`."""
+    either = node
+    while isinstance(parent := parent_of(either), exp.Or):
+        either = parent
+    tests = (arm for arm in operands(either, exp.Or) if isinstance(arm, exp.EQ))
+    return any((left := _literal(t.left)) and left == _literal(t.right) for t in tests)
 
 
 def _literal(node: exp.Expr) -> exp.Expr | None:
@@ -100,7 +129,7 @@ def _literal(node: exp.Expr) -> exp.Expr | None:
     return node if node.is_string or is_number else None
 
 
-def _resolve(comparison: Comparison) -> bool:
+def _resolve(comparison: Comparison, ignores_case: bool) -> bool:
     """Find what the subject can be, and keep the literals that a lookup can settle."""
     for variant in inline(comparison.subject):
         for choice in branches(picked(variant)):
@@ -110,21 +139,39 @@ def _resolve(comparison: Comparison) -> bool:
                 comparison.lookups.append(Lookup(fields[0], choice))
             elif not isinstance(choice, exp.Null):
                 return False
-    comparison.literals = [each for each in comparison.literals if _is_checked(each, comparison)]
+    comparison.literals = [
+        each
+        for each in comparison.literals
+        if _is_checked(each, comparison) and not _may_be_made(each, comparison, ignores_case)
+    ]
     return bool(comparison.literals)
+
+
+def _may_be_made(literal: exp.Expr, comparison: Comparison, ignores_case: bool) -> bool:
+    """Whether the statement can make the value itself, so that no stored row need hold it."""
+    if not comparison.lookups:
+        return False
+    text, labels = text_of(literal), comparison.labels
+    if text in labels or (labels and comparison.is_pattern):
+        return True
+    # The fallback in UPPER(COALESCE(x, 'none')) is also what an outer join's empty side gives.
+    choices = (c for each in comparison.lookups for c in each.expression.find_all(*_CHOICES))
+    fallbacks = [leaf.name for choice in choices for leaf in branches(choice) if leaf.is_string]
+    return text.lower() in map(str.lower, [*fallbacks, *(labels if ignores_case else ())])
 
 
 def _is_checked(literal: exp.Expr, comparison: Comparison) -> bool:
     """Amounts, dates and flags are not misspelt, and may rightly be in no row."""
     if not comparison.lookups:
         return literal.is_string and bool(comparison.labels) and not comparison.is_pattern
-    if text_of(literal) in comparison.labels:
+    if _DATE.match(text_of(literal)):  # kept as text, as SQLite keeps all dates
         return False
     for lookup in comparison.lookups:
         column = lookup.field
         if column.kind is Kind.BOOLEAN:
             return False
-        if column.temporal:  # a formatted date can be: DAYNAME(day) = 'monday'
+        if column.temporal or lookup.expression.find(*_READ_A_DATE):
+            # A formatted date can be: DAYNAME(day) = 'monday'.
             if lookup.plain or not text_of(literal).isalpha():
                 return False
         elif not literal.is_string or column.kind in (Kind.INTEGER, Kind.NUMBER):

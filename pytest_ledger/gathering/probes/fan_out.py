@@ -50,7 +50,8 @@ def measure_fan_out(inquiry: Inquiry, aggregate: Aggregate, stem: str) -> FanOut
         return _of_pivot(aggregate, pivot)
     try:
         arms = measured_rows(aggregate, inquiry.prover)
-        outcomes = [_Measure(inquiry, aggregate, stem).arm(paths) for paths in arms]
+        signed = repeats.takes_sides(aggregate)
+        outcomes = [_Measure(inquiry, aggregate, stem, signed).arm(paths) for paths in arms]
     except UnreadableError as error:
         return FanOut("undetermined", str(error))
     return max(outcomes, key=lambda each: (_SEVERITY.index(each.status), bool(each.probes)))
@@ -65,8 +66,8 @@ def _of_pivot(aggregate: Aggregate, pivot: exp.Pivot) -> FanOut:
 
 
 class _Measure:
-    def __init__(self, inquiry: Inquiry, aggregate: Aggregate, stem: str) -> None:
-        self.inquiry, self.aggregate, self.stem = inquiry, aggregate, stem
+    def __init__(self, inquiry: Inquiry, aggregate: Aggregate, stem: str, signed: bool) -> None:
+        self.inquiry, self.aggregate, self.stem, self.signed = inquiry, aggregate, stem, signed
         self.block = aggregate.block
         self.probes: list[str] = []
 
@@ -115,7 +116,7 @@ class _Measure:
         if inquiry.expectations.counted_once(self.block, (), path):
             return []  # each row is meant to count once, so no grouping excuses a repeat
         groups = repeats.groups_to_measure(self.aggregate, path, inquiry.reading, inquiry.halved)
-        if self.aggregate.value and repeats.takes_sides(self.aggregate):
+        if self.aggregate.value and self.signed:
             negative = trees.compare(exp.LT, self.aggregate.value.copy(), 0)
             return [*groups, trees.when(negative, trees.integer(1))]
         return groups

@@ -11,6 +11,7 @@ from pytest_ledger.analysis import traps
 from pytest_ledger.analysis.lineage import field_of, inline
 from pytest_ledger.analysis.relations import Block, Source, names_of, source_of
 from pytest_ledger.analysis.syntax import is_constant, unwrap
+from pytest_ledger.analysis.tables import Kind
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json, is_unique, spell
 from pytest_ledger.gathering.probes.rows import Rows, with_ctes
@@ -93,11 +94,15 @@ def _column_name(inquiry: Inquiry, column: exp.Expr) -> str:
 
 
 def _date_bounds(inquiry: Inquiry, block: Block) -> Iterator[Json]:
-    for bound in traps.date_bounds(block):
+    as_text = [Kind.TEXT] if inquiry.prober.warehouse.dialect == "sqlite" else []
+    for bound in traps.date_bounds(block, [Kind.TIMESTAMP, *as_text]):
         later_that_day = [
             trees.compare(exp.GT, bound.column.copy(), bound.bound.copy()),
             trees.compare(exp.EQ, trees.date(bound.column.copy()), trees.date(bound.bound.copy())),
         ]
+        either = bound.node.find_ancestor(exp.Or, exp.Case, exp.Select)
+        if isinstance(either, exp.Or):  # another arm may let the rest of the day in
+            later_that_day.append(trees.is_null(trees.when(either.copy(), trees.integer(1))))
         rows = _without(inquiry, block, bound.node)
         lost = rows.selecting({"day": trees.date(bound.bound.copy())}, later_that_day)
         by_day = trees.select(
@@ -108,6 +113,8 @@ def _date_bounds(inquiry: Inquiry, block: Block) -> Iterator[Json]:
             "date_bound", rows.finish(by_day.order_by(trees.name("day"), copy=False)), probes
         )
         days = {str(day)[:10]: int(n) for day, n in answer.result.rows} if answer.result else {}
+        if bound.field.kind is Kind.TEXT and answer.result and not days:
+            continue  # nothing shows that it holds times of day
         yield {
             "family": "date_bound",
             "subject": str(bound.field),

@@ -72,3 +72,6 @@ SELECT COUNT(CASE WHEN total > 40 THEN 1 ELSE 0 END), COUNT(CASE WHEN total > 40
 -- an average made by hand, a scope later
 -- confirmed aggregation:SUM(price)
 WITH t AS (SELECT SUM(price) AS prices, COUNT(price) AS n FROM items) SELECT 1.0 * prices / n FROM t
+
+-- a balance under a ROLLUP whose total is kept out
+SELECT day, SUM(units) FROM stock GROUP BY ROLLUP(day) HAVING GROUPING(day) = 0

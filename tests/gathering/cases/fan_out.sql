@@ -189,3 +189,7 @@ SELECT m.product_id, SUM(o.total) FROM orders o JOIN most m ON m.order_id = o.id
 -- a count over a chasm that only today's groups keep apart
 -- unresolved fan_out:COUNT(*)
 SELECT o.channel, COUNT(*) FROM orders o JOIN tickets t ON t.customer_id = o.customer_id GROUP BY 1
+
+-- a repeated total divided by its repeats
+-- confirmed fan_out:SUM(o.total)
+SELECT o.id, SUM(o.total) / COUNT(*) FROM orders o JOIN items i ON i.order_id = o.id GROUP BY o.id

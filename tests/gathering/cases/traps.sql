@@ -82,3 +82,10 @@ SELECT name FROM customers c WHERE id NOT IN (SELECT customer_id FROM orders o W
 -- the last day of a month, computed
 -- query_defect date_bound:orders.placed_at
 SELECT id FROM orders WHERE placed_at <= LAST_DAY(DATE '2025-01-01')
+
+-- NOT IN with its unknown answer settled
+SELECT id FROM customers WHERE COALESCE(id NOT IN (SELECT customer_id FROM orders), TRUE)
+
+-- a bound whose last day another arm lets in
+-- confirmed date_bound:orders.placed_at
+SELECT id FROM orders WHERE placed_at <= '2025-01-31' OR placed_at BETWEEN '2025-01-31 00:00:00' AND '2025-01-31 23:59:59'

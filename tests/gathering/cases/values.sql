@@ -83,3 +83,24 @@ SELECT id FROM orders WHERE channel = 'o''clock''; --'
 -- a pattern that none of a few codes matches
 -- query_defect literal:orders.channel=%mail
 SELECT id FROM orders WHERE channel LIKE '%mail'
+
+-- the default of LAG is no stored value
+SELECT 1 FROM (SELECT LAG(status, 1, 'start') OVER (ORDER BY id) AS s FROM orders) x WHERE s <> 'start'
+
+-- a pattern that a label may match
+SELECT 1 FROM (SELECT CASE WHEN total > 40 THEN 'big one' ELSE status END AS x FROM orders) t WHERE x LIKE 'big%'
+
+-- the fallback for an outer join's empty side
+SELECT c.id FROM customers c LEFT JOIN orders o ON o.customer_id = c.id WHERE UPPER(COALESCE(o.status, 'none')) = 'NONE'
+
+-- a template whose filter is switched off
+SELECT id FROM orders WHERE 'all' = 'all' OR status = 'all'
+
+-- a template whose filter is misspelt
+-- query_defect literal:orders.status=payed
+SELECT id FROM orders WHERE 'payed' = 'all' OR status = 'payed'
+
+-- a value in a list of pairs
+-- confirmed literal:orders.status=paid
+-- query_defect literal:orders.channel=wbe
+SELECT id FROM orders WHERE (status, channel) IN (('paid', 'wbe'))

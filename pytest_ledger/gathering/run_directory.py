@@ -14,6 +14,7 @@ from pathlib import Path
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER
 from pytest_ledger.files import DRAFT_SUFFIX, locked, remove_drafts, replace_file
+from pytest_ledger.options import DEFAULT_RUN_DIR
 
 MARKER = ".ledger-run"
 _MARKER_TEXT = b"A check wrote this directory, and the next check will replace its rows.\n"
@@ -78,6 +79,8 @@ def _claim(directory: Path) -> None:
             f"{directory} holds {present[0]}, which a check did not write: "
             "name a new or empty run directory."
         )
+    if directory.match(DEFAULT_RUN_DIR):  # nobody chose to put result rows in their repository
+        replace_file(directory / ".gitignore", b"*\n")
     replace_file(directory / MARKER, _MARKER_TEXT)
 
 

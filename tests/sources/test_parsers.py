@@ -160,7 +160,7 @@ def test_ods_merged_and_repeated_cells_keep_their_addresses():
 
 def test_a_stray_cell_far_out_does_not_count_against_every_row(monkeypatch):
     monkeypatch.setattr(limits, "GRID_CELLS", 200)
-    stray = [None] * 99 + [" "]
+    stray = [None] * 99 + ["."]
     rows = [[], stray, [None, 0, None, False], [], *[[None, 1]] * 10]
     assert grids("xlsx_used_range", xlsx(data=rows)) == {"data": rows}
 

@@ -16,7 +16,6 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import duckdb
 from timing import Command, Cost, python, side_by_side
 
 SUITES = Path(__file__).parent.parent / "tests" / "suites"
@@ -53,6 +52,12 @@ def build(suite: Path, db: Path, *options: str) -> Path:
     tool = Path(os.environ["LEDGER_CORPUS"], "tools", "truth.py")
     subprocess.run(python(tool, "build", suite, db, *options), check=True)
     return db
+
+
+def run_script(db: Path, script: str) -> None:
+    """In a process of its own, as the commands that we time inherit this one's peak memory."""
+    code = "import duckdb, sys; duckdb.connect(sys.argv[1]).execute(sys.stdin.read())"
+    subprocess.run(python("-c", code, db), input=script, text=True, check=True)
 
 
 def write_rows(path: Path, statements: list[str]) -> Path:
@@ -105,8 +110,7 @@ def tpch(folder: Path) -> None:
 def own_suite(folder: Path) -> tuple[list[str], Path, Path]:
     suite, db = SUITES / "freight", folder / "own.duckdb"
     if not db.exists():
-        with duckdb.connect(db) as connection:
-            connection.execute((suite / "warehouse.sql").read_text())
+        run_script(db, (suite / "warehouse.sql").read_text())
     lines = (suite / "rows.jsonl").read_text().splitlines()
     return [json.loads(line)["statement"] for line in lines], db, suite / "model.yaml"
 
@@ -159,13 +163,9 @@ def growth(folder: Path) -> None:
             ],
         }
         name.with_suffix(".yaml").write_text(json.dumps(model))
-        with duckdb.connect(name.with_suffix(".duckdb")) as connection:
-            rows = "SELECT range AS id, range AS up, 'c' || range AS code FROM range"
-            connection.execute(
-                ";".join(
-                    f"CREATE TABLE t{n} AS {rows}({100 if n else 20_000})" for n in range(tables)
-                )
-            )
+        rows = "SELECT range AS id, range AS up, 'c' || range AS code FROM range"
+        script = (f"CREATE TABLE t{n} AS {rows}({100 if n else 20_000})" for n in range(tables))
+        run_script(name.with_suffix(".duckdb"), ";".join(script))
         rows_file = write_rows(name.with_suffix(".jsonl"), [sql])
         return check(folder, rows_file, name.with_suffix(".duckdb"), name.with_suffix(".yaml"))
 

@@ -256,7 +256,8 @@ def _may_quote(name: exp.Identifier) -> bool:
 
 
 def _bind_column(column: exp.Column, block: Block | None, lateral: Source | None) -> None:
-    if lateral and lateral.owner is block and block and not column.table:
+    in_function = lateral and isinstance(lateral.relation, Opaque) and not lateral.relation.inner
+    if in_function and block and lateral in block.sources.values() and not column.table:
         holders = [s for s in block.sources.values() if column.name in _names_so_far(s.relation)]
         if len(holders) == 1:  # an argument of a table function, which sqlglot leaves bare
             column.set("table", identifier(holders[0].alias))

@@ -12,7 +12,9 @@ from pytest_ledger.analysis.tables import Catalog, identifier
 _HAVE_JSON_ARROWS = ("duckdb", "mysql", "postgres", "sqlite")
 _TAKES_A_LAMBDA = re.compile("transform|apply|filter|reduce", re.IGNORECASE)
 _NAME_THEIR_OUTPUT = (exp.Count, exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Round, exp.Coalesce)
-_SUSPECTS = (exp.Dot, exp.Lambda, exp.Values, exp.From, exp.With, exp.Select)
+_SUSPECTS = (exp.Dot, exp.Lambda, exp.Values, exp.From, exp.With, exp.Select, exp.Table, exp.Unnest)
+_GIVES_ONE_COLUMN = re.compile("unnest|array_elements|object_keys|split_to_table", re.IGNORECASE)
+_JSON_EACH = ("key", "value", "type", "atom", "id", "parent", "fullkey", "path")
 
 
 def repair(query: exp.Expr, catalog: Catalog) -> None:
@@ -35,14 +37,16 @@ def repair(query: exp.Expr, catalog: Catalog) -> None:
             node.set("recursive", node.recursive or any(map(_reads_itself, node.expressions)))
         elif isinstance(node, exp.Select) and catalog.engine == "postgres":
             _name_outputs(node, query)
+        elif isinstance(node, exp.Table | exp.Unnest):
+            _name_function_columns(node, query, catalog)
         pending += node.iter_expressions()
 
 
 def restore(query: exp.Expr, catalog: Catalog) -> None:
     """Once names are qualified, take out what the engine would not accept in a probe."""
     if catalog.engine == "sqlite":
-        for values in query.find_all(exp.Values):
-            if alias := values.args.get("alias"):
+        for source in query.find_all(exp.Values, exp.Table):
+            if alias := source.args.get("alias"):
                 alias.set("columns", None)
 
 
@@ -121,6 +125,25 @@ def _number_columns(values: exp.Values) -> None:
     if alias and not alias.columns:
         places = range(1, len(values.expressions[0].expressions) + 1)
         alias.set("columns", [identifier(f"column{place}") for place in places])
+
+
+def _name_function_columns(source: exp.Expr, query: exp.Expr, catalog: Catalog) -> None:
+    """Without its columns, a bare name in a subquery could as well be the outer query's."""
+    call = source if isinstance(source, exp.Unnest) else source.this
+    if not isinstance(call, exp.Func) or source.alias_column_names:
+        return
+    function, alias = call.name if isinstance(call, exp.Anonymous) else call.key, source.alias
+    if catalog.engine == "sqlite" and function.lower() in ("json_each", "json_tree"):
+        names: Sequence[str] = _JSON_EACH
+    elif catalog.engine == "postgres" and alias and _GIVES_ONE_COLUMN.search(function):
+        uses = {c.table for c in query.find_all(exp.Column) if alias in (c.table, c.name)}
+        if uses != {""}:  # the alias must stand for the value itself
+            return
+        names = [alias]
+    else:
+        return
+    columns = [exp.to_identifier(name) for name in names]
+    source.set("alias", exp.TableAlias(this=exp.to_identifier(alias or function), columns=columns))
 
 
 def _reads_itself(cte: exp.CTE) -> bool:

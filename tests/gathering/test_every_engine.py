@@ -122,8 +122,13 @@ IDIOMS = {
         f"SELECT SUM(total) FROM orders JOIN (VALUES {PAIRS}) p ON column1 = status": {},
         "SELECT x FROM orders o CROSS JOIN LATERAL (VALUES (o.total), (o.priority)) t(x)": {},
         "SELECT SUM(n) FROM orders, generate_series(1, priority) n": {},
+        "SELECT COUNT(*) FROM orders WHERE EXISTS (SELECT 1 FROM unnest(ARRAY[promo]) x WHERE x = 'a')": {},
     },
     "sqlite": {
+        "SELECT COUNT(*) FROM orders WHERE EXISTS (SELECT 1 FROM json_each(json_array(promo)) WHERE value = 'a')": {},
+        "SELECT SUM(o.total) FROM orders o, json_each(json_array(o.id, o.rep_id)) j": {
+            "fan_out:SUM(o.total)": "query_defect"
+        },
         f"WITH p(code, w) AS (VALUES {PAIRS}) SELECT SUM(total) FROM orders, p WHERE code = status": {},
         "WITH t(k) AS (SELECT 1 UNION ALL SELECT k + 1 FROM t WHERE k < 3) SELECT k FROM t": {},
     },

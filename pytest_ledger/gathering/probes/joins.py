@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pytest_ledger.analysis.joins import Join, joins_in
 from pytest_ledger.analysis.roles import Standing
+from pytest_ledger.analysis.syntax import span
 from pytest_ledger.analysis.tables import Field
 from pytest_ledger.gathering.probes.cardinality import Cardinality, measure_cardinality
 from pytest_ledger.gathering.probes.cross_joins import judge_cross_joins
@@ -86,7 +87,8 @@ def _entry(
                 "right": right.name,
                 "unexamined": right.name,
             }
-    nodes = join.conditions or [join.right.node]
+    written = [each for each in join.conditions if span(each, inquiry.reading.text)]
+    nodes = written or [join.right.node]  # USING and NATURAL spell no condition out
     entry["proof"] = inquiry.proof(nodes, probes, note=judgement.note, fix=judgement.fix)
     if cardinality:
         entry["sides"] = cardinality.sides

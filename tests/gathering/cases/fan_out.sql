@@ -193,3 +193,7 @@ SELECT o.channel, COUNT(*) FROM orders o JOIN tickets t ON t.customer_id = o.cus
 -- a repeated total divided by its repeats
 -- confirmed fan_out:SUM(o.total)
 SELECT o.id, SUM(o.total) / COUNT(*) FROM orders o JOIN items i ON i.order_id = o.id GROUP BY o.id
+
+-- a union that is sorted and cut before the join
+-- query_defect fan_out:SUM(x)
+SELECT SUM(x) FROM (SELECT id, total AS x FROM orders UNION ALL SELECT id, 0 FROM orders ORDER BY 2 DESC LIMIT 4) u JOIN items ON order_id = id

@@ -36,7 +36,7 @@ class Staging:
         row = f"{self._rows}/{number}"
         os.mkdir(row)
         for name, data in files.items():
-            with open(f"{row}/{name}", "wb", buffering=0) as file:
+            with open(f"{row}/{name}", "wb") as file:  # unbuffered, a short write raises nothing
                 file.write(data)
         self._written[str(number)] = list(files)
 

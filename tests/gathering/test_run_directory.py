@@ -194,6 +194,21 @@ def test_a_full_disk_leaves_the_last_run(check_cases, monkeypatch):
     assert contents(folder) == before
 
 
+def test_a_file_that_only_partly_fits_is_an_error(tmp_path):
+    script = """
+import resource, sys
+from pathlib import Path
+from pytest_ledger.gathering.run_directory import staging
+with staging(Path(sys.argv[1])) as stage:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+    stage.write_row(1, {"statement.csv": b"x" * 200})
+"""
+
+    result = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True)
+
+    assert os.strerror(errno.EFBIG).encode() in result.stderr
+
+
 KILL_AT_STEP = """
 import os, sys
 from pytest_ledger.cli import main

@@ -12,7 +12,7 @@ from pytest_ledger.analysis.joins import joins_in
 from pytest_ledger.analysis.lineage import field_of, fields_in, fingerprint, inline
 from pytest_ledger.analysis.relations import Reading
 from pytest_ledger.analysis.syntax import conjuncts, is_constant, number, undress, unwrap
-from pytest_ledger.analysis.tables import Field, Kind, Table
+from pytest_ledger.analysis.tables import Field, Kind
 
 _MIRRORED = {exp.GT: exp.LT, exp.GTE: exp.LTE, exp.LT: exp.GT, exp.LTE: exp.GTE, exp.EQ: exp.EQ}
 _Bound = tuple[Field, str, str, bool]  # column, "start" or "end", value, inclusive
@@ -42,7 +42,7 @@ def claims_of(reading: Reading) -> Claims:
 
     blocks, results = reading.blocks, reading.result_blocks
     havings = [block.query.args.get("having") for block in blocks]
-    conditions = [condition for block in blocks for condition, _ in block.conditions]
+    conditions = list(reading.conditions)
     conditions += (term for having in havings if having for term in conjuncts(having.this))
     predicates = [each for each in written_out(conditions) if not is_constant(each)]
     temporal = [each for each in predicates if _is_temporal(each)]
@@ -56,7 +56,7 @@ def claims_of(reading: Reading) -> Claims:
     ]
     order_text = ", ".join(map(reading.show, ordering))
     lists = {
-        "tables": {t.name: t.name for t in reading.relations if isinstance(t, Table)},
+        "tables": {t.name: t.name for t in reading.tables},
         "outputs": listed(written_out([o for block in results for o in block.outputs.values()])),
         # A window that was folded is compared as a window, where two spellings can agree.
         "filter_predicates": listed([p for p in predicates if not (window and _is_temporal(p))]),

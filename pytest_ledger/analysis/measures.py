@@ -74,8 +74,7 @@ def counts_zeros(aggregate: Aggregate) -> bool:
 
 def _is_divided_by_a_count(aggregate: Aggregate, reading: Reading) -> bool:
     """`SUM(x) / COUNT(...)` is an average, in one scope or across several."""
-    nodes = (node for block in reading.blocks for node in block.nodes)
-    for division in (node for node in nodes if isinstance(node, exp.Div | exp.IntDiv)):
+    for division in (node for node in reading.nodes if isinstance(node, exp.Div | exp.IntDiv)):
         tops = (node for top in inline(division.left) for node in top.find_all(exp.Sum))
         if any(node.meta_get("written") == aggregate.label for node in tops) and any(
             bottom.find(exp.Count) for bottom in inline(division.right)

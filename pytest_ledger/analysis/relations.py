@@ -289,6 +289,19 @@ class Reading:
         return [relation for relation in self.relations if isinstance(relation, Block)]
 
     @cached_property
+    def tables(self) -> list[Table]:
+        return [relation for relation in self.relations if isinstance(relation, Table)]
+
+    @cached_property
+    def nodes(self) -> list[exp.Expr]:
+        return [node for block in self.blocks for node in block.nodes]
+
+    @cached_property
+    def conditions(self) -> list[exp.Expr]:
+        """Each conjunct of every ON and WHERE."""
+        return [condition for block in self.blocks for condition, _ in block.conditions]
+
+    @cached_property
     def uses(self) -> dict[Relation, list[Source]]:
         """Where each relation is read as an item of FROM or an arm of a set operation."""
         found: dict[Relation, list[Source]] = {relation: [] for relation in self.relations}

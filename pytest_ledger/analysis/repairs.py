@@ -19,27 +19,32 @@ _JSON_EACH = ("key", "value", "type", "atom", "id", "parent", "fullkey", "path")
 
 def repair(query: exp.Expr, catalog: Catalog) -> None:
     """Rewrite in place, before names are qualified."""
-    dialect, pending = catalog.dialect, [query]
+    pending = [query]
     while pending:
         node = pending.pop()
-        if not isinstance(node, _SUSPECTS):
-            pass
-        elif isinstance(node, exp.Dot) and _is_method_call(node, catalog):
-            node = node.replace(_as_function(node, catalog))
-        elif isinstance(node, exp.Lambda) and _is_json_arrow(node, catalog):
-            key, document = node.this.sql(dialect), node.expressions[0].sql(dialect)
-            node = node.replace(_read_again(f"({document} -> {key})", node, catalog))
-        elif isinstance(node, exp.From) and _reads_dual(node, catalog):
-            node.pop()
-        elif isinstance(node, exp.Values) and catalog.engine in ("postgres", "sqlite"):
-            _number_columns(node)
-        elif isinstance(node, exp.With) and catalog.engine == "sqlite":
-            node.set("recursive", node.recursive or any(map(_reads_itself, node.expressions)))
-        elif isinstance(node, exp.Select) and catalog.engine == "postgres":
-            _name_outputs(node, query)
-        elif isinstance(node, exp.Table | exp.Unnest):
-            _name_function_columns(node, query, catalog)
+        if isinstance(node, _SUSPECTS):
+            node = _repaired(node, query, catalog)
         pending += node.iter_expressions()
+
+
+def _repaired(node: exp.Expr, query: exp.Expr, catalog: Catalog) -> exp.Expr:
+    """Mend one node, and return what now stands in its place."""
+    if isinstance(node, exp.Dot) and _is_method_call(node, catalog):
+        return node.replace(_as_function(node, catalog))
+    if isinstance(node, exp.Lambda) and _is_json_arrow(node, catalog):
+        key, document = node.this.sql(catalog.dialect), node.expressions[0].sql(catalog.dialect)
+        return node.replace(_read_again(f"({document} -> {key})", node, catalog))
+    if isinstance(node, exp.From) and _reads_dual(node, catalog):
+        node.pop()
+    elif isinstance(node, exp.Values) and catalog.engine in ("postgres", "sqlite"):
+        _number_columns(node)
+    elif isinstance(node, exp.With) and catalog.engine == "sqlite":
+        node.set("recursive", node.recursive or any(map(_reads_itself, node.expressions)))
+    elif isinstance(node, exp.Select) and catalog.engine == "postgres":
+        _name_outputs(node, query)
+    elif isinstance(node, exp.Table | exp.Unnest):
+        _name_function_columns(node, query, catalog)
+    return node
 
 
 def restore(query: exp.Expr, catalog: Catalog) -> None:

@@ -59,10 +59,8 @@ def _gives_versions(table: Table, measured: object, reading: Reading) -> bool:
     if period is None:
         return False
     start, end, flags = period
-    tests: list[exp.Expr] = [
-        n for b in reading.blocks for n in b.nodes if isinstance(n, exp.Predicate | exp.Window)
-    ]
-    tests += (condition for block in reading.blocks for condition, _ in block.conditions)
+    written = (node for node in reading.nodes if isinstance(node, exp.Predicate | exp.Window))
+    tests = [*written, *reading.conditions]
 
     def tests_of(*fields: Field) -> list[exp.Expr]:
         return [test for test in tests if not fields_read(test).isdisjoint(fields)]

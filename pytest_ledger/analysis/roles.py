@@ -13,7 +13,7 @@ from pytest_ledger.analysis import naming
 from pytest_ledger.analysis.joins import Groups, Join
 from pytest_ledger.analysis.lineage import (
     field_of,
-    fields_read,
+    fields_tested,
     inline,
     origins_in,
     row_of,
@@ -226,7 +226,7 @@ class Roles:
         left, right = pair.fields
         if not (self._identifies(left) and self._identifies(right)) or share_a_name(pair):
             return False
-        homes = [{key.table for key in (end, *self.catalog.targets(end))} for end in pair.fields]
+        homes = [{key.table for key in self._reach(end)} for end in pair.fields]
         if homes[0] & homes[1]:
             return True  # two keys of one table, such as its surrogate and its natural key
         if not self._entities(left).isdisjoint(self._entities(right)):
@@ -259,8 +259,7 @@ def share_a_name(pair: Pair) -> bool:
 def _is_told_apart(column: Field, reading: Reading) -> bool:
     """Whether the statement picks one of the tables that a polymorphic column refers to."""
     sibling = naming.discriminator(column)
-    conditions = (condition for block in reading.blocks for condition, _ in block.conditions)
-    return sibling is not None and any(sibling in fields_read(each) for each in conditions)
+    return sibling is not None and sibling in fields_tested(reading.conditions)
 
 
 def _is_half_of(relationship: Relationship, pairs: list[Pair]) -> bool:

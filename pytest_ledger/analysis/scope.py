@@ -5,15 +5,14 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from pytest_ledger.analysis.lineage import fields_read
-from pytest_ledger.analysis.relations import Block, Reading, UnreadableError
+from pytest_ledger.analysis.relations import Block, Reading, UnreadableError, source_of
 from pytest_ledger.analysis.syntax import unwrap
-from pytest_ledger.analysis.tables import Field, Table
+from pytest_ledger.analysis.tables import Field
 
 
 def unlisted_columns(reading: Reading) -> tuple[list[Field], list[Field]]:
     """The unlisted columns that are named, and those that only a `*` carries to the result."""
-    tables = [relation for relation in reading.relations if isinstance(relation, Table)]
-    if all(field.declared for table in tables for field in table.fields.values()):
+    if all(field.declared for table in reading.tables for field in table.fields.values()):
         return [], []
     named: set[Field] = set()
     for block in reading.blocks:
@@ -39,12 +38,10 @@ def _unlisted(fields: set[Field]) -> list[Field]:
 
 def sensitive_outputs(reading: Reading) -> list[bool] | None:
     """For each result column, whether a sensitive value can show in it; None if unsure."""
-    tables = [relation for relation in reading.relations if isinstance(relation, Table)]
-    if not any(field.sensitive for table in tables for field in table.fields.values()):
+    if not any(field.sensitive for table in reading.tables for field in table.fields.values()):
         return []
-    nodes = [node for block in reading.blocks for node in block.nodes]
     blocks = reading.result_blocks
-    if any(map(_is_untraced, nodes)):
+    if any(map(_is_untraced, reading.nodes)):
         return None
     for block in reading.blocks:
         if _may_shuffle(block, block in blocks) and _show_sensitive(block.query.expressions):
@@ -74,6 +71,6 @@ def _may_shuffle(block: Block, writes_result: bool) -> bool:
 def _is_untraced(node: exp.Expr) -> bool:
     if isinstance(node, exp.Star):
         return not isinstance(node.parent, exp.Count)
-    if isinstance(node, exp.Column) and not node.meta_get("source"):
+    if isinstance(node, exp.Column) and not source_of(node):
         return node.find_ancestor(exp.Order, exp.Distinct) is None
     return isinstance(node, exp.Pivot | exp.PositionalColumn)

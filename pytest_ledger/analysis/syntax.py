@@ -20,6 +20,13 @@ def parent_of(node: exp.Expr) -> exp.Expr | None:
     return parent
 
 
+def outermost(node: exp.Expr, operator: type[exp.Expr]) -> exp.Expr:
+    """The node together with every such operator directly around it."""
+    while isinstance(parent := parent_of(node), operator):
+        node = parent
+    return node
+
+
 def operands(node: exp.Expr | None, connector: type[exp.Connector]) -> list[exp.Expr]:
     found, pending = [], [node] if node else []
     while pending:

@@ -16,6 +16,7 @@ from pytest_ledger.analysis.syntax import (
     is_constant,
     is_negated,
     number,
+    outermost,
     parent_of,
     undress,
     unwrap,
@@ -30,7 +31,7 @@ def not_ins(block: Block) -> Iterator[tuple[exp.Expr, Source, bool]]:
         comparison = compared_with(subquery)
         if comparison is None or not is_negated(comparison):
             continue
-        if isinstance(parent_of(_with_its_nots(comparison)), exp.Coalesce | exp.Is):
+        if isinstance(parent_of(outermost(comparison, exp.Not)), exp.Coalesce | exp.Is):
             continue  # the statement says what an unknown answer means
         quantifier = exp.All if isinstance(comparison, exp.NEQ) else exp.Any
         lists = isinstance(comparison, exp.In) or isinstance(comparison.expression, quantifier)
@@ -44,12 +45,6 @@ def not_ins(block: Block) -> Iterator[tuple[exp.Expr, Source, bool]]:
             and (not correlated or (plain and filters))
         ):
             yield comparison, subquery, correlated
-
-
-def _with_its_nots(test: exp.Expr) -> exp.Expr:
-    while isinstance(parent := parent_of(test), exp.Not):
-        test = parent
-    return test
 
 
 def is_not_in_a_null(node: exp.Expr) -> bool:

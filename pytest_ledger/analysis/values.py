@@ -16,7 +16,7 @@ from pytest_ledger.analysis.syntax import (
     is_negated,
     number,
     operands,
-    parent_of,
+    outermost,
     picked,
     unwrap,
 )
@@ -111,10 +111,8 @@ def _compared(node: exp.Expr) -> list[tuple[exp.Expr, list[exp.Expr]]]:
 
 def _is_switched_off(node: exp.Expr) -> bool:
     """A filled-in template: `'all' = 'all' OR status = 'all'`."""
-    either = node
-    while isinstance(parent := parent_of(either), exp.Or):
-        either = parent
-    tests = (arm for arm in operands(either, exp.Or) if isinstance(arm, exp.EQ))
+    arms = operands(outermost(node, exp.Or), exp.Or)
+    tests = (arm for arm in arms if isinstance(arm, exp.EQ))
     return any((left := _literal(t.left)) and left == _literal(t.right) for t in tests)
 
 

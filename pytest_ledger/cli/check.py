@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
             statements, args.run_dir, with_claims=args.with_claims, progress=progress
         )
     announce(graded, checker.hooks)
-    if crash := next((row.crash for row in graded.rows.values() if row.crash), None):
+    if crash := graded.crash:
         traceback.print_exception(crash)
     for row, part in graded.parts(Grade.QUERY_DEFECT)[:MAX_PARAGRAPHS]:
         print(paragraph(row, part), end="\n\n")

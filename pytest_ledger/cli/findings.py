@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     graded = update_run(args.run_dir, with_claims=args.with_claims, row_ledgers=False)
-    if crash := next((row.crash for row in graded.rows.values() if row.crash), None):
+    if crash := graded.crash:
         traceback.print_exception(crash)
     print(summary(graded))
     return 0

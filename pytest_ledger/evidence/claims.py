@@ -4,6 +4,8 @@ from typing import Any
 
 from pytest_ledger.evidence.base import Document, Record
 
+SIDES = ("sql_file", "against_sql_file")  # the AI's statement, and the person's
+
 
 class Claim(Record):
     name: str
@@ -16,6 +18,6 @@ class Claims(Document):
     FILE = "claims.json"
 
     claims: list[Claim]
-    # Both by side: `sql_file` is the AI's, `against_sql_file` the person's.
+    # Both by side.
     unreadable: dict[str, str | None] | None = None
     temporal_predicates: dict[str, int | None] | None = None

@@ -92,7 +92,7 @@ def _outcome(content: dict[str, Any], outcome: Outcome) -> dict[str, Any]:
 
 
 def _without_sensitive_values(literals: list[dict[str, Any]], judge: Judge) -> list[dict[str, Any]]:
-    sensitive = {key.lower() for key, column in judge.columns.items() if column.sensitive}
+    sensitive = judge.sensitive_columns
     return [
         literal | {key: None for key in ("observed", "near_miss") if literal.get(key)}
         if f"{literal.get('table')}.{literal['column']}".lower() in sensitive

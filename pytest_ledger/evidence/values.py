@@ -41,3 +41,8 @@ class Judge(Document):
     literals: list[JudgedLiteral]
     columns: dict[str, JudgedColumn] = Field(default_factory=dict)  # by `table.column`
     unreadable: str | None = None
+
+    @property
+    def sensitive_columns(self) -> set[str]:
+        """As `table.column`, in lower case."""
+        return {key.lower() for key, column in self.columns.items() if column.sensitive}

@@ -92,7 +92,7 @@ def _missing_name(sql: str, prober: Prober, names: Iterable[str] = ()) -> Attemp
 
 def _suspects(reading: Reading, failure: str | None) -> list[str]:
     """The names in the statement that the engine is likely not to have found."""
-    nodes = [node for block in reading.blocks for node in block.nodes]
+    nodes = reading.nodes
     if failure == "table_not_found":
         return [
             f"{n.catalog}.{n.db}.{n.name}" for n in nodes if isinstance(n, exp.Table) and n.catalog

@@ -17,11 +17,11 @@ from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER
 from pytest_ledger.gathering.models import model_for
 from pytest_ledger.gathering.probes.inquiry import Json
 from pytest_ledger.gathering.probes.prober import Prober
-from pytest_ledger.gathering.row import GatheredRow, Gatherer, as_json
+from pytest_ledger.gathering.row import GatheredRow, Gatherer
 from pytest_ledger.gathering.run_directory import staging
 from pytest_ledger.gathering.settings import Settings
 from pytest_ledger.gathering.statements import Statement, read_statements
-from pytest_ledger.grading.outputs import write_run
+from pytest_ledger.grading.outputs import render, write_run
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.grading.status import record_statuses
 from pytest_ledger.hooks import installed_hooks
@@ -87,7 +87,7 @@ class Checker:
         with staging(run_dir) as stage:
 
             def write(job: _Job, row: GatheredRow) -> bytes:
-                fit = {QuestionFit.FILE: as_json(job.fit)} if job.fit else {}
+                fit = {QuestionFit.FILE: render(job.fit)} if job.fit else {}
                 stage.write_row(job.statement.row, row.files | fit)
                 return to_json(job.line | row.comparison) + b"\n"
 

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from pydantic_core import to_json
-
 from pytest_ledger.analysis.mentions import Prose
 from pytest_ledger.analysis.metrics import Metrics
 from pytest_ledger.analysis.roles import Roles
@@ -23,6 +21,7 @@ from pytest_ledger.gathering.probes.prober import Prober, as_csv
 from pytest_ledger.gathering.probes.receipt import gather_receipt
 from pytest_ledger.gathering.probes.traps import gather_traps
 from pytest_ledger.gathering.probes.values import gather_values
+from pytest_ledger.grading.outputs import render
 from pytest_ledger.semantic import Model
 
 T = TypeVar("T")
@@ -70,7 +69,7 @@ class Gatherer:
             documents |= {"ai-statement.run.json": ai.outcome, **self._contrast(ai, own, row)}
         if ai_sql or expected is not None:
             row.comparison = self._compare(attempts, expected)
-        row.files |= {name: as_json(document) for name, document in documents.items()}
+        row.files |= {name: render(document) for name, document in documents.items()}
         return row
 
     def _examine(self, inquiry: Inquiry) -> dict[str, Json]:
@@ -166,7 +165,3 @@ def _number(tried: Attempt) -> int | float | None:
     found = number_in(tried.result)
     hidden = _masked(tried) if found else None
     return found[1] if found and hidden and not hidden[found[0]] else None
-
-
-def as_json(document: object) -> bytes:
-    return to_json(document, indent=2) + b"\n"

@@ -6,7 +6,7 @@ A difference is reported and never judged: either side may be the wrong one.
 import json
 
 from pytest_ledger.evidence.base import Unusable
-from pytest_ledger.evidence.claims import Claim, Claims
+from pytest_ledger.evidence.claims import SIDES, Claim, Claims
 from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.grading.unusable import open_part
 from pytest_ledger.ledger import Grade, Part
@@ -15,7 +15,6 @@ CLAIM_PARTS = {
     "predicates": ("filter_predicates", "filters"),
     "date_window": ("date_window", "date windows"),
 }
-_SIDES = ("sql_file", "against_sql_file")
 
 
 def grade_claims(row: RowEvidence) -> list[Part]:
@@ -51,6 +50,6 @@ def _neither_has_a_window(claim: Claim, claims: Claims) -> bool:
         claim.status == "unknown"
         and claim.generated is None
         and claim.golden is None
-        and all(side in unreadable and not unreadable[side] for side in _SIDES)
-        and all(temporal.get(side) == 0 for side in _SIDES)
+        and all(side in unreadable and not unreadable[side] for side in SIDES)
+        and all(temporal.get(side) == 0 for side in SIDES)
     )

@@ -37,6 +37,11 @@ class GradedRun:
         return [(row, part) for row in rows for part in row.ledger.parts if part.grade is grade]
 
     @property
+    def crash(self) -> Exception | None:
+        """The first error that a plugin raised while adding parts."""
+        return next((row.crash for row in self.rows.values() if row.crash), None)
+
+    @property
     def checked_nothing(self) -> bool:
         """Whether no row got as far as a grade, as when the warehouse is down."""
         return not any(_was_checked(row.ledger) for row in self.rows.values())

@@ -11,6 +11,7 @@ from pytest_ledger.evidence.traps import Trap, Traps
 from pytest_ledger.grading.names import bare
 from pytest_ledger.grading.proof import with_proof
 from pytest_ledger.ledger import Grade, Kind, Part
+from pytest_ledger.plural import how_many
 
 Counts = Mapping[str, int]
 
@@ -49,8 +50,8 @@ def _key(trap: Trap, counts: Counts) -> tuple[Grade, str]:
 def _not_in(trap: Trap, counts: Counts) -> tuple[Grade, str]:
     if lost := counts.get("lost_rows"):
         return Grade.QUERY_DEFECT, (
-            f"The list after {trap.subject} NOT IN holds a NULL for {_rows(lost)}, which then "
-            "cannot pass the test."
+            f"The list after {trap.subject} NOT IN holds a NULL for {how_many(lost, 'row')}, "
+            "which then cannot pass the test."
         )
     if "lost_rows" in counts or not counts["nulls"]:
         return Grade.CONFIRMED, "In today's data no NULL in the list after NOT IN loses a row."
@@ -65,14 +66,14 @@ def _date_bound(trap: Trap, counts: Counts) -> tuple[Grade, str]:
     if not (lost := counts["lost_rows"]):
         return Grade.CONFIRMED, f"{stops}; in today's data no row is later that day."
     grade = Grade.QUERY_DEFECT if trap.whole_day_meant else Grade.NOTED
-    return grade, f"{stops}, and leaves out {_rows(lost)} later that day."
+    return grade, f"{stops}, and leaves out {how_many(lost, 'row')} later that day."
 
 
 def _division(trap: Trap, counts: Counts) -> tuple[Grade, str]:
     truncated, zero = counts["truncated_rows"], counts["zero_rows"]
     if not truncated:
         return Grade.CONFIRMED, f"In today's data {trap.subject} loses no fraction."
-    note = f"{trap.subject} divides integers and drops the fraction in {_rows(truncated)}"
+    note = f"{trap.subject} divides integers and drops the fraction in {how_many(truncated, 'row')}"
     if trap.scaled_after:
         return Grade.QUERY_DEFECT, f"{note}, before it is scaled or rounded."
     if zero and not trap.scaled_before:
@@ -81,8 +82,9 @@ def _division(trap: Trap, counts: Counts) -> tuple[Grade, str]:
 
 
 def _outer_filter(trap: Trap, counts: Counts) -> tuple[Grade, str]:
+    removed = how_many(counts["removed_rows"], "row")
     return Grade.NOTED, (
-        f"WHERE tests {trap.optional}, which removes {_rows(counts['removed_rows'])} "
+        f"WHERE tests {trap.optional}, which removes {removed} "
         f"of {trap.kept} that the outer join had kept. Move the test into ON to keep them."
     )
 
@@ -90,10 +92,6 @@ def _outer_filter(trap: Trap, counts: Counts) -> tuple[Grade, str]:
 def _limit_tie(trap: Trap, counts: Counts) -> tuple[Grade, str]:
     cuts = "cuts through a tie, so the last row is arbitrary" if counts["ties"] else "cuts no tie"
     return Grade.NOTED, f"LIMIT {trap.limit} {cuts}."
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} {'row' if count == 1 else 'rows'}"
 
 
 _RULES: dict[str, Callable[[Trap, Counts], tuple[Grade, str]]] = {

@@ -19,7 +19,7 @@ def grade_values(row: RowEvidence) -> list[Part]:
     judge = row.judge
     if isinstance(judge, Unusable):
         return []
-    sensitive = {key.lower() for key, column in judge.columns.items() if column.sensitive}
+    sensitive = judge.sensitive_columns
     return [
         *(with_proof(_literal(each, sensitive), each.proof) for each in judge.literals),
         *(

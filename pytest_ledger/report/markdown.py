@@ -7,6 +7,7 @@ from pytest_ledger.grading.advice import what_to_do
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade, Part
+from pytest_ledger.plural import how_many
 from pytest_ledger.report.summary import rows_by_verdict
 from pytest_ledger.report.text import printable, shortened
 from pytest_ledger.report.wording import headline, label
@@ -32,7 +33,7 @@ def markdown(run: GradedRun) -> str:
         *_section(
             "What the model lacks",
             [
-                f"{_code(each.key)} in {_rows(len(each.evidence))}: "
+                f"{_code(each.key)} in {how_many(len(each.evidence), 'row')}: "
                 f"{_code(each.evidence[0]['note'])}"
                 for each in findings
             ],
@@ -73,11 +74,7 @@ def _section(title: str, entries: Sequence[str], limit: int) -> list[str]:
 
 def _places(rows: Sequence[GradedRow]) -> str:
     first = _code(label(rows[0]))
-    return f"{first} and {_rows(len(rows) - 1)} more" if rows[1:] else first
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} {'row' if count == 1 else 'rows'}"
+    return f"{first} and {how_many(len(rows) - 1, 'row')} more" if rows[1:] else first
 
 
 def _code(text: str) -> str:

@@ -3,12 +3,13 @@
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import Grade
+from pytest_ledger.plural import how_many
 from pytest_ledger.report.summary import NOTHING_CHECKED, rows_by_verdict
 
 
 def headline(run: GradedRun) -> str:
     verdicts, total = rows_by_verdict(run), len(run.rows)
-    statements = f"{total:,} {'statement' if total == 1 else 'statements'}"
+    statements = how_many(total, "statement")
     if wrong := verdicts[Grade.QUERY_DEFECT]:
         return f"{wrong:,} of {statements} {'has' if wrong == 1 else 'have'} a defect"
     if run.checked_nothing:

@@ -11,7 +11,7 @@ from sqlglot.dialects.dialect import Dialects
 from sqlglot.errors import SqlglotError
 
 from pytest_ledger.semantic.names import Misfit, NameIndex
-from pytest_ledger.semantic.text import excerpt, some_of
+from pytest_ledger.semantic.text import edited, excerpt, some_of
 
 MAX_LENGTH = 100_000
 # Between them these read double quotes, backticks, `::` and `column:path`.
@@ -144,8 +144,4 @@ def _qualifier(column: exp.Column) -> str:
 
 
 def _edited(sql: str, edits: list[tuple[int, int, str]]) -> str:
-    pieces, position = [], 0
-    for start, end, text in sorted(set(edits)):
-        pieces += [sql[position:start], text]
-        position = end
-    return "".join([*pieces, sql[position:]]).strip().removesuffix(";")
+    return edited(sql, sorted(set(edits))).strip().removesuffix(";")

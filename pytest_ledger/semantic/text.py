@@ -49,6 +49,15 @@ def json_errors(path: Path, line: int = 1) -> Iterator[None]:
         ) from None
 
 
+def edited(text: str, edits: Iterable[tuple[int, int, str]], offset: int = 0) -> str:
+    """`text`, which stands at `offset` in the whole, with the edits made. They come in order."""
+    pieces, position = [], 0
+    for start, end, new in edits:
+        pieces += [text[position : start - offset], new]
+        position = end - offset
+    return "".join([*pieces, text[position:]])
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """The end of a message that names the nearest choice, or nothing when none is near."""
     from difflib import get_close_matches

@@ -2,6 +2,7 @@
 
 from pytest_ledger.analysis.claims import claims_of
 from pytest_ledger.analysis.relations import Reading
+from pytest_ledger.evidence.claims import SIDES
 from pytest_ledger.gathering.probes.inquiry import Json
 
 _NAMES = (
@@ -14,7 +15,6 @@ _NAMES = (
     "ordering",
     "limit",
 )
-_SIDES = ("sql_file", "against_sql_file")
 
 
 def gather_claims(generated: Reading | None, golden: Reading | None) -> Json:
@@ -31,10 +31,10 @@ def gather_claims(generated: Reading | None, golden: Reading | None) -> Json:
         "claims": claims,
         "unreadable": {
             key: None if side else "it could not be read within the model"
-            for key, side in zip(_SIDES, sides, strict=True)
+            for key, side in zip(SIDES, sides, strict=True)
         },
         "temporal_predicates": {
             key: side.temporal_predicates if side else None
-            for key, side in zip(_SIDES, sides, strict=True)
+            for key, side in zip(SIDES, sides, strict=True)
         },
     }

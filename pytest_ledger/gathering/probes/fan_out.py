@@ -26,6 +26,7 @@ from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
 from pytest_ledger.gathering.probes.prober import Answer
 from pytest_ledger.gathering.probes.rows import Rows
+from pytest_ledger.plural import how_many
 
 _NO_KEY = "In today's data no join repeats a row that {} reads, though no key prevents it."
 _BY_CHANCE = "it counts a many-to-many join, and only chance keeps {} rows apart in each group"
@@ -149,7 +150,7 @@ class _Measure:
         table, culprits = _name(path[-1]), self._culprits(path)
         names = list(dict.fromkeys(map(_name, culprits))) or ["a join"]
         through = " and ".join(names)
-        size = f"counts {rows:,} {table} {'row' if rows == 1 else 'rows'} {counted:,} times"
+        size = f"counts {how_many(rows, f'{table} row')} {counted:,} times"
         if repeats.may_mean_each_use(aggregate, measured, culprits):
             return self._outcome(
                 "undetermined", f"it {size}, through {through}, which may be meant"

@@ -82,8 +82,7 @@ class KeyJudge:
 
     def _is_ambiguous(self, meeting: Meeting, missing: list[tuple[Field, Field]]) -> bool:
         """Whether a number that several rows share is looked up, or grouped by, on its own."""
-        blocks = self.inquiry.reading.blocks
-        tested = fields_tested(each for block in blocks for each, _ in block.conditions)
+        tested = fields_tested(self.inquiry.reading.conditions)
         if not meeting.number or all(map(tested.issuperset, missing)):
             return False
         stem, answer = self.inquiry.cardinality(meeting.number)

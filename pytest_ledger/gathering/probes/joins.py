@@ -87,8 +87,8 @@ def _entry(
                 "right": right.name,
                 "unexamined": right.name,
             }
-    written = [each for each in join.conditions if span(each, inquiry.reading.text)]
-    nodes = written or [join.right.node]  # USING and NATURAL spell no condition out
+    is_written = any(span(each, inquiry.reading.text) for each in join.conditions)
+    nodes = join.conditions if is_written else [join.right.node]  # as with USING and NATURAL
     entry["proof"] = inquiry.proof(nodes, probes, note=judgement.note, fix=judgement.fix)
     if cardinality:
         entry["sides"] = cardinality.sides

@@ -14,6 +14,7 @@ from pytest_ledger.analysis.values import Comparison, Lookup, text_of
 from pytest_ledger.gathering.probes import near_miss, trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry
 from pytest_ledger.gathering.probes.value_search import LIST_CEILING, ValueSearch, value_key
+from pytest_ledger.plural import how_many
 
 LONG_LIST = 10  # a longer list of a wide column's values does not claim that each exists
 _LISTED = "one of the values the model lists"
@@ -73,7 +74,7 @@ class ValueJudge:
             if verdict == "noted" and (failure := self.inquiry.unanswered(probes)):
                 verdict, note = "unresolved", f"in no row, and as to a near miss, {failure}"
             return Verdict(verdict, tier, note, 0, near)
-        note = f"in {rows:,} {'row' if rows == 1 else 'rows'}"
+        note = f"in {how_many(rows, 'row')}"
         if self._is_missing_from_list(text, search):
             return Verdict("model_gap", tier, f"{note}, but not {_LISTED}", rows)
         return Verdict("confirmed", tier, note, rows)

@@ -9,6 +9,7 @@ from typing import Any
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.gathering.statements.options import SheetOptions, option
 from pytest_ledger.semantic.text import did_you_mean, excerpt, some_of
+from pytest_ledger.sources.grid import column_name
 
 Row = tuple[int, Sequence[Any]]  # its line and its cells
 
@@ -171,5 +172,4 @@ def _letters(label: str) -> str:
 
 def _letter(position: int) -> str:
     """A column's name in a spreadsheet."""
-    rest, last = divmod(position, 26)
-    return (_letter(rest - 1) if rest else "") + chr(ord("A") + last)
+    return column_name(position + 1)

@@ -256,12 +256,3 @@ class Editor:
 
 def _mostly(answers: Iterable[bool]) -> bool:
     return sum(1 if answer else -1 for answer in answers) > 0
-
-
-def edited(text: str, edits: Sequence[Edit], offset: int = 0) -> str:
-    """`text`, which stands at `offset` in the whole, with the edits made."""
-    pieces, position = [], 0
-    for start, end, new in edits:
-        pieces += [text[position : start - offset], new]
-        position = end - offset
-    return "".join([*pieces, text[position:]])

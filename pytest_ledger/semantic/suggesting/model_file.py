@@ -13,9 +13,10 @@ from pytest_ledger.semantic.agami.tree import find_tree
 from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.semantic.loading import load_model
 from pytest_ledger.semantic.model import Model
-from pytest_ledger.semantic.suggesting.editing import Editor, SharedEntry, edited
+from pytest_ledger.semantic.suggesting.editing import Editor, SharedEntry
 from pytest_ledger.semantic.suggesting.hunks import Lines
 from pytest_ledger.semantic.suggesting.suggestion import Addition, combined, extend
+from pytest_ledger.semantic.text import edited
 
 
 class ModelFile:

@@ -8,10 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pytest_ledger.checker import Checker as Checker
     from pytest_ledger.errors import LedgerError as LedgerError
-    from pytest_ledger.gathering.check import Checker as Checker
-    from pytest_ledger.gathering.settings import Settings as Settings
-    from pytest_ledger.gathering.statements import Statement as Statement
     from pytest_ledger.grading.outputs import update_run as update_run
     from pytest_ledger.grading.row import GradedRow as GradedRow
     from pytest_ledger.grading.run import GradedRun as GradedRun
@@ -22,9 +20,11 @@ if TYPE_CHECKING:
     from pytest_ledger.ledger import Kind as Kind
     from pytest_ledger.ledger import Ledger as Ledger
     from pytest_ledger.ledger import Part as Part
+    from pytest_ledger.settings import Settings as Settings
+    from pytest_ledger.statements import Statement as Statement
 
 _MODULES = {
-    "Checker": "gathering.check",
+    "Checker": "checker",
     "Finding": "ledger",
     "Grade": "ledger",
     "GradedRow": "grading.row",
@@ -33,8 +33,8 @@ _MODULES = {
     "Ledger": "ledger",
     "LedgerError": "errors",
     "Part": "ledger",
-    "Settings": "gathering.settings",
-    "Statement": "gathering.statements",
+    "Settings": "settings",
+    "Statement": "statements",
     "grade_row": "grading.run",
     "grade_run": "grading.run",
     "update_run": "grading.outputs",

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from pytest_ledger import Checker, Grade, Settings
-from pytest_ledger.gathering.statements import Statement
+from pytest_ledger.statements import Statement
 
 SUITES = Path(__file__).parent / "suites"
 CASES = Path(__file__).parent / "gathering" / "cases"

@@ -6,15 +6,15 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytest_ledger.gathering.check import Checker
-from pytest_ledger.gathering.settings import Settings
-from pytest_ledger.gathering.statements import Statement
+from pytest_ledger.checker import Checker
 from pytest_ledger.grading.outputs import announce
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade
 from pytest_ledger.options import CHECK_OPTIONS, DEFAULT_RUN_DIR
 from pytest_ledger.report.paragraph import paragraph
 from pytest_ledger.report.summary import summary
 from pytest_ledger.report.text import counted, printable
+from pytest_ledger.settings import Settings
+from pytest_ledger.statements import Statement
 
 MAX_PARAGRAPHS = 50
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.reading import UnlistedTablesError, read
-from pytest_ledger.analysis.relations import Reading, UnreadableError, source_of
-from pytest_ledger.analysis.scope import unlisted_columns
-from pytest_ledger.analysis.tables import Catalog
 from pytest_ledger.gathering.probes.inquiry import Json
 from pytest_ledger.gathering.probes.prober import Prober
-from pytest_ledger.gathering.statements.statement import NOT_COMPILED
+from pytest_ledger.sql.reading import UnlistedTablesError, read
+from pytest_ledger.sql.relations import Reading, UnreadableError, source_of
+from pytest_ledger.sql.scope import unlisted_columns
+from pytest_ledger.sql.tables import Catalog
+from pytest_ledger.statements.statement import NOT_COMPILED
 from pytest_ledger.warehouse import Refused, Result, guard
 from pytest_ledger.warehouse.failures import REASONS
 

@@ -6,11 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from pytest_ledger.analysis.mentions import Prose
-from pytest_ledger.analysis.metrics import Metrics
-from pytest_ledger.analysis.roles import Roles
-from pytest_ledger.analysis.scope import sensitive_outputs
-from pytest_ledger.analysis.tables import Catalog
 from pytest_ledger.gathering.admission import Attempt, attempt, why_unread
 from pytest_ledger.gathering.answers import answers_agree, number_in
 from pytest_ledger.gathering.probes.aggregates import gather_aggregates
@@ -23,6 +18,11 @@ from pytest_ledger.gathering.probes.traps import gather_traps
 from pytest_ledger.gathering.probes.values import gather_values
 from pytest_ledger.grading.outputs import render
 from pytest_ledger.semantic import Model
+from pytest_ledger.sql.mentions import Prose
+from pytest_ledger.sql.metrics import Metrics
+from pytest_ledger.sql.roles import Roles
+from pytest_ledger.sql.scope import sensitive_outputs
+from pytest_ledger.sql.tables import Catalog
 
 T = TypeVar("T")
 MASK = "[sensitive]"

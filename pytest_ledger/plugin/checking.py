@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from pytest_ledger.checker import Checker
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.gathering.check import Checker
-from pytest_ledger.gathering.settings import Settings
 from pytest_ledger.options import CHECK_OPTIONS
 from pytest_ledger.plugin.arguments import absolute
 from pytest_ledger.plugin.runs import Run
 from pytest_ledger.report.text import printable
+from pytest_ledger.settings import Settings
 
 
 def settings_of(config: pytest.Config, **overrides: str | Path | None) -> Settings:

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pytest
 
+from pytest_ledger.checker import Checker
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.gathering.check import Checker
-from pytest_ledger.gathering.statements import Statement
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.hooks import register_installed
 from pytest_ledger.ledger import Grade, Ledger, fails
 from pytest_ledger.plugin import FAIL_ON
 from pytest_ledger.plugin.checking import settings_of
 from pytest_ledger.report.paragraph import paragraph
+from pytest_ledger.statements import Statement
 
 
 class LedgerFixture:

@@ -7,7 +7,7 @@ import pytest
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.gathering.models import model_for
-from pytest_ledger.gathering.statements import read_statements
+from pytest_ledger.statements import read_statements
 from pytest_ledger.warehouse import open_warehouse
 from tests.semantic.test_dbt import LIBRARY
 

@@ -14,7 +14,7 @@ import pytest
 
 from pytest_ledger import Checker, LedgerError, Settings, Statement, grade_run
 from pytest_ledger.cli import main
-from pytest_ledger.gathering import run_directory
+from pytest_ledger.evidence import staging as run_directory
 from tests import engines
 from tests.checking import CASES, all_cases, build_duckdb, check, grades
 
@@ -198,7 +198,7 @@ def test_a_file_that_only_partly_fits_is_an_error(tmp_path):
     script = """
 import resource, sys
 from pathlib import Path
-from pytest_ledger.gathering.run_directory import staging
+from pytest_ledger.evidence.staging import staging
 with staging(Path(sys.argv[1])) as stage:
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
     stage.write_row(1, {"statement.csv": b"x" * 200})

@@ -1,9 +1,9 @@
 """`statement-prepare.json`: every aggregate of every scope, measured."""
 
-from pytest_ledger.analysis.aggregates import Aggregate, aggregates_in
 from pytest_ledger.gathering.probes.fan_out import measure_fan_out
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
 from pytest_ledger.gathering.probes.misuse import find_misuse
+from pytest_ledger.sql.aggregates import Aggregate, aggregates_in
 
 
 def gather_aggregates(inquiry: Inquiry) -> Json:

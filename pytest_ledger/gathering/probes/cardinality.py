@@ -8,14 +8,14 @@ from itertools import starmap
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.joins import Join
-from pytest_ledger.analysis.lineage import Path, routes
-from pytest_ledger.analysis.relations import Block, Reading, SetOperation, Source
-from pytest_ledger.analysis.roles import Meeting
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, is_unique
 from pytest_ledger.gathering.probes.prober import Answer
 from pytest_ledger.gathering.probes.rows import Rows
+from pytest_ledger.sql.joins import Join
+from pytest_ledger.sql.lineage import Path, routes
+from pytest_ledger.sql.relations import Block, Reading, SetOperation, Source
+from pytest_ledger.sql.roles import Meeting
 
 
 @dataclass

@@ -1,9 +1,9 @@
 """`claims.json`: where the person's statement and the AI's differ."""
 
-from pytest_ledger.analysis.claims import claims_of
-from pytest_ledger.analysis.relations import Reading
 from pytest_ledger.evidence.claims import SIDES
 from pytest_ledger.gathering.probes.inquiry import Json
+from pytest_ledger.sql.claims import claims_of
+from pytest_ledger.sql.relations import Reading
 
 _NAMES = (
     "tables",

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pytest_ledger.analysis.joins import Join, is_label, is_scaffold, is_spine, islands, uses_of
-from pytest_ledger.analysis.relations import Block, Source, sources_in, under
-from pytest_ledger.analysis.tables import Relationship, Table
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry
 from pytest_ledger.gathering.probes.judgement import Judgement, join_on
 from pytest_ledger.gathering.probes.rows import Rows
+from pytest_ledger.sql.joins import Join, is_label, is_scaffold, is_spine, islands, uses_of
+from pytest_ledger.sql.relations import Block, Source, sources_in, under
+from pytest_ledger.sql.tables import Relationship, Table
 
 
 def judge_cross_joins(inquiry: Inquiry, block: Block) -> Iterator[tuple[Join, Judgement]]:

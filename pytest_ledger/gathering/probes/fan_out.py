@@ -7,12 +7,17 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from pytest_ledger.analysis import repeats
-from pytest_ledger.analysis.aggregates import Aggregate
-from pytest_ledger.analysis.grain import measured_rows
-from pytest_ledger.analysis.joins import is_spine, islands
-from pytest_ledger.analysis.lineage import Path, leaves
-from pytest_ledger.analysis.relations import (
+from pytest_ledger.gathering.probes import trees
+from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
+from pytest_ledger.gathering.probes.prober import Answer
+from pytest_ledger.gathering.probes.rows import Rows
+from pytest_ledger.plural import how_many
+from pytest_ledger.sql import repeats
+from pytest_ledger.sql.aggregates import Aggregate
+from pytest_ledger.sql.grain import measured_rows
+from pytest_ledger.sql.joins import is_spine, islands
+from pytest_ledger.sql.lineage import Path, leaves
+from pytest_ledger.sql.relations import (
     Block,
     Source,
     UnreadableError,
@@ -20,13 +25,8 @@ from pytest_ledger.analysis.relations import (
     sources_in,
     under,
 )
-from pytest_ledger.analysis.syntax import number
-from pytest_ledger.analysis.tables import Table
-from pytest_ledger.gathering.probes import trees
-from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
-from pytest_ledger.gathering.probes.prober import Answer
-from pytest_ledger.gathering.probes.rows import Rows
-from pytest_ledger.plural import how_many
+from pytest_ledger.sql.syntax import number
+from pytest_ledger.sql.tables import Table
 
 _NO_KEY = "In today's data no join repeats a row that {} reads, though no key prevents it."
 _BY_CHANCE = "it counts a many-to-many join, and only chance keeps {} rows apart in each group"

@@ -7,14 +7,14 @@ from urllib.parse import quote
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.keys import Prover
-from pytest_ledger.analysis.metrics import Metrics
-from pytest_ledger.analysis.relations import Reading, Source
-from pytest_ledger.analysis.roles import Roles
-from pytest_ledger.analysis.syntax import span
-from pytest_ledger.analysis.tables import Key, Table
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.prober import Answer, Prober
+from pytest_ledger.sql.keys import Prover
+from pytest_ledger.sql.metrics import Metrics
+from pytest_ledger.sql.relations import Reading, Source
+from pytest_ledger.sql.roles import Roles
+from pytest_ledger.sql.syntax import span
+from pytest_ledger.sql.tables import Key, Table
 
 Json = dict[str, Any]
 MAX_STEM = 180  # file systems stop at 255 bytes

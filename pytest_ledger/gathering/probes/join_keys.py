@@ -6,10 +6,6 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.joins import Join
-from pytest_ledger.analysis.lineage import field_of, fields_in, fields_tested
-from pytest_ledger.analysis.roles import End, Meeting, Pair, Standing, stored_sides
-from pytest_ledger.analysis.tables import Field, Kind, Relationship
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, is_unique
 from pytest_ledger.gathering.probes.judgement import Judgement, condition
@@ -17,6 +13,10 @@ from pytest_ledger.gathering.probes.overlap import dropped_rows, overlap
 from pytest_ledger.gathering.probes.prober import Answer
 from pytest_ledger.gathering.probes.rows import Rows
 from pytest_ledger.gathering.probes.undeclared_joins import UndeclaredJoin
+from pytest_ledger.sql.joins import Join
+from pytest_ledger.sql.lineage import field_of, fields_in, fields_tested
+from pytest_ledger.sql.roles import End, Meeting, Pair, Standing, stored_sides
+from pytest_ledger.sql.tables import Field, Kind, Relationship
 
 _SOUND = {
     Standing.FOLLOWS: "{} follows from the model: both sides hold the same key.",

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from pytest_ledger.analysis.joins import Join, joins_in
-from pytest_ledger.analysis.roles import Standing
-from pytest_ledger.analysis.syntax import span
-from pytest_ledger.analysis.tables import Field
 from pytest_ledger.gathering.probes.cardinality import Cardinality, measure_cardinality
 from pytest_ledger.gathering.probes.cross_joins import judge_cross_joins
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
 from pytest_ledger.gathering.probes.join_keys import KeyJudge
 from pytest_ledger.gathering.probes.judgement import Judgement
+from pytest_ledger.sql.joins import Join, joins_in
+from pytest_ledger.sql.roles import Standing
+from pytest_ledger.sql.syntax import span
+from pytest_ledger.sql.tables import Field
 
 
 def gather_joins(inquiry: Inquiry) -> Json:

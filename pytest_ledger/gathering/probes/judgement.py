@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from pytest_ledger.analysis.roles import Meeting
-from pytest_ledger.analysis.tables import Field, Relationship, Table
 from pytest_ledger.gathering.probes.inquiry import Json
 from pytest_ledger.gathering.probes.overlap import Overlap
 from pytest_ledger.gathering.probes.prober import Answer
+from pytest_ledger.sql.roles import Meeting
+from pytest_ledger.sql.tables import Field, Relationship, Table
 
 
 @dataclass

@@ -1,9 +1,9 @@
 """`mentions.json`: the model's words about what a statement reads."""
 
-from pytest_ledger.analysis.mentions import Prose, quoted_values
-from pytest_ledger.analysis.relations import Reading, source_of
-from pytest_ledger.analysis.tables import Field, Table
 from pytest_ledger.gathering.probes.inquiry import Json
+from pytest_ledger.sql.mentions import Prose, quoted_values
+from pytest_ledger.sql.relations import Reading, source_of
+from pytest_ledger.sql.tables import Field, Table
 
 
 def gather_mentions(reading: Reading, prose: Prose) -> Json:

@@ -7,22 +7,22 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.aggregates import Aggregate
-from pytest_ledger.analysis.grain import measured_rows
-from pytest_ledger.analysis.lineage import Path, leaves, seen_from
-from pytest_ledger.analysis.measures import (
+from pytest_ledger.gathering.probes import trees
+from pytest_ledger.gathering.probes.fan_out import contributes, group_columns
+from pytest_ledger.gathering.probes.inquiry import Inquiry
+from pytest_ledger.gathering.probes.rows import Rows
+from pytest_ledger.sql.aggregates import Aggregate
+from pytest_ledger.sql.grain import measured_rows
+from pytest_ledger.sql.lineage import Path, leaves, seen_from
+from pytest_ledger.sql.measures import (
     Balance,
     balances,
     counts_zeros,
     may_merge_rows,
     misused_column,
 )
-from pytest_ledger.analysis.relations import Block, UnreadableError
-from pytest_ledger.analysis.syntax import is_constant, undress
-from pytest_ledger.gathering.probes import trees
-from pytest_ledger.gathering.probes.fan_out import contributes, group_columns
-from pytest_ledger.gathering.probes.inquiry import Inquiry
-from pytest_ledger.gathering.probes.rows import Rows
+from pytest_ledger.sql.relations import Block, UnreadableError
+from pytest_ledger.sql.syntax import is_constant, undress
 
 
 @dataclass

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.lineage import fields_in, fingerprint
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry
 from pytest_ledger.gathering.probes.prober import Answer
+from pytest_ledger.sql.lineage import fields_in, fingerprint
 
 Side = Sequence[exp.Expr]  # expressions over the fields of one stored table
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.default_filters import conditions_along, implies, touches
-from pytest_ledger.analysis.lineage import field_of, fields_in, inline, routes, seen_from
-from pytest_ledger.analysis.metrics import as_metric, is_measure
-from pytest_ledger.analysis.relations import Block, Source
-from pytest_ledger.analysis.syntax import unwrap
-from pytest_ledger.analysis.tables import Table, identifier
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
 from pytest_ledger.gathering.probes.rows import Rows
+from pytest_ledger.sql.default_filters import conditions_along, implies, touches
+from pytest_ledger.sql.lineage import field_of, fields_in, inline, routes, seen_from
+from pytest_ledger.sql.metrics import as_metric, is_measure
+from pytest_ledger.sql.relations import Block, Source
+from pytest_ledger.sql.syntax import unwrap
+from pytest_ledger.sql.tables import Table, identifier
 
 _WORST_FIRST = ("omitted", "undetermined", "applied")
 

@@ -8,8 +8,10 @@ from typing import Self
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.lineage import Path
-from pytest_ledger.analysis.relations import (
+from pytest_ledger.gathering.probes import trees
+from pytest_ledger.gathering.probes.inquiry import Inquiry
+from pytest_ledger.sql.lineage import Path
+from pytest_ledger.sql.relations import (
     Block,
     SetOperation,
     Source,
@@ -17,9 +19,7 @@ from pytest_ledger.analysis.relations import (
     source_of,
     sources_in,
 )
-from pytest_ledger.analysis.tables import Table, identifier
-from pytest_ledger.gathering.probes import trees
-from pytest_ledger.gathering.probes.inquiry import Inquiry
+from pytest_ledger.sql.tables import Table, identifier
 
 _NUMBERS_WITHOUT_ORDER = ("duckdb", "sqlite", "postgres", "mysql", "bigquery", "trino", "presto")
 

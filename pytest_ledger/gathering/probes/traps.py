@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from pytest_ledger.analysis import traps
-from pytest_ledger.analysis.lineage import field_of, inline
-from pytest_ledger.analysis.relations import Block, Source, names_of, source_of
-from pytest_ledger.analysis.syntax import is_constant, unwrap
-from pytest_ledger.analysis.tables import Kind
 from pytest_ledger.gathering.probes import trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json, is_unique, spell
 from pytest_ledger.gathering.probes.rows import Rows, with_ctes
+from pytest_ledger.sql import traps
+from pytest_ledger.sql.lineage import field_of, inline
+from pytest_ledger.sql.relations import Block, Source, names_of, source_of
+from pytest_ledger.sql.syntax import is_constant, unwrap
+from pytest_ledger.sql.tables import Kind
 
 ROUNDING_ERROR = "0.000001"
 

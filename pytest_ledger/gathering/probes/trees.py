@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.lineage import field_of
-from pytest_ledger.analysis.tables import identifier
+from pytest_ledger.sql.lineage import field_of
+from pytest_ledger.sql.tables import identifier
 
 
 def name(column: str, table: str | None = None) -> exp.Column:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from pytest_ledger.analysis import naming
-from pytest_ledger.analysis.joins import Join
-from pytest_ledger.analysis.roles import Meeting, Standing, share_a_name, stored_sides
-from pytest_ledger.analysis.tables import Field, Kind
 from pytest_ledger.gathering.probes.inquiry import Inquiry, is_unique, spell
 from pytest_ledger.gathering.probes.judgement import Judgement, join_on
 from pytest_ledger.gathering.probes.overlap import Overlap, dropped_rows, overlap
+from pytest_ledger.sql import naming
+from pytest_ledger.sql.joins import Join
+from pytest_ledger.sql.roles import Meeting, Standing, share_a_name, stored_sides
+from pytest_ledger.sql.tables import Field, Kind
 
 # The share of keys that must resolve. Small integers overlap by accident, so they need more, and
 # against the model's word it takes all.

@@ -9,12 +9,12 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.lineage import fingerprint
-from pytest_ledger.analysis.tables import Kind
-from pytest_ledger.analysis.values import Comparison, Lookup, text_of
 from pytest_ledger.gathering.probes import near_miss, trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry
 from pytest_ledger.gathering.probes.prober import Answer
+from pytest_ledger.sql.lineage import fingerprint
+from pytest_ledger.sql.tables import Kind
+from pytest_ledger.sql.values import Comparison, Lookup, text_of
 from pytest_ledger.warehouse import Result
 
 LIST_CEILING = 25

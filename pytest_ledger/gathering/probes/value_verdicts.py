@@ -9,12 +9,12 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.tables import Kind
-from pytest_ledger.analysis.values import Comparison, Lookup, text_of
 from pytest_ledger.gathering.probes import near_miss, trees
 from pytest_ledger.gathering.probes.inquiry import Inquiry
 from pytest_ledger.gathering.probes.value_search import LIST_CEILING, ValueSearch, value_key
 from pytest_ledger.plural import how_many
+from pytest_ledger.sql.tables import Kind
+from pytest_ledger.sql.values import Comparison, Lookup, text_of
 
 LONG_LIST = 10  # a longer list of a wide column's values does not claim that each exists
 _LISTED = "one of the values the model lists"

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from pytest_ledger.analysis.tables import Field
-from pytest_ledger.analysis.values import Comparison, comparisons, text_of
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
 from pytest_ledger.gathering.probes.value_search import LIST_CEILING
 from pytest_ledger.gathering.probes.value_verdicts import ValueJudge, judge_label
+from pytest_ledger.sql.tables import Field
+from pytest_ledger.sql.values import Comparison, comparisons, text_of
 
 _BEST_FIRST = ("confirmed", "model_gap", "unresolved", "noted", "query_defect")
 

@@ -1,0 +1,216 @@
+"""A check from end to end: statements in, a graded run directory out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self, TypeVar
+
+from pluggy import HookRelay
+from pydantic_core import to_json
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.evidence.fit import QuestionFit
+from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER
+from pytest_ledger.evidence.staging import staging
+from pytest_ledger.gathering.models import model_for
+from pytest_ledger.gathering.probes.inquiry import Json
+from pytest_ledger.gathering.probes.prober import Prober
+from pytest_ledger.gathering.row import GatheredRow, Gatherer
+from pytest_ledger.grading.outputs import render, write_run
+from pytest_ledger.grading.run import GradedRun, grade_run
+from pytest_ledger.grading.status import record_statuses
+from pytest_ledger.hooks import installed_hooks
+from pytest_ledger.options import DEFAULT_RUN_DIR
+from pytest_ledger.semantic.text import SURROGATE, did_you_mean
+from pytest_ledger.settings import Settings
+from pytest_ledger.statements import Statement, read_statements
+from pytest_ledger.warehouse import open_warehouse
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+MAX_THREADS = 4
+
+
+@dataclass(frozen=True)
+class _Job:
+    statement: Statement
+    line: Json  # of rows.jsonl, so far
+    fit: Json | None = None
+
+
+class Checker:
+    """An open warehouse and its model. Use it in a `with` block."""
+
+    def __init__(self, settings: Settings, hooks: HookRelay | None = None) -> None:
+        self.settings = settings
+        self.hooks = hooks or installed_hooks()
+        self.warehouse = open_warehouse(str(settings.db), time_limit=settings.time_limit)
+        try:
+            self.model, self.notices = model_for(
+                Path(settings.model) if settings.model else None, self.warehouse
+            )
+        except BaseException:
+            self.warehouse.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.warehouse.close()
+
+    def read(self, paths: Sequence[str | Path]) -> list[Statement]:
+        """The statements in files, folders, sheets or a dbt target/ folder."""
+        return read_statements(
+            list(map(Path, paths)), dialect=self.warehouse.dialect, options=self.settings.sheets
+        )
+
+    def check(
+        self,
+        statements: Sequence[Statement],
+        run_dir: str | Path = DEFAULT_RUN_DIR,
+        *,
+        with_claims: bool = False,
+        progress: Progress | None = None,
+    ) -> GradedRun:
+        """Replace the run directory's evidence with these statements', and grade it."""
+        run_dir = Path(run_dir)
+        _refuse_own_output(statements, run_dir)
+        lines = self._lines(statements)
+        jobs = [
+            _Job(each, line, self._fit(each)) for each, line in zip(statements, lines, strict=True)
+        ]
+        prober = Prober(self.warehouse)
+        with staging(run_dir) as stage:
+
+            def write(job: _Job, row: GatheredRow) -> bytes:
+                fit = {QuestionFit.FILE: render(job.fit)} if job.fit else {}
+                stage.write_row(job.statement.row, row.files | fit)
+                return to_json(job.line | row.comparison) + b"\n"
+
+            written = []
+            for line in self._gather(jobs, prober, write):
+                written.append(line)
+                if progress:
+                    progress(len(written), len(jobs))
+            stage.commit(b"".join(written))
+            run = grade_run(run_dir, with_claims=with_claims, hooks=self.hooks)
+            record_statuses(run)
+            write_run(run, run.rows.values())
+        if prober.connection_lost:
+            raise LedgerError(
+                f"The connection to {self.warehouse.label} was lost, so the parts that were "
+                f"still to be checked are unresolved in {run_dir}."
+            )
+        return run
+
+    def plan(self, statements: Sequence[Statement]) -> Iterator[tuple[Statement, list[str]]]:
+        """Each statement with the queries it would add to a check. None is sent."""
+        jobs = [_Job(*pair) for pair in zip(statements, self._lines(statements), strict=True)]
+        seen: set[str] = set()
+        prober = Prober(self.warehouse, dry_run=True)
+        for job, row in self._gather(jobs, prober, lambda job, row: (job, row)):
+            own = (job.statement.sql, job.statement.ai_statement)
+            yield (
+                job.statement,
+                [q for q in dict.fromkeys(row.queries) if q in own or q not in seen],
+            )
+            seen.update(row.queries)
+
+    def _gather(
+        self, jobs: Sequence[_Job], prober: Prober, finish: Callable[[_Job, GatheredRow], T]
+    ) -> Iterator[T]:
+        gatherer = Gatherer(self.model, prober, self.settings.tolerance)
+
+        def work(job: _Job) -> T:
+            statement = job.statement
+            row = gatherer.gather(statement.sql, statement.ai_statement, job.line.get("expected"))
+            return finish(job, row)
+
+        # An engine runs one row's query while Python plans another's.
+        with ThreadPoolExecutor(min(self.warehouse.concurrency, MAX_THREADS)) as pool:
+            try:
+                yield from pool.map(work, jobs)
+            except BaseException:
+                pool.shutdown(wait=False, cancel_futures=True)
+                prober.stop()
+                raise
+
+    def _lines(self, statements: Sequence[Statement]) -> list[Json]:
+        citations = self._citations(statements)
+        lines = []
+        for each in statements:
+            texts = (each.sql, each.question, each.ai_statement, each.words, each.fit_reason)
+            if any(text and SURROGATE.search(text) for text in texts):
+                raise LedgerError(
+                    f"Row {each.row} holds half of a surrogate pair, which is not text."
+                )
+            line: Json = {"row": each.row, "question": each.question, "statement": each.sql}
+            optional = {
+                key: getattr(each, key) for key in ("expected", "words", "name", "file", "line")
+            }
+            line |= {key: value for key, value in optional.items() if value is not None}
+            if citation := citations.get(each.row):
+                line |= {"expected": citation.pop("value"), "citation": citation}
+            lines.append(line)
+        return lines
+
+    def _citations(self, statements: Sequence[Statement]) -> dict[int, Json]:
+        """The published fact behind each `fact:` expected value, by row."""
+        citing = [(each, each.expected) for each in statements if isinstance(each.expected, str)]
+        if not citing:
+            return {}
+        if self.settings.facts is None:
+            raise LedgerError(
+                f"Row {citing[0][0].row} expects {citing[0][1]}: name the build that holds it "
+                "with --facts (in pytest, --ledger-facts)."
+            )
+        from pytest_ledger.sources.citations import read_citations
+
+        facts, found = read_citations(Path(self.settings.facts)), {}
+        for statement, expected in citing:
+            record = expected.removeprefix("fact:")
+            if record not in facts:
+                raise LedgerError(
+                    f"Row {statement.row} expects {expected}, which {self.settings.facts} does "
+                    f"not hold{did_you_mean(record, facts)}"
+                )
+            found[statement.row] = asdict(facts[record])
+        return found
+
+    def _fit(self, statement: Statement) -> Json | None:
+        """Never assumed: a question that nobody has judged leaves the fit open."""
+        question = (statement.question or "").strip()
+        if not question:
+            return {"fit": "no_question", "reason": None}
+        if statement.fit in ("plausible", "doubtful"):
+            return {"fit": statement.fit, "reason": statement.fit_reason}
+        try:
+            reading = self.hooks.pytest_ledger_judge_fit(question=question, statement=statement.sql)
+        except Exception as error:
+            raise LedgerError(
+                f"pytest_ledger_judge_fit raised {error!r} on row {statement.row}."
+            ) from error
+        match reading:
+            case None:
+                return None
+            case ("plausible" | "doubtful" as fit, str() | None as reason):
+                return {"fit": fit, "reason": reason}
+            case _:
+                raise LedgerError(
+                    "pytest_ledger_judge_fit must return ('plausible', reason), "
+                    "('doubtful', reason) or None."
+                )
+
+
+def _refuse_own_output(statements: Sequence[Statement], run_dir: Path) -> None:
+    run = run_dir.resolve()
+    for file in {statement.file for statement in statements if statement.file}:
+        path = Path(file).resolve()
+        if path == run / LINES_FILE or path.is_relative_to(run / ROWS_FOLDER):
+            raise LedgerError(
+                f"{file} would be replaced by this check: name another run directory."
+            )

@@ -1,7 +1,0 @@
-"""Reading statements from the files people keep them in."""
-
-from pytest_ledger.gathering.statements.options import SheetOptions
-from pytest_ledger.gathering.statements.reading import read_statements
-from pytest_ledger.gathering.statements.statement import Statement
-
-__all__ = ["SheetOptions", "Statement", "read_statements"]

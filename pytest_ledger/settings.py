@@ -1,0 +1,43 @@
+"""What a check can be told, beyond its statements and its warehouse."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.statements.options import SheetOptions
+
+
+@dataclass(frozen=True)
+class Settings:
+    db: str | Path = field(repr=False)  # a URL may hold a password
+    model: str | Path | None = None  # None reads one from the warehouse
+    facts: str | Path | None = None  # a build, for `fact:` expected values
+    tolerance: float = 0.01
+    time_limit: float = 30.0  # seconds, for each query
+    sheets: SheetOptions = field(default_factory=SheetOptions)
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        """From the values of CHECK_OPTIONS by name, None for one that was not given."""
+        given = {name.replace("-", "_"): v for name, v in options.items() if v is not None}
+        for name in ("db", "model", "facts"):
+            if given.get(name) == "":  # as from a variable that is not set
+                raise LedgerError(f"--{name} (in pytest, --ledger-{name}) is empty.")
+            if name in given:
+                given[name] = os.path.expanduser(given[name])  # a shell leaves `--db=~/x` as it is
+        sheets = {each.name: given.pop(each.name, None) for each in fields(SheetOptions)}
+        return cls(**given, sheets=SheetOptions(**sheets))
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.tolerance < 1:
+            raise LedgerError(
+                f"The tolerance is a fraction, such as 0.01 for 1%, not {self.tolerance:g}."
+            )
+        if not 0 < self.time_limit < math.inf:
+            raise LedgerError(
+                f"The time limit is a number of seconds above 0, not {self.time_limit:g}."
+            )

@@ -1,0 +1,166 @@
+"""Where sqlglot's tree differs from what the engine reads, make it say what the engine reads."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from pytest_ledger.sql.tables import Catalog, identifier
+
+_HAVE_JSON_ARROWS = ("duckdb", "mysql", "postgres", "sqlite")
+_TAKES_A_LAMBDA = re.compile("transform|apply|filter|reduce", re.IGNORECASE)
+_NAME_THEIR_OUTPUT = (exp.Count, exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Round, exp.Coalesce)
+_SUSPECTS = (exp.Dot, exp.Lambda, exp.Values, exp.From, exp.With, exp.Select, exp.Table, exp.Unnest)
+_GIVES_ONE_COLUMN = re.compile("unnest|array_elements|object_keys|split_to_table", re.IGNORECASE)
+_JSON_EACH = ("key", "value", "type", "atom", "id", "parent", "fullkey", "path")
+
+
+def repair(query: exp.Expr, catalog: Catalog) -> None:
+    """Rewrite in place, before names are qualified."""
+    pending = [query]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, _SUSPECTS):
+            node = _repaired(node, query, catalog)
+        pending += node.iter_expressions()
+
+
+def _repaired(node: exp.Expr, query: exp.Expr, catalog: Catalog) -> exp.Expr:
+    """Mend one node, and return what now stands in its place."""
+    if isinstance(node, exp.Dot) and _is_method_call(node, catalog):
+        return node.replace(_as_function(node, catalog))
+    if isinstance(node, exp.Lambda) and _is_json_arrow(node, catalog):
+        key, document = node.this.sql(catalog.dialect), node.expressions[0].sql(catalog.dialect)
+        return node.replace(_read_again(f"({document} -> {key})", node, catalog))
+    if isinstance(node, exp.From) and _reads_dual(node, catalog):
+        node.pop()
+    elif isinstance(node, exp.Values) and catalog.engine in ("postgres", "sqlite"):
+        _number_columns(node)
+    elif isinstance(node, exp.With) and catalog.engine == "sqlite":
+        node.set("recursive", node.recursive or any(map(_reads_itself, node.expressions)))
+    elif isinstance(node, exp.Select) and catalog.engine == "postgres":
+        _name_outputs(node, query)
+    elif isinstance(node, exp.Table | exp.Unnest):
+        _name_function_columns(node, query, catalog)
+    return node
+
+
+def restore(query: exp.Expr, catalog: Catalog) -> None:
+    """Once names are qualified, take out what the engine would not accept in a probe."""
+    if catalog.engine == "sqlite":
+        for source in query.find_all(exp.Values, exp.Table):
+            if alias := source.args.get("alias"):
+                alias.set("columns", None)
+
+
+def _is_method_call(node: exp.Dot, catalog: Catalog) -> bool:
+    """`email.upper()` is parsed like `schema.upper()`, with no column in it."""
+    if not isinstance(node.expression, exp.Anonymous):
+        return False
+    parts = list(node.this.dfs())
+    if not all(isinstance(part, exp.Dot | exp.Identifier) for part in parts):
+        return True
+    if catalog.engine != "duckdb" or node.this.name.lower() in ("main", "pg_catalog"):
+        return False
+    return not node.expression.expressions or _may_name_a_value(parts, node.root(), catalog)
+
+
+def _may_name_a_value(parts: Sequence[exp.Expr], query: exp.Expr, catalog: Catalog) -> bool:
+    known: set[str] = set()
+    for node in query.dfs():
+        if isinstance(node, exp.Unnest | exp.Values | exp.Explode):
+            return True
+        if isinstance(node, exp.Table):
+            if not isinstance(node.this, exp.Identifier):
+                return True
+            stored = catalog.stored(node.db, node.name)
+            known.update([node.name], stored.columns if stored else ())
+        elif isinstance(node, exp.Identifier) and not isinstance(node.parent, exp.Dot):
+            known.add(node.name)
+    return not {name.lower() for name in known}.isdisjoint(part.name.lower() for part in parts)
+
+
+def _as_function(call: exp.Dot, catalog: Catalog) -> exp.Expr:
+    method = call.expression
+    arguments = ", ".join(each.sql(catalog.dialect) for each in (call.this, *method.expressions))
+    return _read_again(f"{method.name}({arguments})", call, catalog)
+
+
+def _is_json_arrow(node: exp.Lambda, catalog: Catalog) -> bool:
+    """`f(doc -> 'key')` is parsed as a function of `doc`."""
+    caller = node.parent
+    name = caller.name if isinstance(caller, exp.Anonymous) else type(caller).__name__
+    is_first = caller is not None and next(caller.iter_expressions()) is node
+    is_lambda = bool(_TAKES_A_LAMBDA.search(name)) and not is_first
+    return catalog.engine in _HAVE_JSON_ARROWS and len(node.expressions) == 1 and not is_lambda
+
+
+def _read_again(sql: str, original: exp.Expr, catalog: Catalog) -> exp.Expr:
+    """Parse a rewording of `original`, keeping each name's place in the statement."""
+    places = {n.name.lower(): n.meta for n in original.dfs() if n.meta_get("start") is not None}
+    parameters, outer = set(), original.find_ancestor(exp.Lambda)
+    while outer:
+        parameters |= {parameter.name for parameter in outer.expressions}
+        outer = outer.find_ancestor(exp.Lambda)
+    parsed: exp.Expr = exp.maybe_parse(sql, dialect=catalog.dialect)
+    for node in list(parsed.dfs()):
+        if node.meta_get("start") is not None:
+            place = places.get(node.name.lower(), {})
+            node.meta.update(start=place.get("start"), end=place.get("end"))
+    for column in list(parsed.find_all(exp.Column)):
+        if column.parts[0].name in parameters:
+            column.replace(column.to_dot(include_dots=False))
+    return parsed
+
+
+def _reads_dual(clause: exp.From, catalog: Catalog) -> bool:
+    table = clause.this
+    if not isinstance(table, exp.Table) or table.name.lower() != "dual" or table.db:
+        return False
+    is_cte = any(cte.alias.lower() == "dual" for cte in clause.root().find_all(exp.CTE))
+    built_in = catalog.engine in ("mysql", "snowflake")
+    alone = clause.parent is not None and not clause.parent.args.get("joins")
+    return built_in and alone and not is_cte and not catalog.stored(None, table.name)
+
+
+def _number_columns(values: exp.Values) -> None:
+    alias = values.args.get("alias")
+    if alias and not alias.columns:
+        places = range(1, len(values.expressions[0].expressions) + 1)
+        alias.set("columns", [identifier(f"column{place}") for place in places])
+
+
+def _name_function_columns(source: exp.Expr, query: exp.Expr, catalog: Catalog) -> None:
+    """Without its columns, a bare name in a subquery could as well be the outer query's."""
+    call = source if isinstance(source, exp.Unnest) else source.this
+    if not isinstance(call, exp.Func) or source.alias_column_names:
+        return
+    function, alias = call.name if isinstance(call, exp.Anonymous) else call.key, source.alias
+    if catalog.engine == "sqlite" and function.lower() in ("json_each", "json_tree"):
+        names: Sequence[str] = _JSON_EACH
+    elif catalog.engine == "postgres" and alias and _GIVES_ONE_COLUMN.search(function):
+        uses = {c.table for c in query.find_all(exp.Column) if alias in (c.table, c.name)}
+        if uses != {""}:  # the alias must stand for the value itself
+            return
+        names = [alias]
+    else:
+        return
+    columns = [exp.to_identifier(name) for name in names]
+    source.set("alias", exp.TableAlias(this=exp.to_identifier(alias or function), columns=columns))
+
+
+def _reads_itself(cte: exp.CTE) -> bool:
+    tables = (table for table in cte.this.find_all(exp.Table) if not table.db)
+    return isinstance(cte.this, exp.Union) and any(t.name == cte.alias for t in tables)
+
+
+def _name_outputs(select: exp.Select, query: exp.Expr) -> None:
+    """PostgreSQL calls a bare `COUNT(*)` `count`, and a statement may go on to use that name."""
+    for output in list(select.expressions):
+        if isinstance(output, _NAME_THEIR_OUTPUT) and any(
+            column.name.lower() == output.key for column in query.find_all(exp.Column)
+        ):
+            output.replace(alias := exp.Alias(alias=identifier(output.key)))
+            alias.set("this", output)

@@ -1,0 +1,238 @@
+"""The model's tables matched to the warehouse's, so that every name is resolved once."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Protocol
+
+from sqlglot import Dialect, exp
+from sqlglot.dialects.dialect import NormalizationStrategy
+from sqlglot.errors import SqlglotError
+
+from pytest_ledger.semantic import model as semantic
+from pytest_ledger.sql.syntax import unwrap, walk_own
+
+
+class StoredTable(Protocol):
+    """A table as the warehouse's catalog describes it."""
+
+    @property
+    def schema(self) -> str | None: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def columns(self) -> Mapping[str, str]: ...
+    @property
+    def on_search_path(self) -> bool: ...
+
+
+class Kind(Enum):
+    TIMESTAMP = auto()
+    DATE = auto()
+    BOOLEAN = auto()
+    INTEGER = auto()
+    NUMBER = auto()
+    TEXT = auto()
+    OTHER = auto()
+
+
+_TYPE_NAMES = {
+    Kind.TIMESTAMP: r"(timestamp|(small)?datetime)",
+    Kind.DATE: r"date\b",
+    Kind.BOOLEAN: r"(bool|tinyint\(1\))",
+    Kind.INTEGER: r"(u?(tiny|small|medium|big|huge)?int(eger|\d*)\b|long\b|number\(\d+, ?0)",
+    Kind.NUMBER: r"(dec|num|bignum|double|float|real|money)",
+    Kind.TEXT: r"(n?(var)?char|(tiny|medium|long|ci)?text|string|enum|bpchar|uuid|$)",
+}
+
+
+def kind_of(type_name: str) -> Kind:
+    """The family of an engine's type. A column with no type, as SQLite allows, is text."""
+    name = type_name.lower()
+    if not name.endswith("]"):
+        for kind, pattern in _TYPE_NAMES.items():
+            if re.match(pattern, name):
+                return kind
+    return Kind.OTHER
+
+
+class Shared:
+    """Hangs on syntax nodes, and stays the same object when they are copied."""
+
+    def __deepcopy__(self, memo: object) -> Shared:
+        return self
+
+
+@dataclass(eq=False)
+class Field(Shared):
+    """A column of a stored table."""
+
+    table: Table = field(repr=False)
+    name: str  # as a statement names it once normalised
+    spelling: str  # as the model spells it
+    kind: Kind
+    declared: semantic.Column | None  # None is out of scope
+
+    def __str__(self) -> str:
+        return f"{self.table.name}.{self.spelling}"
+
+    def node(self) -> exp.Column:
+        """The column as `table.column`, knowing which field it is."""
+        column = exp.Column(this=identifier(self.name), table=identifier(self.table.stored.name))
+        column.meta["field"] = self
+        return column
+
+    @property
+    def sensitive(self) -> bool:
+        return self.declared is not None and self.declared.sensitive
+
+    @property
+    def temporal(self) -> bool:
+        return self.kind in (Kind.DATE, Kind.TIMESTAMP)
+
+    @property
+    def aggregation(self) -> str | None:
+        return self.declared.aggregation if self.declared else None
+
+    @property
+    def is_key(self) -> bool:
+        return (self,) in self.table.keys
+
+
+Key = tuple[Field, ...]
+
+
+@dataclass(eq=False)
+class Table(Shared):
+    """A stored table that the model lists."""
+
+    name: str
+    stored: StoredTable
+    declared: semantic.Table
+    fields: dict[str, Field] = field(default_factory=dict)
+    keys: list[Key] = field(default_factory=list)
+
+    def node(self) -> exp.Table:
+        schema = None if self.stored.on_search_path else self.stored.schema
+        return exp.Table(this=identifier(self.stored.name), db=schema and identifier(schema))
+
+    def field_named(self, name: str) -> Field | None:
+        """The field the model means by `name`: an exact match, else one in another case."""
+        if name in self.fields:
+            return self.fields[name]
+        return next((f for f in self.fields.values() if f.name.lower() == name.lower()), None)
+
+
+@dataclass(frozen=True)
+class Relationship:
+    pairs: tuple[tuple[Field, Field], ...]  # each from the referring side to the referred
+    cardinality: str
+
+
+def identifier(name: str) -> exp.Identifier:
+    return exp.Identifier(this=name, quoted=True)
+
+
+class Catalog:
+    """What the model and the warehouse say about tables, columns and their references."""
+
+    def __init__(self, model: semantic.Model, stored: Iterable[StoredTable], dialect: str) -> None:
+        self.model, self.engine = model, dialect
+        self.dialect = Dialect.get_or_raise(dialect)
+        if self.dialect.normalization_strategy is NormalizationStrategy.CASE_SENSITIVE:
+            # MySQL, for one, tells tables apart by case but not columns.
+            self.dialect = type(self.dialect)(normalization_strategy="case_insensitive")
+        self._stored: dict[str, list[StoredTable]] = defaultdict(list)
+        for table in stored:
+            self._stored[table.name.lower()].append(table)
+        self.tables: dict[str, Table] = {}
+        for name, declared in model.tables.items():
+            self._add_table(name, declared)
+        self._listed = {id(table.stored): table for table in self.tables.values()}
+        self._by_folded_name = {name.lower(): table for name, table in self.tables.items()}
+        self._between: dict[frozenset[Table], list[Relationship]] = defaultdict(list)
+        self._targets: dict[Field, list[Field]] = defaultdict(list)
+        self._referred_to: set[Field] = set()
+        for relationship in model.relationships:
+            self._add_relationship(relationship)
+
+    def stored(self, schema: str | None, name: str) -> StoredTable | None:
+        """The warehouse's table of that name, preferring an exact match on the search path."""
+        candidates = self._stored.get(name.lower(), [])
+        if schema:
+            candidates = [t for t in candidates if (t.schema or schema).lower() == schema.lower()]
+        return min(candidates, key=lambda t: (not t.on_search_path, t.name != name), default=None)
+
+    def listed(self, stored: StoredTable) -> Table | None:
+        return self._listed.get(id(stored))
+
+    def field_at(self, path: str) -> Field | None:
+        """The field the model calls `table.column`, unless the warehouse lacks it."""
+        table, _, column = path.rpartition(".")
+        return self.tables[table].field_named(column) if table in self.tables else None
+
+    def between(self, left: Table, right: Table) -> list[Relationship]:
+        return self._between.get(frozenset((left, right)), [])
+
+    def targets(self, source: Field) -> list[Field]:
+        """The columns that `source` is declared to refer to, directly or not, nearest first."""
+        found = list(self._targets.get(source, []))
+        for target in found:
+            found += (further for further in self._targets.get(target, []) if further not in found)
+        return found
+
+    def is_target(self, target: Field) -> bool:
+        return target in self._referred_to
+
+    def expression(self, sql: str, table: Table | None = None) -> exp.Expr | None:
+        """A metric or a filter of the model with its columns bound, if the warehouse has them."""
+        try:
+            tree = exp.Paren(this=exp.maybe_parse(sql, dialect=self.dialect))
+        except SqlglotError:
+            return None
+        for column in [node for node in walk_own(tree) if isinstance(node, exp.Column)]:
+            qualifier = ".".join(part.name for part in column.parts[:-1]).lower()
+            owner = table or self._by_folded_name.get(qualifier)
+            found = owner.field_named(column.name) if owner else None
+            if found is None:
+                return None
+            column.replace(found.node())
+        return unwrap(tree)
+
+    def _add_table(self, name: str, declared: semantic.Table) -> None:
+        schema = declared.schema_name
+        stored = self.stored(schema, name.removeprefix(f"{schema}."))
+        if stored is None:
+            return
+        table = self.tables[name] = Table(name, stored, declared)
+        spellings = {spelling.lower(): spelling for spelling in declared.columns}
+        for column, type_name in stored.columns.items():
+            exact = column in declared.columns
+            spelling = column if exact else spellings.get(column.lower(), column)
+            facts = declared.columns.get(spelling)
+            kind = kind_of(type_name)
+            if facts and facts.type and kind in (Kind.TEXT, Kind.OTHER):
+                kind = kind_of(facts.type)  # some engines keep dates as text
+            normal = self.dialect.normalize_identifier(identifier(column)).name
+            table.fields[normal] = Field(table, normal, spelling, kind, facts)
+        for names in filter(None, [declared.key, *declared.unique]):
+            key = tuple(found for name in names if (found := table.field_named(name)))
+            if len(key) == len(names):
+                table.keys.append(key)
+
+    def _add_relationship(self, declared: semantic.Relationship) -> None:
+        pairs = []
+        for from_path, to_path in zip(declared.source, declared.target, strict=True):
+            source, target = self.field_at(from_path), self.field_at(to_path)
+            if source is None or target is None:
+                return
+            pairs.append((source, target))
+        tables = frozenset((pairs[0][0].table, pairs[0][1].table))
+        self._between[tables].append(Relationship(tuple(pairs), declared.cardinality))
+        for source, target in pairs:
+            self._targets[source].append(target)
+            self._referred_to.add(target)

@@ -1,7 +1,0 @@
-from pytest_ledger.gathering.statements import SheetOptions, read_statements
-
-
-def read(path, text=None, dialect="duckdb", **options):
-    if text is not None:
-        path.write_bytes(text.encode())
-    return read_statements([path], dialect=dialect, options=SheetOptions(**options))

@@ -16,6 +16,7 @@ class Statement:
     name: str | None = None  # selects the row with -k, and matches it between runs
     file: str | None = None
     line: int | None = None  # of the first character of `sql`, or of its record, in `file`
+    definition: bool = False  # the query of a view, a table, an INSERT or a dbt model
 
 
 NOT_COMPILED = "-- dbt has not compiled this model"

@@ -24,9 +24,9 @@ from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.grading.status import record_statuses
 from pytest_ledger.hooks import installed_hooks
 from pytest_ledger.options import DEFAULT_RUN_DIR
-from pytest_ledger.semantic.text import SURROGATE, did_you_mean
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement, read_statements
+from pytest_ledger.text import SURROGATE, did_you_mean
 from pytest_ledger.warehouse import open_warehouse
 
 T = TypeVar("T")

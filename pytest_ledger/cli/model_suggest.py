@@ -14,7 +14,7 @@ from pytest_ledger.ledger import Kind
 from pytest_ledger.report.text import counted, printable
 from pytest_ledger.semantic.fragments import known_dialect
 from pytest_ledger.semantic.suggesting import ModelFile, Row, Standing, Suggestion, suggest
-from pytest_ledger.semantic.text import some_of
+from pytest_ledger.text import some_of
 
 
 def suggest_changes(args: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ from sqlglot.dialects.dialect import Dialects
 from sqlglot.errors import SqlglotError
 
 from pytest_ledger.semantic.names import Misfit, NameIndex
-from pytest_ledger.semantic.text import edited, excerpt, some_of
+from pytest_ledger.text import edited, excerpt, some_of
 
 MAX_LENGTH = 100_000
 # Between them these read double quotes, backticks, `::` and `column:path`.

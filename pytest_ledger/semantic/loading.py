@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.semantic.model import Column, Example, Metric, Model, Relationship, Table
 from pytest_ledger.semantic.names import Misfit, NameIndex
-from pytest_ledger.semantic.text import did_you_mean, excerpt
+from pytest_ledger.text import did_you_mean, excerpt
 
 if TYPE_CHECKING:
     from pytest_ledger.semantic.yaml_file import YamlFile

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from pytest_ledger.semantic.model import Model, Relationship
-from pytest_ledger.semantic.text import did_you_mean, excerpt, some_of
+from pytest_ledger.text import did_you_mean, excerpt, some_of
 
 
 class Misfit(Exception):

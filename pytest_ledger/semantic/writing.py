@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pytest_ledger.semantic.model import Model
-from pytest_ledger.semantic.text import SURROGATE
+from pytest_ledger.text import SURROGATE
 
 Place = tuple[str, ...]
 WIDTH = 100

@@ -3,9 +3,9 @@
 MEGABYTE = 2**20
 
 FILE_BYTES = 256 * MEGABYTE  # a publisher's file, a download, or what an archive unpacks to
-YAML_BYTES = 32 * MEGABYTE
+YAML_BYTES = 32_000_000
 YAML_DEPTH = 64
-YAML_VALUES = 5_000_000  # with every alias expanded
+YAML_VALUES = 5_000_000  # that aliases stand for
 GRID_CELLS = 20_000_000  # in a workbook or a page, up to each row's last filled cell
 LAST_ROW = 50_000_000
 RECORDS = 500_000

@@ -15,9 +15,10 @@ from pytest_ledger.sources.parsers.delimited import DelimitedGrid
 from pytest_ledger.sources.problems import InvalidPackage, Problem
 from pytest_ledger.sources.records import Record, RecordReader
 from pytest_ledger.sources.spec import KEYS, Spec
-from pytest_ledger.sources.validation import suggestion, validated
+from pytest_ledger.sources.validation import validated
 from pytest_ledger.sources.yaml_files import parse_yaml, read_yaml_text
 from pytest_ledger.sources.years import Year, check_year_is_held, default_year
+from pytest_ledger.text import did_you_mean
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def _read_records(path: Path, spec: Spec, grids: list[Grid], year: Year) -> list
         given = year.pick("sheet_name", record_set.sheet_name, record_set.sheet_name_by_year)
         name = year.text(given or "")
         if name not in by_name:
-            hint = suggestion(name, list(by_name)) or f" (there are: {list(by_name)[:20]})"
+            hint = did_you_mean(name, by_name) or f" (there are: {list(by_name)[:20]})"
             problems.append(Problem("missing_sheet", f"there is no sheet {name!r}{hint}", name))
             continue
         reader = RecordReader(record_set, by_name[name], year)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from pytest_ledger.sources.problems import InvalidPackage, Problem
+from pytest_ledger.text import did_you_mean
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -26,18 +27,11 @@ def validated(
         raise InvalidPackage(path, (_problem(detail, keys) for detail in details)) from None
 
 
-def suggestion(name: str, known: Sequence[str]) -> str:
-    from difflib import get_close_matches
-
-    close = get_close_matches(name[:100], known, n=1)
-    return f"; did you mean {close[0]!r}?" if close else ""
-
-
 def _problem(detail: "ErrorDetails", keys: Sequence[str]) -> Problem:
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in detail["loc"])
     where = "".join(steps).removeprefix(".")
     if detail["type"] == "extra_forbidden":
-        hint = suggestion(str(detail["loc"][-1]), keys)
+        hint = did_you_mean(str(detail["loc"][-1]), keys)
         return Problem("unknown_key", f"{where} is not a key of this format{hint}")
     if detail["type"] == "missing":
         return Problem("missing_key", f"{where} is missing")

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.semantic.text import excerpt
 from pytest_ledger.statements.options import SheetOptions, option
+from pytest_ledger.text import excerpt
 
 _BLANKS = frozenset({"", "n/a", "na", "nan", "none", "null", "tbd", "?"})
 _MAX_LENGTH = 100

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.semantic.text import did_you_mean, excerpt, some_of
 from pytest_ledger.sources.grid import column_name
 from pytest_ledger.statements.options import SheetOptions, option
+from pytest_ledger.text import did_you_mean, excerpt, some_of
 
 Row = tuple[int, Sequence[Any]]  # its line and its cells
 

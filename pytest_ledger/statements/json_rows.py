@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.semantic.text import excerpt, json_errors
 from pytest_ledger.statements.options import SheetOptions
 from pytest_ledger.statements.records import Record, from_records
 from pytest_ledger.statements.statement import Statement
+from pytest_ledger.text import excerpt, json_errors
 
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
 _FIELDS = (

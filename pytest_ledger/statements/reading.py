@@ -11,9 +11,9 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.staging import MARKER
 from pytest_ledger.files import as_text
 from pytest_ledger.semantic.dbt.manifest import find_manifest
-from pytest_ledger.semantic.text import MEGABYTE, did_you_mean, read_text
 from pytest_ledger.statements.options import SheetOptions
 from pytest_ledger.statements.statement import UNNUMBERED, Statement
+from pytest_ledger.text import MEGABYTE, did_you_mean, read_text
 
 MAX_BYTES = 100 * MEGABYTE
 _NO_OPTIONS = SheetOptions()

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.semantic.text import SURROGATE, did_you_mean, excerpt
 from pytest_ledger.statements.expected import ExpectedValues
 from pytest_ledger.statements.options import SheetOptions
 from pytest_ledger.statements.statement import UNNUMBERED, Statement
+from pytest_ledger.text import SURROGATE, did_you_mean, excerpt
 
 FITS = ("plausible", "doubtful", "no_question")
 Record = tuple[int, Mapping[str, Any]]  # its line, and its fields under our names

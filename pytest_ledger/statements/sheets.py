@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.semantic.text import some_of
 from pytest_ledger.statements.headers import (
     ROWS_SEARCHED,
     Header,
@@ -21,6 +20,7 @@ from pytest_ledger.statements.headers import (
 from pytest_ledger.statements.options import SheetOptions, option
 from pytest_ledger.statements.records import Record, from_records
 from pytest_ledger.statements.statement import Statement
+from pytest_ledger.text import some_of
 
 _DELIMITERS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;]*(?=\n)')

@@ -8,8 +8,8 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.semantic.text import MEGABYTE, check_size, some_of
 from pytest_ledger.statements.headers import Row
+from pytest_ledger.text import MEGABYTE, check_size, some_of
 
 MAX_UNPACKED = 200 * MEGABYTE
 MAX_CELLS = 20_000_000

@@ -174,17 +174,17 @@ def test_yaml_anchors_and_merge_keys():
 
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 BAD_YAML = {
-    "a: 1\na: 2": "line 2: the key 'a' is given twice",
-    "a:\n\tb: 1": "line 2.*plain spaces",
-    "a: &a [*a]": "names no anchor",
+    "a: 1\na: 2": "f:2: 'a' is given twice",
+    "a:\n\tb: 1": "f:2: .*spaces, not tabs",
+    "a: &a [*a]": "no anchor &a",
     "a: 1\n---\nb: 2": "second YAML document",
-    "a: {[1]: 2}": "must be plain text",
-    "<<: 1": "merges only mappings",
-    "a: \0": "unacceptable character",
+    "a: {[1]: 2}": "a key must be text",
+    "<<: 1": "only merge mappings",
+    "a: \0": "control character",
     "": "must hold a YAML mapping",
-    "a: " + "[" * 70 + "]" * 70: "nested deeper",
+    "a: " + "[" * 70 + "]" * 70: "nests deeper",
     "a: " + "[" * 100_000: "nest",
-    BOMB: "aliases expand past",
+    BOMB: "aliases repeat more",
 }
 
 

@@ -18,7 +18,7 @@ from pytest_ledger.semantic.fragments import (
 )
 from pytest_ledger.semantic.model import Column, Example, Metric, Model, Table
 from pytest_ledger.semantic.names import Misfit, fold
-from pytest_ledger.semantic.text import excerpt, some_of
+from pytest_ledger.text import excerpt, some_of
 
 End = tuple[str, list[str]]
 

@@ -12,7 +12,7 @@ from pytest_ledger.semantic.draft import Draft
 from pytest_ledger.semantic.fragments import parse_fragment
 from pytest_ledger.semantic.model import Unquoted, Value
 from pytest_ledger.semantic.names import Misfit, fold
-from pytest_ledger.semantic.text import excerpt, some_of
+from pytest_ledger.text import excerpt, some_of
 
 _TESTS = ("not_null", "unique", "unique_combination_of_columns", "accepted_values", "relationships")
 _JOINING = (exp.DPipe, exp.Concat, exp.ConcatWs, exp.Cast, exp.Paren, exp.Coalesce)

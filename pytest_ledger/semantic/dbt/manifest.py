@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.semantic.text import MEGABYTE, json_errors, read_text
+from pytest_ledger.text import MEGABYTE, json_errors, read_text
 
 MAX_BYTES = 1000 * MEGABYTE
 Node = dict[str, Any]

@@ -10,7 +10,7 @@ from pytest_ledger.semantic.draft import Draft
 from pytest_ledger.semantic.fragments import checked_metric, columns_of, identifier, substituted
 from pytest_ledger.semantic.model import Cardinality, Metric
 from pytest_ledger.semantic.names import Misfit
-from pytest_ledger.semantic.text import excerpt
+from pytest_ledger.text import excerpt
 
 _AGGREGATES = {
     "sum": "SUM({})",

@@ -7,7 +7,7 @@ from pytest_ledger.semantic.dbt.manifest import Manifest, Node, entries, read_ar
 from pytest_ledger.semantic.draft import Draft
 from pytest_ledger.semantic.model import Aggregation, Column, Table
 from pytest_ledger.semantic.names import Misfit, fold
-from pytest_ledger.semantic.text import some_of
+from pytest_ledger.text import some_of
 
 # From a schema and a table's name to its columns and their types, if the warehouse has it.
 ColumnLookup = Callable[[str | None, str], Mapping[str, str] | None]

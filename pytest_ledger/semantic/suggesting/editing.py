@@ -9,7 +9,7 @@ from pytest_ledger.semantic.model import Unquoted
 from pytest_ledger.semantic.suggesting.layout import Layout, Node
 from pytest_ledger.semantic.suggesting.suggestion import Addition
 from pytest_ledger.semantic.writing import Place, entry_lines, inline
-from pytest_ledger.semantic.yaml_file import NULLS
+from pytest_ledger.yaml_reader import NULLS
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _NEWLINE = re.compile(r"\r\n?|\n")

@@ -8,7 +8,7 @@ from sqlglot.errors import SqlglotError
 from pytest_ledger.semantic.names import Misfit
 from pytest_ledger.semantic.suggesting.current import Current
 from pytest_ledger.semantic.suggesting.suggestion import Addition, Row, Standing, Suggestion
-from pytest_ledger.semantic.text import excerpt
+from pytest_ledger.text import excerpt
 
 
 def suggest_examples(rows: Sequence[Row], current: Current) -> list[Suggestion]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 
 from pytest_ledger.semantic.suggesting.editing import Edit
-from pytest_ledger.semantic.text import edited
+from pytest_ledger.text import edited
 
 MARGIN = 6  # lines: the context, and room for difflib to place a repeated line its own way
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")

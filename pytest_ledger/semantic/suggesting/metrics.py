@@ -10,7 +10,7 @@ from pytest_ledger.semantic.fragments import checked_metric, parse_fragment
 from pytest_ledger.semantic.names import Misfit, fold
 from pytest_ledger.semantic.suggesting.current import Current
 from pytest_ledger.semantic.suggesting.suggestion import Gap, Standing, Suggestion, grouped, rows_of
-from pytest_ledger.semantic.text import excerpt, some_of
+from pytest_ledger.text import excerpt, some_of
 
 _NAME = re.compile(r"[^\W\d][\w -]{0,79}")
 _SAYS_NOTHING = re.compile(

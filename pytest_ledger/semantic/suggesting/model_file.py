@@ -16,7 +16,7 @@ from pytest_ledger.semantic.model import Model
 from pytest_ledger.semantic.suggesting.editing import Editor, SharedEntry
 from pytest_ledger.semantic.suggesting.hunks import Lines
 from pytest_ledger.semantic.suggesting.suggestion import Addition, combined, extend
-from pytest_ledger.semantic.text import edited
+from pytest_ledger.text import edited
 
 
 class ModelFile:

@@ -17,7 +17,7 @@ from pytest_ledger.semantic.suggesting.suggestion import (
     rows_of,
     to_column,
 )
-from pytest_ledger.semantic.text import excerpt, some_of
+from pytest_ledger.text import excerpt, some_of
 
 
 def suggest_values(gaps: list[Gap], rows: Sequence[Row], current: Current) -> list[Suggestion]:

@@ -16,7 +16,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources.grid import Grid, Value, number_or_text
 from pytest_ledger.sources.parsers import Source
 from pytest_ledger.sources.problems import Problem
-from pytest_ledger.sources.validation import suggestion
+from pytest_ledger.text import did_you_mean
 
 _DECIMAL_COMMA = re.compile(r"-?[0-9.]+,[0-9]+")
 
@@ -174,7 +174,7 @@ class _Selector:
 
     def _position(self, header: list[str], column: str) -> int:
         if header.count(column) != 1:
-            hint = "" if column in header else suggestion(column, header)
+            hint = "" if column in header else did_you_mean(column, header)
             raise LedgerError(
                 f"selected_rows names the column {column!r}, and the header of {self.name}"
                 f" ({header[:5]!r:.120}...) has {header.count(column)} of that name{hint}"

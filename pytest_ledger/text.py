@@ -1,0 +1,78 @@
+"""The text of a user's file, and the wording that messages about it share."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pytest_ledger.errors import LedgerError
+
+MEGABYTE = 1_000_000
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def check_size(path: Path, limit: int) -> None:
+    if path.stat().st_size > limit:
+        raise LedgerError(f"{path} is larger than the limit of {limit // MEGABYTE:,} MB")
+
+
+def read_text(path: Path, limit: int, *, newline: str | None = None) -> str:
+    """The file's text, with every line ending as `\\n` unless `newline` is empty."""
+    try:
+        check_size(path, limit)
+        with path.open(encoding="utf-8-sig", newline=newline) as file:
+            text = file.read()
+    except OSError as error:
+        raise LedgerError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise LedgerError(f"{path}:{line}: this is not UTF-8 text; save it as UTF-8") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise LedgerError(f"{path}:{line}: text holds no NUL bytes; save this as UTF-8")
+    return text
+
+
+@contextmanager
+def json_errors(path: Path, line: int = 1) -> Iterator[None]:
+    """Around the parsing of a value that starts on `line`."""
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        raise LedgerError(
+            f"{path}:{line}: this is not JSON: {error.msg.removesuffix(' at')} at line "
+            f"{error.lineno}, column {error.colno}"
+        ) from None
+    except (RecursionError, ValueError):
+        raise LedgerError(
+            f"{path}:{line}: this JSON nests too deeply or holds too long a number"
+        ) from None
+
+
+def edited(text: str, edits: Iterable[tuple[int, int, str]], offset: int = 0) -> str:
+    """`text`, which stands at `offset` in the whole, with the edits made. They come in order."""
+    pieces, position = [], 0
+    for start, end, new in edits:
+        pieces += [text[position : start - offset], new]
+        position = end - offset
+    return "".join([*pieces, text[position:]])
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The end of a message that names the nearest choice, or nothing when none is near."""
+    from difflib import get_close_matches
+
+    spellings = {choice.casefold(): choice for choice in choices}
+    near = get_close_matches(word[:200].casefold(), spellings, n=1)
+    return f"; did you mean {spellings[near[0]]!r}?" if near else ""
+
+
+def some_of(names: Collection[str], shown: int = 12) -> str:
+    listed = ", ".join(list(names)[:shown])
+    return listed if len(names) <= shown else f"{listed} and {len(names) - shown:,} more"
+
+
+def excerpt(value: object, length: int = 60) -> str:
+    text = " ".join(str(value).split("\n"))
+    return repr(text if len(text) <= length else f"{text[:length]}...")

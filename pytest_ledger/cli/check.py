@@ -10,9 +10,10 @@ from pytest_ledger.checker import Checker
 from pytest_ledger.grading.outputs import announce
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade
 from pytest_ledger.options import CHECK_OPTIONS, DEFAULT_RUN_DIR
+from pytest_ledger.plural import how_many
 from pytest_ledger.report.paragraph import paragraph
 from pytest_ledger.report.summary import summary
-from pytest_ledger.report.text import counted, printable
+from pytest_ledger.report.text import printable
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement
 
@@ -86,5 +87,7 @@ def _print_plan(checker: Checker, statements: Sequence[Statement]) -> None:
             print(*map(printable, lines), sep="\n", end="\n;\n" if "--" in lines[-1] else ";\n")
         print()
         total += len(queries)
-    print(f"-- Nothing was sent for {counted(len(statements), 'row')}. Queries planned: {total:,}.")
+    print(
+        f"-- Nothing was sent for {how_many(len(statements), 'row')}. Queries planned: {total:,}."
+    )
     print("-- A real run skips what a verified key proves, and follows up what it finds.")

@@ -6,6 +6,7 @@ from typing import Any
 
 from pytest_ledger.cli.store_options import add_ids, add_registry, registry_url, show
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.report.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         show({"findings": findings, "facts": facts})
     else:
-        lines = [_printable(line) for line in _lines(findings, facts)]
+        lines = [printable(line) for line in _lines(findings, facts)]
         print("\n".join(lines) or "The registry has no findings and no revised facts.")
     return 0
 
@@ -48,8 +49,3 @@ def _lines(findings: list[dict[str, Any]], facts: list[dict[str, Any]]) -> Itera
         for version in fact["versions"]:
             line = "  {as_of}  {value} {unit}  {file} ({sha256:.12}) {sheet}!{cell}  {build_id}"
             yield line.format_map(version)
-
-
-def _printable(line: str) -> str:
-    """A key is a user's text, and must not drive the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)

@@ -11,7 +11,8 @@ from pytest_ledger.evidence.run import require_run
 from pytest_ledger.files import locked
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.ledger import Kind
-from pytest_ledger.report.text import counted, printable
+from pytest_ledger.plural import how_many
+from pytest_ledger.report.text import printable
 from pytest_ledger.semantic.fragments import known_dialect
 from pytest_ledger.semantic.suggesting import ModelFile, Row, Standing, Suggestion, suggest
 from pytest_ledger.text import some_of
@@ -88,5 +89,5 @@ def _outcome(changes: int, args: argparse.Namespace) -> str:
     if not changes:
         return f"No change to propose for {args.model}."
     if args.write:
-        return f"Made {counted(changes, 'change')} to {args.model}. Check again to confirm them."
-    return f"{counted(changes, 'change')} proposed for {args.model}. Add --write to apply."
+        return f"Made {how_many(changes, 'change')} to {args.model}. Check again to confirm them."
+    return f"{how_many(changes, 'change')} proposed for {args.model}. Add --write to apply."

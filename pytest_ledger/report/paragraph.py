@@ -7,7 +7,8 @@ from pytest_ledger.evidence.row import read_statement
 from pytest_ledger.grading.advice import what_to_do
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Grade, Part
-from pytest_ledger.report.text import counted, printable, shortened
+from pytest_ledger.plural import how_many
+from pytest_ledger.report.text import printable, shortened
 
 MAX_LINES = 12
 MAX_LINE_LENGTH = 500
@@ -62,7 +63,7 @@ def _excerpt(statement: str, focus: int) -> list[str]:
     after = len(lines) - start - MAX_LINES
     shown = dedent("\n".join(lines[start : start + MAX_LINES]).expandtabs(4)).strip("\n")
     return [
-        *([f"... {counted(start, 'line')} above"] if start else []),
+        *([f"... {how_many(start, 'line')} above"] if start else []),
         *(shown.split("\n") if shown else []),
-        *([f"... {counted(after, 'line')} below"] if after > 0 else []),
+        *([f"... {how_many(after, 'line')} below"] if after > 0 else []),
     ]

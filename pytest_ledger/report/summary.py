@@ -6,7 +6,8 @@ from typing import Any
 
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade
-from pytest_ledger.report.text import counted, printable, shortened
+from pytest_ledger.plural import how_many
+from pytest_ledger.report.text import printable, shortened
 
 MAX_ENTRIES = 20
 MAX_ROWS_NAMED = 8
@@ -31,7 +32,7 @@ def summary(run: GradedRun, *, only: Shown | None = None, complete: bool = False
         "Noted": _parts(run, Grade.NOTED, only, complete),
         "Not read": run.problems,
     }
-    lines = [f"{counted(len(run.rows), 'row')}: {tally}"]
+    lines = [f"{how_many(len(run.rows), 'row')}: {tally}"]
     for title, entries in blocks.items():
         listed = entries if complete else entries[:MAX_ENTRIES]
         if listed:

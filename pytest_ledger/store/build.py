@@ -1,7 +1,6 @@
 """What every build has: an id, a QA verdict, and two lists of its files."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +17,9 @@ from pytest_ledger.sources.inventory import (
 )
 from pytest_ledger.sources.keys import key
 from pytest_ledger.sources.problems import Problem
-from pytest_ledger.store.database import DATABASE, as_json, writing
-from pytest_ledger.store.folders import files_under, new_folder
+from pytest_ledger.store.database import DATABASE, writing
+from pytest_ledger.store.folders import files_under, new_folder, write_json
+from pytest_ledger.store.mirror import mirror_files
 
 CRATE = "ro-crate-metadata.json"
 MIRROR_FOLDER = "mirror"
@@ -97,24 +97,9 @@ def write_report(draft: Path, name: str, report: dict[str, Any]) -> None:
     write_json(draft / "reports" / f"{name}.json", report)
 
 
-def write_json(path: Path, content: Any) -> None:
-    path.write_bytes(json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n")
-
-
-def write_jsonl(path: Path, rows: Iterable[Any]) -> None:
-    write_lines(path, map(as_json, rows))
-
-
-def write_lines(path: Path, lines: Iterable[str]) -> None:
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(f"{line}\n" for line in lines)
-
-
 def _own_files(folder: Path) -> set[str]:
     own = {INVENTORY, *read_inventory(folder).files}
     if (folder / MIRROR_FOLDER).is_dir():
-        from pytest_ledger.store.mirror import mirror_files
-
         own |= {f"{MIRROR_FOLDER}/{name}" for name in mirror_files(folder / MIRROR_FOLDER)}
     return own
 

@@ -1,14 +1,17 @@
 """Making an output folder so that it is always whole: the old one, or the new one."""
 
+import json
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import DRAFT_SUFFIX, locked
+from pytest_ledger.store.database import as_json
 
 Listing = Callable[[Path], set[str]]
 
@@ -50,6 +53,19 @@ def files_under(folder: Path) -> set[str]:
         for path in folder.rglob("*")
         if path.is_symlink() or not path.is_dir()
     }
+
+
+def write_json(path: Path, content: Any) -> None:
+    path.write_bytes(json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n")
+
+
+def write_jsonl(path: Path, rows: Iterable[Any]) -> None:
+    write_lines(path, map(as_json, rows))
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{line}\n" for line in lines)
 
 
 def _check_replaceable(out: Path, replaces: Listing | None, hint: str) -> None:

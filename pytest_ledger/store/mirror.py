@@ -10,9 +10,8 @@ from typing import Any
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources.inventory import INVENTORY, Checksum, read_inventory
-from pytest_ledger.store.build import write_json, write_jsonl
 from pytest_ledger.store.database import DATABASE, FORMAT_VERSION, TABLES
-from pytest_ledger.store.folders import new_folder
+from pytest_ledger.store.folders import new_folder, write_json, write_jsonl
 
 MIRROR_FORMAT = "ledger.mirror.v1"
 MANIFEST = "manifest.json"

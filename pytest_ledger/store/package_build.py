@@ -22,11 +22,10 @@ from pytest_ledger.store.build import (
     Subject,
     draft_build,
     finish,
-    write_jsonl,
-    write_lines,
     write_report,
 )
 from pytest_ledger.store.database import DATABASE, Database, as_json, storable, writing
+from pytest_ledger.store.folders import write_jsonl, write_lines
 
 _ALIGNMENT = (
     *("source_concept", "concept", "concept_relation", "legal_vintage", "period_type", "period"),

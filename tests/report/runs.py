@@ -1,6 +1,10 @@
 """Shared by the tests of reports."""
 
+from dataclasses import replace
+
+from pytest_ledger import Grade, Ledger, Part, grade_run
 from pytest_ledger.cli import main
+from tests.grading.rows import write_run
 
 
 def report(run, out):
@@ -14,3 +18,21 @@ def contents(folder):
         path: (path.is_file() and path.read_bytes(), path.stat().st_mtime_ns)
         for path in folder.rglob("*")
     }
+
+
+def defect(
+    part_id="join:a-b", weight=None, note="Wrong key.", grade=Grade.QUERY_DEFECT, **evidence
+):
+    if weight is not None:
+        evidence["size"] = {"says": f"The answer is off by {weight:.0%}.", "weight": weight}
+    return Part(part_id, grade, note, evidence)
+
+
+def run_with(directory, *rows):
+    """A run whose rows, given as (files, parts), have exactly these parts after `runs`."""
+    run = grade_run(write_run(directory, *(files for files, _ in rows)))
+    graded = {
+        number: replace(row, ledger=Ledger((row.ledger.parts[0], *parts)))
+        for (number, row), (_, parts) in zip(run.rows.items(), rows, strict=True)
+    }
+    return replace(run, rows=graded)

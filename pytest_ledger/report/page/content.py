@@ -4,14 +4,15 @@ import json
 from typing import Any
 
 from pytest_ledger.evidence.joins import JoinProbes
-from pytest_ledger.evidence.row import STATEMENT_FILE
 from pytest_ledger.evidence.run import RowLine
 from pytest_ledger.grading.advice import what_to_do
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import WEAKEST_FIRST, Finding, Grade, Part
 from pytest_ledger.report.page.diagram import diagrams
-from pytest_ledger.report.page.proofs import Proofs, own_text
+from pytest_ledger.report.page.proofs import Proofs
+from pytest_ledger.report.places import spans
+from pytest_ledger.report.row_files import statement_of
 from pytest_ledger.report.wording import source
 
 Json = dict[str, Any]
@@ -33,7 +34,7 @@ def run_content(run: GradedRun) -> Json:
 
 def _row(row: GradedRow) -> Json:
     line, parts = row.line, row.ledger.parts
-    sql = own_text(row.directory, STATEMENT_FILE) or line.statement or ""
+    sql = statement_of(row)
     labels = [part.id.partition(":")[2] for part in parts if part.family == "join"]
     plan = JoinProbes.read(row.directory) if labels else None
     if not isinstance(plan, JoinProbes) or plan.unreadable:
@@ -74,31 +75,11 @@ def _part(part: Part, sql: str, proofs: Proofs) -> Json:
     hidden = _SHOWN_ELSEWHERE | _COLUMN_VALUES
     evidence = {key: value for key, value in part.evidence.items() if key not in hidden}
     return content | {
-        "spans": _spans(part, sql),
+        "spans": spans(part, sql),
         "fix": what_to_do(part) if part.grade is Grade.QUERY_DEFECT else None,
         "facts": _facts(evidence | {"depends_on": list(part.depends_on)}),
         "prose": _prose(part),
     }
-
-
-def _spans(part: Part, sql: str) -> list[tuple[int, int]]:
-    """The part's own spans, or else the one place where its text stands in the statement."""
-    if isinstance(given := part.evidence.get("spans"), list):
-        spans = []
-        for span in given:
-            match span:
-                case [int(start), int(end)] if 0 <= start < end <= len(sql):
-                    spans.append((int(start), int(end)))
-        return spans
-    match part.family:
-        case "fan_out" | "aggregation" if "file" not in part.evidence:
-            text = part.id.partition(":")[2]
-        case "literal" if "literal" in part.evidence:
-            text = f"'{part.evidence['literal']}'"
-        case _:
-            text = str(part.evidence.get("predicate") or "")
-    start = sql.find(text)
-    return [(start, start + len(text))] if text and sql.count(text) == 1 else []
 
 
 def _prose(part: Part) -> list[tuple[str, str]]:

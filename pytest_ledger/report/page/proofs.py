@@ -1,16 +1,14 @@
 """The queries that prove a part, and the counts they gave. No value of a column gets through."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypedDict
 
-from pytest_ledger.evidence.base import read_bytes
 from pytest_ledger.evidence.joins import Join, JoinProbes
 from pytest_ledger.ledger import Part
+from pytest_ledger.report.row_files import own_text
 
-_FILE_NAME = re.compile(r"[^/\\:\x00\ud800-\udfff]+")
 _RESULTS = re.compile(r"(?i)(ai-)?statement|actual")  # the stems that hold a statement's own rows
 _COUNTS = re.compile(r"(\w+(?:,\w+)*)\r?\n(\d{1,20}(?:,\d{1,20})*)\s*", re.ASCII)
 _VALUE_COLUMN = "v"
@@ -19,14 +17,6 @@ _VALUE_COLUMN = "v"
 class Proof(TypedDict):
     sql: str | None
     counts: list[tuple[str, str]]
-
-
-def own_text(directory: Path, name: str) -> str | None:
-    """A file in the row itself. Names come from JSON, and a link may lead to any file."""
-    if not _FILE_NAME.fullmatch(name) or os.path.islink(f"{directory}/{name}"):
-        return None
-    data = read_bytes(directory, name)
-    return data.decode(errors="replace") if isinstance(data, bytes) else None
 
 
 class Proofs:

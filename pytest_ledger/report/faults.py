@@ -1,0 +1,65 @@
+"""Parts as a reader counts them: one fault for each thing that is wrong, the largest first."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pytest_ledger.grading.row import GradedRow
+from pytest_ledger.grading.run import GradedRun
+from pytest_ledger.ledger import Grade, Part
+
+# The ledger grades a join's condition, its keys and its row counts apart. They are one join.
+_OF_ONE_JOIN = ("join", "join_key", "cardinality")
+# Said of nearly every statement, right or wrong.
+_ROUTINE = ("dropped_rows", "values_declared", "citation")
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    row: GradedRow
+    parts: tuple[Part, ...]  # of one grade, the one that speaks for them first
+
+    @property
+    def part(self) -> Part:
+        return self.parts[0]
+
+
+def ranked(run: GradedRun, grade: Grade = Grade.QUERY_DEFECT) -> list[Fault]:
+    """The run's faults of one grade: the heaviest first, then those with no size, by row."""
+    found = [fault for row in run.rows.values() for fault in faults(row, grade)]
+    return sorted(found, key=lambda fault: -weight(fault.part))
+
+
+def faults(row: GradedRow, grade: Grade = Grade.QUERY_DEFECT) -> list[Fault]:
+    """One row's faults of one grade, in the same order."""
+    parts = [part for part in row.ledger.parts if part.grade is grade]
+    return [Fault(row, group) for group in grouped(parts)] if parts else []
+
+
+def grouped(parts: Iterable[Part]) -> list[tuple[Part, ...]]:
+    """Some parts of one row, with those that are one fault together, the heaviest first."""
+    groups: dict[tuple[Grade, str], list[Part]] = {}
+    for part in sorted(parts, key=lambda part: -weight(part)):
+        family, _, subject = part.id.partition(":")
+        key = f"join:{subject}" if family in _OF_ONE_JOIN else part.id
+        groups.setdefault((part.grade, key), []).append(part)
+    return [tuple(group) for group in groups.values()]
+
+
+def weight(part: Part) -> float:
+    """How far the part puts the answer off, from 0 to 1, or -1 when that was not measured."""
+    match part.evidence.get("size"):
+        case {"weight": int(found) | float(found)}:
+            return found
+    return -1
+
+
+def size_in_words(part: Part) -> str | None:
+    match part.evidence.get("size"):
+        case {"says": str(says)}:
+            return says
+    return None
+
+
+def is_routine(part: Part) -> bool:
+    """Whether a note is background, which a short report leaves out."""
+    return part.grade is Grade.NOTED and part.family in _ROUTINE and weight(part) < 0

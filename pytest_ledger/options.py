@@ -1,10 +1,18 @@
-"""The settings of a check: each is `--NAME` to `ledger check` and `--ledger-NAME` to pytest.
+"""The options of a check.
 
-Every pytest run reads this table, so it imports nothing.
+Each is `--NAME` to `ledger check`, `--ledger-NAME` to pytest, and `NAME` under `[tool.ledger]` in
+pyproject.toml. Every pytest run reads these tables, so they import nothing of ours.
 """
 
-# By name: what to type, its type, and its help.
-CHECK_OPTIONS: dict[str, tuple[str, type[str | float], str]] = {
+from typing import Any
+
+# What to type, its type, and its help. The type `bool` makes a flag, `list` an option that may be
+# repeated, and a tuple lists the choices.
+Option = tuple[str, type | tuple[str, ...], str]
+FAIL_ON = ("query_defect", "unresolved", "model_gap")
+
+# What to check, and how: these become `Settings`.
+CHECK_OPTIONS: dict[str, Option] = {
     "db": ("DB", str, "a DuckDB or SQLite file, a folder of CSV or Parquet files, or a URL"),
     "model": (
         "PATH",
@@ -23,4 +31,31 @@ CHECK_OPTIONS: dict[str, tuple[str, type[str | float], str]] = {
     "decimal": ("MARK", str, "point or comma: the decimal mark of expected values such as 1.200"),
     "percent": ("AS", str, "fraction or points: whether an expected 12 percent is 0.12 or 12"),
 }
+# What to make of the grades.
+RUN_OPTIONS: dict[str, Option] = {
+    "fail-on": (
+        "GRADE",
+        FAIL_ON,
+        "fail on this grade or a weaker one: query_defect (default), unresolved or model_gap",
+    ),
+    "with-claims": ("", bool, "also grade differences from an ai_statement"),
+}
+OPTIONS = CHECK_OPTIONS | RUN_OPTIONS
+PATH_OPTIONS = {
+    name
+    for name, (metavar, _, _) in OPTIONS.items()
+    if metavar in ("DB", "PATH", "FILE") or metavar.endswith("DIR")
+}
 DEFAULT_RUN_DIR = ".ledger/run"
+
+
+def declaration(name: str) -> dict[str, Any]:
+    """How argparse declares an option. One that is not given is None, so a file can supply it."""
+    metavar, kind, text = OPTIONS[name]
+    if kind is bool:
+        return {"action": "store_true", "default": None, "help": text}
+    if isinstance(kind, tuple):
+        return {"choices": kind, "metavar": metavar, "help": text}
+    if kind is list:
+        return {"action": "append", "metavar": metavar, "help": text}
+    return {"type": kind, "metavar": metavar, "help": text}

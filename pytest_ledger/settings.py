@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.statements.options import SheetOptions
+from pytest_ledger.options import PATH_OPTIONS
+from pytest_ledger.statements.options import SheetOptions, option
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,13 @@ class Settings:
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
         """From the values of CHECK_OPTIONS by name, None for one that was not given."""
-        given = {name.replace("-", "_"): v for name, v in options.items() if v is not None}
-        for name in ("db", "model", "facts"):
-            if given.get(name) == "":  # as from a variable that is not set
-                raise LedgerError(f"--{name} (in pytest, --ledger-{name}) is empty.")
-            if name in given:
-                given[name] = os.path.expanduser(given[name])  # a shell leaves `--db=~/x` as it is
+        given: dict[str, Any] = {
+            name.replace("-", "_"): option_path(name, value) if name in PATH_OPTIONS else value
+            for name, value in options.items()
+            if value is not None
+        }
+        if "db" not in given:
+            raise LedgerError(f"Name the warehouse with {option('db')}.")
         sheets = {each.name: given.pop(each.name, None) for each in fields(SheetOptions)}
         return cls(**given, sheets=SheetOptions(**sheets))
 
@@ -41,3 +43,9 @@ class Settings:
             raise LedgerError(
                 f"The time limit is a number of seconds above 0, not {self.time_limit:g}."
             )
+
+
+def option_path(name: str, text: str) -> str:
+    if not text:  # as from a variable that is not set
+        raise LedgerError(f"{option(name)} is empty.")
+    return os.path.expanduser(text)  # a shell leaves `--db=~/x` as it is

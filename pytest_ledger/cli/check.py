@@ -4,12 +4,18 @@ import argparse
 import sys
 import traceback
 from collections.abc import Sequence
-from pathlib import Path
 
 from pytest_ledger.checker import Checker
+from pytest_ledger.cli.check_options import (
+    add_options,
+    add_paths,
+    add_run_dir,
+    check_options,
+    fill_in,
+)
 from pytest_ledger.grading.outputs import announce
-from pytest_ledger.ledger import WEAKEST_FIRST, Grade
-from pytest_ledger.options import CHECK_OPTIONS, DEFAULT_RUN_DIR
+from pytest_ledger.ledger import Grade
+from pytest_ledger.options import OPTIONS
 from pytest_ledger.plural import how_many
 from pytest_ledger.report.paragraph import paragraph
 from pytest_ledger.report.summary import summary
@@ -22,36 +28,17 @@ MAX_PARAGRAPHS = 50
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example: ledger check queries/ --db shop.duckdb --model model.yaml"
-    add = parser.add_argument
-    add(
-        "paths",
-        type=Path,
-        nargs="+",
-        metavar="PATH",
-        help=".sql files, folders of them, JSONL, sheets, or a dbt target/ folder",
+    add_paths(parser)
+    add_options(parser, OPTIONS)
+    add_run_dir(parser, "where the evidence goes")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print the queries, and send and write nothing"
     )
-    for name, (metavar, kind, text) in CHECK_OPTIONS.items():
-        add(f"--{name}", type=kind, metavar=metavar, help=text, required=name == "db")
-    add(
-        "--run-dir",
-        type=Path,
-        default=DEFAULT_RUN_DIR,
-        metavar="DIR",
-        help="where the evidence goes (default: %(default)s)",
-    )
-    add(
-        "--fail-on",
-        choices=[str(grade) for grade in WEAKEST_FIRST[:-1]],
-        default=str(Grade.QUERY_DEFECT),
-        help="exit 1 on this grade or a weaker one (default: %(default)s)",
-    )
-    add("--with-claims", action="store_true", help="also grade differences from an ai_statement")
-    add("--dry-run", action="store_true", help="print the queries, and send and write nothing")
 
 
 def run(args: argparse.Namespace) -> int:
-    options = {name: getattr(args, name.replace("-", "_")) for name in CHECK_OPTIONS}
-    with Checker(Settings.from_options(options)) as checker:
+    fill_in(args)
+    with Checker(Settings.from_options(check_options(args))) as checker:
         statements = checker.read(args.paths)
         for notice in checker.notices:
             print(f"note: {printable(notice)}", file=sys.stderr)
@@ -60,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
             return 0
         progress = _show_progress if sys.stderr.isatty() else None
         graded = checker.check(
-            statements, args.run_dir, with_claims=args.with_claims, progress=progress
+            statements, args.run_dir, with_claims=bool(args.with_claims), progress=progress
         )
     announce(graded, checker.hooks)
     if crash := graded.crash:
@@ -69,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         print(paragraph(row, part), end="\n\n")
     print(summary(graded))
     print(f"\nQueries sent: {checker.warehouse.sent:,}. The evidence is in {args.run_dir}.")
-    return 0 if graded.passes(Grade(args.fail_on)) else 1
+    return 0 if graded.passes(Grade(args.fail_on or Grade.QUERY_DEFECT)) else 1
 
 
 def _show_progress(done: int, total: int) -> None:

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 import pytest
 
 from pytest_ledger import hooks
-from pytest_ledger.options import CHECK_OPTIONS
+from pytest_ledger.options import OPTIONS, declaration
 from pytest_ledger.plugin import arguments
 
 if TYPE_CHECKING:
     from pytest_ledger.plugin.fixture import LedgerFixture
 
-FAIL_ON = ("query_defect", "unresolved", "model_gap")
+INI_OPTIONS = ("db", "model", "fail-on")
 _LISTINGS = ("help", "showfixtures", "show_fixtures_per_test", "cacheshow")
 
 
@@ -42,19 +42,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="PATH",
         help="Check the statements in PATH against --ledger-db, then grade them. May be repeated.",
     )
-    for name, (metavar, kind, text) in CHECK_OPTIONS.items():
-        group.addoption(f"--ledger-{name}", type=kind, metavar=metavar, help=text)
-    for name in ("db", "model"):
-        parser.addini(f"ledger_{name}", CHECK_OPTIONS[name][2])
-    group.addoption("--ledger-html", metavar="FILE", help="Write the run's report page to FILE.")
     group.addoption(
-        "--ledger-with-claims",
+        "--ledger",
         action="store_true",
-        help="Also grade each row's claims.json, its comparison with an AI's statement.",
+        help="Check the paths that [tool.ledger] names in pyproject.toml.",
     )
-    fail_on = "Fail parts graded GRADE or weaker: query_defect (default), unresolved or model_gap."
-    group.addoption("--ledger-fail-on", choices=FAIL_ON, metavar="GRADE", help=fail_on)
-    parser.addini("ledger_fail_on", fail_on, default=FAIL_ON[0])
+    for name in OPTIONS:
+        group.addoption(f"--ledger-{name}", **declaration(name))
+    for name in INI_OPTIONS:
+        parser.addini(f"ledger_{name.replace('-', '_')}", OPTIONS[name][2])
+    group.addoption("--ledger-html", metavar="FILE", help="Write the run's report page to FILE.")
 
 
 @pytest.fixture
@@ -86,15 +83,12 @@ def pytest_configure(config: pytest.Config) -> None:
         if config.option.ledger_html:
             raise pytest.UsageError("--ledger-html needs --ledger-sql or --ledger-run-dir.")
         return
-    fail_on = config.option.ledger_fail_on or config.getini("ledger_fail_on")
-    if fail_on not in FAIL_ON:
-        raise pytest.UsageError(f"ledger_fail_on is {fail_on!r}; use one of {', '.join(FAIL_ON)}.")
     from pytest_ledger.plugin.activation import activate
 
-    activate(config, fail_on)
+    activate(config)
 
 
 def _is_asked_for(config: pytest.Config, options: Namespace) -> bool:
-    return bool(options.ledger_run_dir or options.ledger_sql) or any(
+    return bool(options.ledger or options.ledger_run_dir or options.ledger_sql) or any(
         arguments.pasted_id(config, argument) for argument in options.file_or_dir
     )

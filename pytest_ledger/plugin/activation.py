@@ -2,22 +2,35 @@
 
 import pytest
 
+from pytest_ledger.errors import LedgerError
 from pytest_ledger.ledger import Grade
 from pytest_ledger.options import DEFAULT_RUN_DIR
 from pytest_ledger.plugin.arguments import absolute, pasted_id
 from pytest_ledger.plugin.collection import Collection
 from pytest_ledger.plugin.fold import Fold
+from pytest_ledger.plugin.given import given_options
 from pytest_ledger.plugin.outcomes import Outcomes
 from pytest_ledger.plugin.reporting import Reporting
 from pytest_ledger.plugin.runs import Runs
 
 
-def activate(config: pytest.Config, fail_on: str) -> None:
+def activate(config: pytest.Config) -> None:
+    try:
+        given = given_options(config)
+    except LedgerError as error:
+        raise pytest.UsageError(str(error)) from None
+    fail_on = Grade(given["fail-on"] or Grade.QUERY_DEFECT)
+    config.option.ledger_with_claims = bool(given["with-claims"])
+    if config.option.ledger and not config.option.ledger_sql:
+        if not given["paths"]:
+            raise pytest.UsageError("--ledger needs `paths` under [tool.ledger] in pyproject.toml.")
+        config.option.ledger_sql = given["paths"]
     for name in ("run-dir", "sql"):
         if "" in config.getoption(f"--ledger-{name}"):  # as from a variable that is not set
             raise pytest.UsageError(f"--ledger-{name} is empty.")
     runs = Runs(config)
-    directories = config.option.ledger_run_dir or [DEFAULT_RUN_DIR] * bool(config.option.ledger_sql)
+    usual = [given["run-dir"] or DEFAULT_RUN_DIR] if config.option.ledger_sql else []
+    directories = config.option.ledger_run_dir or usual
     named = [runs.add(absolute(config, directory)) for directory in directories]
     if config.option.ledger_sql and len(set(named)) > 1:
         raise pytest.UsageError("--ledger-sql writes one run: name only one run directory.")
@@ -34,9 +47,9 @@ def activate(config: pytest.Config, fail_on: str) -> None:
 
     for grade in Grade:
         config.addinivalue_line("markers", f"{grade}: a part of a statement, graded {grade}")
-    plugins: list[object] = [runs, Collection(runs), Outcomes(Grade(fail_on))]
+    plugins: list[object] = [runs, Collection(runs), Outcomes(fail_on)]
     if not runs.in_worker:
-        fold = Fold(runs, Grade(fail_on))
+        fold = Fold(runs, fail_on)
         plugins += [fold, Reporting(runs, fold)]
         if config.option.ledger_sql:
             from pytest_ledger.plugin.checking import Checking

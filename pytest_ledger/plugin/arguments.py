@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-_PATH_OPTIONS = {f"--ledger-{name}" for name in ("run-dir", "sql", "db", "model", "facts", "html")}
+from pytest_ledger.options import PATH_OPTIONS
+
+_PATH_OPTIONS = {f"--ledger-{name}" for name in ("run-dir", "sql", "html", *PATH_OPTIONS)}
 
 _NODE_ID = r"(?s)(?:(.*?)[/\\])??rows[/\\]([0-9]{1,18})[/\\]?(?:::(.*))?"
 

@@ -1,33 +1,22 @@
 """`--ledger-sql`: gathering a run's evidence as the session starts."""
 
-import os
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from pytest_ledger.checker import Checker
-from pytest_ledger.errors import LedgerError
 from pytest_ledger.options import CHECK_OPTIONS
 from pytest_ledger.plugin.arguments import absolute
+from pytest_ledger.plugin.given import given_options
 from pytest_ledger.plugin.runs import Run
 from pytest_ledger.report.text import printable
 from pytest_ledger.settings import Settings
 
 
 def settings_of(config: pytest.Config, **overrides: str | Path | None) -> Settings:
-    """The overrides, else the command line, else the ini file, whose paths start from itself."""
-    given = {name: config.getoption(f"--ledger-{name}") for name in CHECK_OPTIONS}
-    for name in ("db", "model", "facts"):
-        value, base = given[name], config.invocation_params.dir
-        if value is None and name != "facts":
-            value = config.getini(f"ledger_{name}") or None
-            base = config.inipath.parent if config.inipath else base
-        is_path = value and "://" not in value and base != Path.cwd()
-        given[name] = str(base / os.path.expanduser(value)) if is_path else value
+    given = {name: value for name, value in given_options(config).items() if name in CHECK_OPTIONS}
     given |= {name: str(value) for name, value in overrides.items() if value is not None}
-    if given["db"] is None:
-        raise LedgerError("Name the warehouse with --ledger-db, or with ledger_db in the ini file.")
     return Settings.from_options(given)
 
 

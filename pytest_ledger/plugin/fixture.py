@@ -9,8 +9,9 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.hooks import register_installed
 from pytest_ledger.ledger import Grade, Ledger, fails
-from pytest_ledger.plugin import FAIL_ON
+from pytest_ledger.options import FAIL_ON
 from pytest_ledger.plugin.checking import settings_of
+from pytest_ledger.plugin.given import given_options
 from pytest_ledger.report.paragraph import paragraph
 from pytest_ledger.statements import Statement
 
@@ -39,7 +40,7 @@ class LedgerFixture:
     ) -> Ledger:
         """Fail on a defect, and by default on a part that could not be checked."""
         __tracebackhide__ = True
-        setting = self._config.option.ledger_fail_on or self._config.getini("ledger_fail_on")
+        setting = given_options(self._config)["fail-on"]
         if fail_on not in (None, *FAIL_ON):
             raise ValueError(f"fail_on is {fail_on!r}; use one of {', '.join(FAIL_ON)}.")
         bar = Grade(fail_on or (setting if setting == Grade.MODEL_GAP else Grade.UNRESOLVED))

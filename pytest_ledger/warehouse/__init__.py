@@ -3,12 +3,13 @@
 from pytest_ledger.warehouse import guard
 from pytest_ledger.warehouse.base import Result, Warehouse
 from pytest_ledger.warehouse.catalog import ForeignKey, TableInfo
-from pytest_ledger.warehouse.failures import Kind, QueryFailed, Refused, Rule
+from pytest_ledger.warehouse.failures import Cause, FailureKind, QueryFailed, Refused, Rule
 from pytest_ledger.warehouse.opening import open_warehouse
 
 __all__ = [
+    "Cause",
+    "FailureKind",
     "ForeignKey",
-    "Kind",
     "QueryFailed",
     "Refused",
     "Result",

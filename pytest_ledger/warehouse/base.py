@@ -11,7 +11,7 @@ from sqlglot import exp
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.warehouse import guard
 from pytest_ledger.warehouse.catalog import TableInfo
-from pytest_ledger.warehouse.failures import REASONS, Kind, QueryFailed
+from pytest_ledger.warehouse.failures import REASONS, Diagnosis, QueryFailed
 
 T = TypeVar("T")
 Rows = list[tuple[Any, ...]]
@@ -80,7 +80,7 @@ class Warehouse(ABC):
     def _catalog(self) -> list[TableInfo]: ...
 
     @abstractmethod
-    def _classify(self, error: Exception) -> Kind: ...
+    def _classify(self, error: Exception) -> Diagnosis: ...
 
     def _or_fail(self, work: Callable[[], T]) -> T:
         try:
@@ -88,11 +88,11 @@ class Warehouse(ABC):
         except LedgerError:
             raise
         except QueryFailed as failure:
-            kind = failure.kind
+            diagnosis = failure.diagnosis
         except Exception as error:  # drivers also raise built-in errors, and those quote values
-            kind = self._classify(error)
+            diagnosis = self._classify(error)
         # Raised out here so that the engine's error is not its context.
-        raise QueryFailed(kind)
+        raise QueryFailed(diagnosis)
 
     def _or_stop(self, work: Callable[[], T], problem: str) -> T:
         try:

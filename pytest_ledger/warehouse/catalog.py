@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -25,6 +25,9 @@ class TableInfo:
     key: tuple[str, ...] = ()
     unique: tuple[tuple[str, ...], ...] = ()
     foreign_keys: tuple[ForeignKey, ...] = ()
+    is_view: bool = False  # not a materialized one, whose rows may differ from its query's
+    definition: str | None = None  # a view's query, or its whole CREATE VIEW statement
+    rows: int | None = field(default=None, compare=False)  # the catalog's estimate; may be stale
 
 
 def with_constraints(

@@ -112,6 +112,24 @@ with open_warehouse({make(kind)!r}) as warehouse:
     assert child.communicate()[0] == "interrupted\n"
 
 
+@each_engine
+def test_views_and_row_estimates(make, kind):
+    with open_warehouse(make(kind, "CREATE VIEW v AS SELECT a FROM t", "ANALYZE")) as warehouse:
+        t, v = warehouse.tables()
+    assert (t.is_view, t.definition, t.rows) == (False, None, 1)
+    assert (v.is_view, v.rows) == (True, None)
+    assert v.definition.startswith("CREATE VIEW v AS SELECT a FROM t")
+
+
+@pytest.mark.parametrize(
+    ("kind", "sql"),
+    [("duckdb", "SELECT st_area(a) FROM t"), ("sqlite", "SELECT a REGEXP 'x' FROM t")],
+)
+def test_a_function_that_our_own_engine_lacks_is_not_the_statements_fault(make, kind, sql):
+    with open_warehouse(make(kind)) as warehouse:
+        assert failure(warehouse, sql) == "other"
+
+
 def test_duckdb_ignores_the_machines_time_zone(make):
     child = python(
         f"""

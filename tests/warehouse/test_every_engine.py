@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlglot import exp
 
-from pytest_ledger.warehouse import ForeignKey, Refused, guard, open_warehouse
+from pytest_ledger.warehouse import ForeignKey, QueryFailed, Refused, guard, open_warehouse
 from tests.warehouse.asking import ask, failure
 
 TABLES = {
@@ -110,13 +110,38 @@ def test_nothing_unvetted_is_sent(warehouse):
         ("SELECT 1 FROM nope", "table_not_found"),
         ("SELECT 1 FROM nowhere.orders", "table_not_found"),
         ("SELECT id FROM orders ORDER BY id WHERE id = 1", "syntax"),
-        ("SELECT id FROM orders, customers", "other"),
-        ("SELECT no_such_function(id) FROM orders", "other"),
     ],
 )
 def test_failures_have_kinds(warehouse, sql, kind):
     assert failure(warehouse, sql) == kind
     assert is_usable(warehouse)
+
+
+LENIENT = ("sqlite", "mariadb")
+
+
+@pytest.mark.parametrize(
+    ("sql", "cause", "accepted_by"),
+    [
+        ("SELECT no_such_function(id) FROM orders", "unknown function", ()),
+        ("SELECT id FROM orders, customers", "ambiguous", ()),
+        ("SELECT id FROM orders WHERE count(*) > 1", "misused aggregate", ()),
+        ("SELECT max(count(*)) FROM orders", "misused aggregate", ()),
+        ("SELECT id FROM orders UNION SELECT 1, 2", "number of columns", ()),
+        ("SELECT (SELECT id FROM customers)", "several rows", ("sqlite",)),
+        ("SELECT name, count(*) FROM customers", "neither grouped", LENIENT),
+        ("SELECT CAST(name AS INTEGER) FROM customers", "cast", LENIENT),
+        ("SELECT id FROM orders WHERE placed > id", "do not fit", LENIENT),
+    ],
+)
+def test_an_invalid_statement_has_a_cause(warehouse, engine, sql, cause, accepted_by):
+    if engine in accepted_by:
+        assert ask(warehouse, sql).columns
+        return
+    with pytest.raises(QueryFailed) as caught:
+        ask(warehouse, sql)
+    assert caught.value.kind == "invalid"
+    assert cause in caught.value.cause
 
 
 def test_an_error_that_quotes_a_value_reaches_no_output(warehouse, engine, caplog, capfd):
@@ -125,7 +150,10 @@ def test_an_error_that_quotes_a_value_reaches_no_output(warehouse, engine, caplo
         "mariadb": "extractvalue('', concat('~', name))",
     }.get(engine, "CAST(name AS INTEGER)")
     with caplog.at_level(logging.INFO):
-        assert failure(warehouse, f"SELECT {failing} FROM customers WHERE id = 3") == "other"
+        assert failure(warehouse, f"SELECT {failing} FROM customers WHERE id = 3") in (
+            "other",
+            "invalid",
+        )
     assert "planted" not in caplog.text + "".join(capfd.readouterr())
 
 

@@ -101,6 +101,17 @@ def test_postgres_catalog(db):
     assert tables["Child"].foreign_keys == (ForeignKey(("p",), "raw", "p", ("id",)),)
 
 
+@on("postgres", "mariadb")
+def test_views_and_row_estimates(db):
+    analyze = "ANALYZE t" if db.startswith("postgres") else "ANALYZE TABLE t"
+    administer(db, "CREATE VIEW v AS SELECT a + 41 AS b FROM t", analyze)
+    with open_warehouse(db) as warehouse:
+        t, v = (table for table in warehouse.tables() if table.on_search_path)
+    assert (t.is_view, t.definition, t.rows) == (False, None, 1)
+    assert (v.is_view, v.rows) == (True, None)
+    assert "+ 41" in v.definition
+
+
 @on("mariadb")
 def test_mariadb_ends_strings_where_the_guard_does(db):
     administer(db, "SET GLOBAL sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES', time_zone = '+09:00'")
@@ -192,7 +203,7 @@ def test_any_sqlalchemy_url(db):
         assert ask(warehouse, endless.format("i"), max_rows=3).truncated
         assert failure(warehouse, endless.format("count(*)")) == "timeout"
         assert failure(warehouse, "SELECT nope FROM t") == "column_not_found"
-        assert failure(warehouse, "SELECT 1 / 0") == "other"
+        assert failure(warehouse, "SELECT 1 / 0") == "invalid"
         t, u, v = warehouse.tables()
     assert (t.key, u.unique, v.columns) == (("a",), (("a",),), {"one": "INTEGER"})
     assert u.foreign_keys == (ForeignKey(("a",), "public", "t", ("a",)),)

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from sqlglot import exp
 
-from pytest_ledger.warehouse import Kind, QueryFailed, Refused, Result, Warehouse
+from pytest_ledger.warehouse import QueryFailed, Refused, Result, Warehouse
 
 T = TypeVar("T")
 MAX_PROBE_ROWS = 100_000  # an IN list can ask about this many values at once
@@ -93,7 +93,7 @@ class Prober:
         try:
             return Answer(sql, self.warehouse.run(query, text=sql, max_rows=max_rows))
         except QueryFailed as failure:
-            kind: Kind = failure.kind
+            kind = failure.kind
             self.connection_lost |= kind == "network"
             return Answer(sql, None, kind)
 

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import tempfile
 import threading
 from collections.abc import Callable
@@ -16,23 +15,44 @@ from duckdb import DuckDBPyConnection, StatementType
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.warehouse.base import Rows, Warehouse
 from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
-from pytest_ledger.warehouse.failures import Kind, QueryFailed
+from pytest_ledger.warehouse.failures import Cause, Diagnosis, QueryFailed, by_message
 from pytest_ledger.warehouse.quoting import quoted_name, quoted_text
 
-_KINDS: list[tuple[type[Exception], str, Kind]] = [
-    (duckdb.InterruptException, "", "timeout"),
-    (duckdb.PermissionException, "", "permission"),
-    (duckdb.ParserException, "Parser Error: (syntax error|unterminated|Chained)", "syntax"),
-    (duckdb.CatalogException, "Catalog Error: (Table|Schema) with name", "table_not_found"),
-    (duckdb.BinderException, 'Binder Error: (Referenced table|Catalog) ".* not', "table_not_found"),
-    (
-        duckdb.BinderException,
-        r"Binder Error: (Referenced column .* not found|.* does not have a column named"
-        r"|Column .* (does not exist on \w+ side|list not found))",
-        "column_not_found",
+# What an extension would supply "is not in the catalog". We block those, so it has no entry.
+_MESSAGES: dict[str, Diagnosis] = {
+    "INTERRUPT Error": "timeout",
+    "Permission Error": "permission",
+    "Parser Error: (syntax error|unterminated|Chained)": "syntax",
+    "Catalog Error: (Table|Schema) with name": "table_not_found",
+    'Binder Error: (Referenced table|Catalog) ".* not': "table_not_found",
+    r"Binder Error: (Referenced column .* not found|.* does not have a column named"
+    r"|Column .* (does not exist on \w+ side|list not found))": "column_not_found",
+    r"Catalog Error: \w+ Function with name .* does not exist": Cause.UNKNOWN_FUNCTION,
+    "Catalog Error: (Type|Collation) with name .* does not exist": Cause.UNKNOWN_TYPE,
+    "Binder Error: (Ambiguous reference|Column name .* is ambiguous)": Cause.AMBIGUOUS_NAME,
+    "Binder Error: column .* must appear in the GROUP BY": Cause.UNGROUPED_COLUMN,
+    "(Binder|Parser) Error: (.* cannot contain (aggregate|window)|.* calls cannot be nested"
+    "|(Aggregate|[Ww]indow) functions are not)|Catalog Error: .* is not an aggregate"
+    "|Invalid Input Error: Function .* is a Scalar": Cause.MISUSED_AGGREGATE,
+    "Conversion Error|Invalid Input Error: Could not parse string": Cause.FAILED_CAST,
+    "Binder Error: (Set operations can only|Subquery returns|table .* columns available)": (
+        Cause.COLUMN_COUNT
     ),
-]
+    "Binder Error: (No function matches|Could not choose a best|Macro .* does not support"
+    "|Cannot (compare|mix|combine|extract field))": Cause.TYPE_MISMATCH,
+    "Invalid Input Error: More than one row returned": Cause.SEVERAL_ROWS,
+    "Binder Error: ((ORDER|GROUP BY) term out of range|Could not ORDER BY)": Cause.NOT_SELECTED,
+    "Invalid Input Error: Division by zero": Cause.DIVISION_BY_ZERO,
+    "Out of Range Error: Overflow": Cause.OUT_OF_RANGE,
+}
 
+_TABLES = """
+    SELECT schema_name, table_name, NULL, estimated_size FROM duckdb_tables()
+    WHERE database_name = current_database()
+    UNION ALL
+    SELECT schema_name, view_name, sql, NULL FROM duckdb_views()
+    WHERE database_name = current_database() AND NOT internal
+"""
 _COLUMNS = """
     SELECT schema_name, table_name, column_name, data_type FROM duckdb_columns()
     WHERE database_name = current_database() AND NOT internal
@@ -122,21 +142,29 @@ class DuckDB(Warehouse):
 
     def _catalog(self) -> list[TableInfo]:
         with self._root_turn:
-            columns = self._root.execute(_COLUMNS).fetchall()
-            constraints = self._root.execute(_CONSTRAINTS).fetchall()
-        tables: dict[tuple[str, str], dict[str, str]] = {}
+            tables, columns, constraints = (
+                self._root.execute(sql).fetchall() for sql in (_TABLES, _COLUMNS, _CONSTRAINTS)
+            )
+        types: dict[tuple[str, str], dict[str, str]] = {}
         for schema, table, column, type_name in columns:
-            tables.setdefault((schema, table), {})[column] = type_name
-        return with_constraints(
-            (TableInfo(*place, types, place[0] == "main") for place, types in tables.items()),
-            constraints,
+            types.setdefault((schema, table), {})[column] = type_name
+        listed = (
+            TableInfo(
+                schema,
+                name,
+                types[schema, name],
+                schema == "main",
+                is_view=definition is not None,
+                definition=definition,
+                rows=rows,
+            )
+            for schema, name, definition, rows in tables
+            if (schema, name) in types
         )
+        return with_constraints(listed, constraints)
 
-    def _classify(self, error: Exception) -> Kind:
-        for error_type, start, kind in _KINDS:
-            if isinstance(error, error_type) and re.match(start, str(error)):
-                return kind
-        return "other"
+    def _classify(self, error: Exception) -> Diagnosis:
+        return by_message(str(error), _MESSAGES) or "other"
 
 
 class SharedDuckDB(DuckDB):

@@ -12,9 +12,9 @@ from pymysql.cursors import SSCursor
 from pytest_ledger.warehouse.base import Rows
 from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
 from pytest_ledger.warehouse.engines.remote import CONNECT_SECONDS, Remote
-from pytest_ledger.warehouse.failures import Kind, QueryFailed
+from pytest_ledger.warehouse.failures import Cause, Diagnosis, QueryFailed
 
-_CODES: dict[Kind, tuple[int, ...]] = {
+_CODES: dict[Diagnosis, tuple[int, ...]] = {
     "column_not_found": (1054,),
     "table_not_found": (1051, 1109, 1146),
     "syntax": (1064, 1149),
@@ -22,6 +22,16 @@ _CODES: dict[Kind, tuple[int, ...]] = {
     "auth": (1045, 1130, 1698),
     "network": (0, 1053, 1927, 2002, 2003, 2006, 2013, 2055, 4031),
     "timeout": (1205, 1317, 1969, 3024),
+    Cause.UNKNOWN_FUNCTION: (1305, 1630),
+    Cause.UNKNOWN_TYPE: (1273, 4161),
+    Cause.AMBIGUOUS_NAME: (1052, 1060, 1066),
+    Cause.UNGROUPED_COLUMN: (1055, 1140, 1463),
+    Cause.MISUSED_AGGREGATE: (1056, 1111, 3593, 4015, 4016),
+    Cause.COLUMN_COUNT: (1222, 1241, 1353),
+    Cause.TYPE_MISMATCH: (1210, 1318, 1582, 1583, 4078, 4079),
+    Cause.SEVERAL_ROWS: (1242,),
+    Cause.NOT_SELECTED: (3065,),
+    Cause.OUT_OF_RANGE: (1690,),
 }
 _UNKNOWN_DATABASE = 1049
 
@@ -37,6 +47,13 @@ _USER_SCHEMAS = "table_schema NOT IN ('mysql', 'sys', 'information_schema', 'per
 _COLUMNS = f"""
     SELECT table_schema, table_name, ordinal_position, column_name, column_type
     FROM information_schema.columns WHERE {_USER_SCHEMAS}
+"""
+_TABLES = f"""
+    SELECT table_schema, table_name, 0, NULL, table_rows FROM information_schema.tables
+    WHERE {_USER_SCHEMAS} AND table_type <> 'VIEW'
+    UNION ALL
+    SELECT table_schema, table_name, 1, view_definition, NULL FROM information_schema.views
+    WHERE {_USER_SCHEMAS}
 """
 _KEY_COLUMNS = f"""
     SELECT table_schema, table_name, constraint_name, coalesce(referenced_table_schema, ''),
@@ -104,10 +121,20 @@ class MySQL(Remote):
         try:
             [(current,)] = self._all("SELECT database()")
             columns, key_columns = sorted(self._all(_COLUMNS)), sorted(self._all(_KEY_COLUMNS))
+            facts = {
+                (schema, name): {"is_view": bool(view), "definition": text or None, "rows": rows}
+                for schema, name, view, text, rows in self._all(_TABLES)
+            }
         finally:
             self._limit_time(self.time_limit)
         tables = [
-            TableInfo(schema, name, {row[3]: row[4] for row in rows}, schema == current)
+            TableInfo(
+                schema,
+                name,
+                {row[3]: row[4] for row in rows},
+                schema == current,
+                **facts.get((schema, name), {}),
+            )
             for (schema, name), rows in groupby(columns, lambda row: row[:2])
         ]
         constraints = []
@@ -124,7 +151,7 @@ class MySQL(Remote):
     def _disconnect(self) -> None:
         self._connection.close()
 
-    def _classify(self, error: Exception) -> Kind:
+    def _classify(self, error: Exception) -> Diagnosis:
         code = error.args[0] if isinstance(error, pymysql.Error) and error.args else None
         if code == _UNKNOWN_DATABASE:
             return "table_not_found"

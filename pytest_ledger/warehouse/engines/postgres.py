@@ -13,7 +13,14 @@ from psycopg.conninfo import conninfo_to_dict
 from pytest_ledger.warehouse.base import Rows
 from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
 from pytest_ledger.warehouse.engines.remote import CONNECT_SECONDS, Remote
-from pytest_ledger.warehouse.failures import Kind, QueryFailed, kind_of_sqlstate
+from pytest_ledger.warehouse.failures import (
+    Cause,
+    Diagnosis,
+    FailureKind,
+    QueryFailed,
+    by_message,
+    by_sqlstate,
+)
 
 # The guard reads a backslash in a string as the standard does. A cursor is planned for its first
 # rows unless told that all will be read.
@@ -26,12 +33,14 @@ _SETTINGS = """
 _TABLES = """
     SELECT n.nspname, c.relname, pg_table_is_visible(c.oid),
            array_agg(a.attname::text ORDER BY a.attnum),
-           array_agg(format_type(a.atttypid, a.atttypmod) ORDER BY a.attnum)
+           array_agg(format_type(a.atttypid, a.atttypmod) ORDER BY a.attnum),
+           CASE c.relkind WHEN 'v' THEN pg_get_viewdef(c.oid) END,
+           CASE WHEN c.reltuples >= 0 AND c.relkind <> 'v' THEN c.reltuples::bigint END
     FROM pg_class c
     JOIN pg_namespace n ON n.oid = c.relnamespace
     JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
     WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^(pg_|information_schema$)'
-    GROUP BY c.oid, n.nspname, c.relname
+    GROUP BY c.oid, n.nspname, c.relname, c.relkind, c.reltuples
 """
 # Keys come from indexes, since a unique index often stands in for a constraint. A foreign key to
 # a partitioned table is repeated for each partition; those copies are left out.
@@ -55,6 +64,15 @@ _CONSTRAINTS = """
     JOIN pg_class c ON c.oid = owner JOIN pg_namespace n ON n.oid = c.relnamespace
     LEFT JOIN pg_class p ON p.oid = parent LEFT JOIN pg_namespace pn ON pn.oid = p.relnamespace
 """
+# Where one SQLSTATE covers several causes. In another language, the state alone decides.
+_MESSAGES: dict[str, Diagnosis] = {
+    "42883 (operator|could not identify)": Cause.TYPE_MISMATCH,
+    "42883": Cause.NO_SUCH_CALL,
+    "42803 (aggregate|window)|42809 .*(aggregate|window|OVER)": Cause.MISUSED_AGGREGATE,
+    "42601 (each .* same number of columns|subquery (has too|must return))": Cause.COLUMN_COUNT,
+    "42P10 .*select list": Cause.NOT_SELECTED,
+    "42704 (type|collation)": Cause.UNKNOWN_TYPE,
+}
 
 
 class Postgres(Remote):
@@ -90,8 +108,18 @@ class Postgres(Remote):
         try:
             self._connection.execute("SET LOCAL statement_timeout = 0; SET LOCAL jit = off")
             tables = [
-                TableInfo(schema, name, dict(zip(columns, types, strict=True)), visible)
-                for schema, name, visible, columns, types in self._connection.execute(_TABLES)
+                TableInfo(
+                    schema,
+                    name,
+                    dict(zip(columns, types, strict=True)),
+                    visible,
+                    is_view=bool(view),
+                    definition=view,
+                    rows=rows,
+                )
+                for schema, name, visible, columns, types, view, rows in self._connection.execute(
+                    _TABLES
+                )
             ]
             return with_constraints(tables, self._connection.execute(_CONSTRAINTS))
         finally:
@@ -107,12 +135,13 @@ class Postgres(Remote):
     def _disconnect(self) -> None:
         self._connection.close()
 
-    def _classify(self, error: Exception) -> Kind:
+    def _classify(self, error: Exception) -> Diagnosis:
         if not hasattr(self, "_connection"):
             return "dsn"
         if self._connection.closed:
             return "network"
-        kind = kind_of_sqlstate(getattr(error, "sqlstate", None))
+        state = getattr(error, "sqlstate", None)
+        kind = by_message(f"{state} {error}", _MESSAGES) or by_sqlstate(state)
         # This connection is alive, so these are a foreign table's troubles or an unbound $1.
         return "other" if kind in ("network", "auth") else kind
 
@@ -132,7 +161,7 @@ class _TimeOrText(Loader):
             return bytes(data).decode()
 
 
-def _why_not_connected(error: psycopg.Error) -> Kind:
+def _why_not_connected(error: psycopg.Error) -> FailureKind:
     """libpq gives no SQLSTATE for a failed connection."""
     if re.search("password|authentication|pg_hba|role .* (does not exist|is not)", str(error)):
         return "auth"

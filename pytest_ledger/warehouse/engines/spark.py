@@ -16,7 +16,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.warehouse.base import Rows
 from pytest_ledger.warehouse.catalog import TableInfo
 from pytest_ledger.warehouse.engines.remote import THREAD_NAME, Remote
-from pytest_ledger.warehouse.failures import Kind, QueryFailed, kind_of_sqlstate
+from pytest_ledger.warehouse.failures import Cause, Diagnosis, FailureKind, QueryFailed, by_sqlstate
 from pytest_ledger.warehouse.folder.listing import is_parquet, table_files
 
 # The last three keep Spark's reading of a statement the same as the guard's.
@@ -26,12 +26,14 @@ _SETTINGS = {
     "spark.sql.parser.escapedStringLiterals": "false",
     "spark.sql.ansi.doubleQuotedIdentifiers": "false",
 }
-_GRPC_KINDS: dict[str, Kind] = {
+_GRPC_KINDS: dict[str, FailureKind] = {
     "UNAVAILABLE": "network",
     "UNAUTHENTICATED": "auth",
     "PERMISSION_DENIED": "permission",
 }
 _COLUMN = re.compile(r"^ \|-- (.+): (\S+) \(nullable = \w+\)$", re.MULTILINE)
+_VIEW = re.compile(r"^View Text: (.*?)\nView [\w ]+: ", re.MULTILINE | re.DOTALL)
+_ROWS = re.compile(r"^Statistics: .*?(\d+) rows", re.MULTILINE)
 
 
 def _is_not_ours(record: logging.LogRecord) -> bool:
@@ -69,12 +71,23 @@ class _Spark(Remote):
                 for _, name, is_temporary, information in listing.collect():
                     home = None if is_temporary else schema.strip("`")
                     columns = dict(_COLUMN.findall(information))
-                    tables[home, name] = TableInfo(home, name, columns, home in (None, current))
+                    view, rows = _VIEW.search(information), _ROWS.search(information)
+                    tables[home, name] = TableInfo(
+                        home,
+                        name,
+                        columns,
+                        home in (None, current),
+                        is_view=bool(view),
+                        definition=view[1] if view else None,
+                        rows=int(rows[1]) if rows else None,
+                    )
         return list(tables.values())
 
-    def _classify(self, error: Exception) -> Kind:
+    def _classify(self, error: Exception) -> Diagnosis:
         if isinstance(error, PySparkException) and (state := error.getSqlState()):
-            return kind_of_sqlstate(state)
+            # Spark's own meaning for a state that elsewhere is any undefined object.
+            is_ambiguous = (error.getCondition() or "").startswith("AMBIGUOUS")
+            return Cause.AMBIGUOUS_NAME if is_ambiguous else by_sqlstate(state)
         return "other"
 
 
@@ -103,7 +116,7 @@ class SparkConnect(_Spark):
         self._session.client.release_session()
         self._session.client.close()
 
-    def _classify(self, error: Exception) -> Kind:
+    def _classify(self, error: Exception) -> Diagnosis:
         status = getattr(error, "getGrpcStatusCode", lambda: None)()
         return _GRPC_KINDS.get(getattr(status, "name", "")) or super()._classify(error)
 
@@ -159,7 +172,7 @@ class LocalSpark(_Spark):
     def _disconnect(self) -> None:
         self._scratch.cleanup()  # the JVM stays: a process has only one, and it ends with us
 
-    def _classify(self, error: Exception) -> Kind:
+    def _classify(self, error: Exception) -> Diagnosis:
         lost = isinstance(error, ConnectionError) or type(error).__name__ == "Py4JNetworkError"
         return "network" if lost else super()._classify(error)
 

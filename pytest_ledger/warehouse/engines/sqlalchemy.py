@@ -16,7 +16,7 @@ from pytest_ledger.warehouse import forbidden
 from pytest_ledger.warehouse.base import Rows
 from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
 from pytest_ledger.warehouse.engines.remote import Remote
-from pytest_ledger.warehouse.failures import Kind, QueryFailed, kind_of_sqlstate
+from pytest_ledger.warehouse.failures import Diagnosis, QueryFailed, by_sqlstate
 
 # Where SQLAlchemy's name for an engine is not sqlglot's.
 _DIALECTS = {
@@ -91,12 +91,15 @@ class SQLAlchemy(Remote):
         return tables
 
     def _tables_of(self, inspector: sqlalchemy.Inspector, schema: str) -> list[TableInfo]:
+        views = set(inspector.get_view_names(schema))
         tables = (
             TableInfo(
                 schema,
                 name,
                 {column["name"]: self._type_name(column["type"]) for column in columns},
                 schema == inspector.default_schema_name,
+                is_view=name in views,
+                definition=_definition(inspector, schema, name) if name in views else None,
             )
             for (_, name), columns in inspector.get_multi_columns(
                 schema, kind=ObjectKind.ANY
@@ -127,14 +130,20 @@ class SQLAlchemy(Remote):
         self._connection.close()
         self._engine.dispose()
 
-    def _classify(self, error: Exception) -> Kind:
+    def _classify(self, error: Exception) -> Diagnosis:
         if not isinstance(error, exc.DBAPIError):
             return "other"
         if error.connection_invalidated:
             return "network"
         state = getattr(error.orig, "sqlstate", None) or getattr(error.orig, "pgcode", None)
-        kind = kind_of_sqlstate(state)
+        kind = by_sqlstate(state)
         return "other" if kind == "network" and hasattr(self, "_connection") else kind
+
+
+def _definition(inspector: sqlalchemy.Inspector, schema: str, view: str) -> str | None:
+    with suppress(NotImplementedError, exc.SQLAlchemyError):
+        return inspector.get_view_definition(view, schema) or None
+    return None
 
 
 def _constraints(inspector: sqlalchemy.Inspector, schema: str) -> Iterator[tuple[Any, ...]]:

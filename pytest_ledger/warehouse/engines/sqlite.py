@@ -14,7 +14,7 @@ from typing import Any
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.warehouse.base import Rows, Warehouse
 from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
-from pytest_ledger.warehouse.failures import Kind
+from pytest_ledger.warehouse.failures import Cause, Diagnosis, by_message
 
 _READING = {
     sqlite3.SQLITE_SELECT,
@@ -29,12 +29,30 @@ _VIRTUAL_TABLE_SET_UP = {
 }
 _STEPS_BETWEEN_CLOCK_CHECKS = 20_000
 
-_KINDS: dict[str, Kind] = {
+# Other builds of SQLite have these, so a statement that calls one is not at fault.
+_OPTIONAL_FUNCTIONS = (
+    r"regexp\w*|concat(_ws)?|string_agg|if|unhex|unistr\w*|octet_length|timediff|unixepoch|soundex"
+    r"|json\w+|median|percentile\w*|a?(sin|cos|tan)[h2]?|ceil(ing)?|floor|trunc|exp|ln|log\d*|mod"
+    r"|pow(er)?|sqrt|pi|degrees|radians|sha\d\w*|decimal\w*|uuid\w*|base(64|85)|format"
+)
+_MESSAGES: dict[str, Diagnosis] = {
+    f"(?i)no such function: ({_OPTIONAL_FUNCTIONS})$|no such table: generate_series$": "other",
     "no such table": "table_not_found",
     "no such column|cannot join using column": "column_not_found",
     "near .*: syntax error|incomplete input|unrecognized token": "syntax",
     "interrupted|database is locked": "timeout",
     "not authorized|authorization denied|attempt to write a readonly": "permission",
+    r"\w+( BY)? clause should come after|a JOIN clause is required|unknown join type": "syntax",
+    "no such function": Cause.UNKNOWN_FUNCTION,
+    "ambiguous (column name|reference)": Cause.AMBIGUOUS_NAME,
+    "misuse of|aggregate functions are not allowed|HAVING clause on a non-aggregate"
+    "|a GROUP BY clause is required|DISTINCT (aggregates must|is not supported for window)"
+    r"|\w+\(\) may not be used as a window": Cause.MISUSED_AGGREGATE,
+    "SELECTs to the left and right|sub-select returns|row value misused"
+    r"|table \S+ has \d+ values for|all VALUES must have": Cause.COLUMN_COUNT,
+    "wrong number of arguments|datatype mismatch": Cause.TYPE_MISMATCH,
+    r"\w+ (ORDER|GROUP) BY term (out of range|does not match)": Cause.NOT_SELECTED,
+    "integer overflow": Cause.OUT_OF_RANGE,
 }
 _QUOTED = re.compile(
     r"""'[^']*'|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")*)\"""", re.DOTALL
@@ -66,7 +84,11 @@ class SQLite(Warehouse):
 
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(
-            self._uri, self.time_limit, uri=True, isolation_level=None, check_same_thread=False
+            self._uri,
+            timeout=self.time_limit,
+            uri=True,
+            isolation_level=None,
+            check_same_thread=False,
         )
 
     def _is_readable(self) -> bool:
@@ -97,15 +119,23 @@ class SQLite(Warehouse):
         tables = {}
         keys = {}
         with closing(self._connect()) as connection:  # the authorizer forbids pragmas
-            for (name,) in connection.execute(
-                "SELECT name FROM sqlite_master"
+            estimates = _row_estimates(connection)
+            for name, definition in connection.execute(
+                "SELECT name, CASE type WHEN 'view' THEN sql END FROM sqlite_master"
                 " WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
             ):
                 with suppress(sqlite3.OperationalError):  # a view over a dropped table
                     columns = connection.execute(
                         "SELECT name, type, pk FROM pragma_table_xinfo(?) WHERE hidden <> 1", [name]
                     ).fetchall()
-                    tables[name.lower()] = TableInfo("main", name, {c[0]: c[1] for c in columns})
+                    tables[name.lower()] = TableInfo(
+                        "main",
+                        name,
+                        {c[0]: c[1] for c in columns},
+                        is_view=bool(definition),
+                        definition=definition,
+                        rows=estimates.get(name),
+                    )
                     keys[name] = [c[0] for c in sorted(columns, key=lambda c: c[2]) if c[2]]
             constraints = [
                 *(("main", name, "p", key, None, None, None) for name, key in keys.items()),
@@ -114,11 +144,8 @@ class SQLite(Warehouse):
             ]
         return with_constraints(tables.values(), constraints)
 
-    def _classify(self, error: Exception) -> Kind:
-        for start, kind in _KINDS.items():
-            if isinstance(error, sqlite3.Error) and re.match(start, str(error)):
-                return kind
-        return "other"
+    def _classify(self, error: Exception) -> Diagnosis:
+        return by_message(str(error), _MESSAGES) or "other"
 
 
 def _authorize(action: int, subject: str | None, *_: str | None) -> int:
@@ -130,6 +157,13 @@ def _in_backticks(match: re.Match[str]) -> str:
     if match[1] is None:
         return match[0]
     return "`" + match[1].replace('""', '"').replace("`", "``") + "`"
+
+
+def _row_estimates(connection: sqlite3.Connection) -> dict[str, int]:
+    with suppress(sqlite3.OperationalError):  # only ANALYZE makes this table
+        sql = "SELECT tbl, max(CAST(stat AS INTEGER)) FROM sqlite_stat1 GROUP BY tbl"
+        return dict(connection.execute(sql))
+    return {}
 
 
 def _unique_indexes(connection: sqlite3.Connection) -> Iterator[tuple[Any, ...]]:

@@ -9,6 +9,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.warehouse.catalog import TableInfo
 from pytest_ledger.warehouse.engines.duckdb import DuckDB
 from pytest_ledger.warehouse.folder.csv_layout import Layout, copy_rows, read_layout
 from pytest_ledger.warehouse.folder.csv_types import typed_columns
@@ -17,6 +18,12 @@ from pytest_ledger.warehouse.quoting import quoted_name, quoted_text
 
 _TEXT = "temp.main.csv_text"
 _TOTAL = re.compile("(grand )?totals?:?", re.IGNORECASE)
+
+
+class _Folder(DuckDB):
+    def _catalog(self) -> list[TableInfo]:
+        """To its user a Parquet file is a table, though it is read through a view."""
+        return [replace(table, is_view=False, definition=None) for table in super()._catalog()]
 
 
 def open_folder(folder: Path, time_limit: float) -> DuckDB:
@@ -37,7 +44,7 @@ def open_folder(folder: Path, time_limit: float) -> DuckDB:
         connection.execute(f"CHECKPOINT; USE memory; DETACH folder; {attach} (READ_ONLY)")
         return "folder"
 
-    return DuckDB(str(folder), time_limit, load)
+    return _Folder(str(folder), time_limit, load)
 
 
 def _pattern(file: Path) -> str:

@@ -26,12 +26,14 @@ from pytest_ledger.hooks import installed_hooks
 from pytest_ledger.options import DEFAULT_RUN_DIR
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement, read_statements
+from pytest_ledger.statements.params import filled
 from pytest_ledger.text import SURROGATE, did_you_mean
 from pytest_ledger.warehouse import open_warehouse
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 MAX_THREADS = 4
+_RECORDED = ("expected", "words", "name", "file", "line", "column", "written", "unreadable")
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ class Checker:
         """Replace the run directory's evidence with these statements', and grade it."""
         run_dir = Path(run_dir)
         _refuse_own_output(statements, run_dir)
+        statements = self._filled(statements)
         lines = self._lines(statements)
         jobs = [
             _Job(each, line, self._fit(each)) for each, line in zip(statements, lines, strict=True)
@@ -109,6 +112,7 @@ class Checker:
 
     def plan(self, statements: Sequence[Statement]) -> Iterator[tuple[Statement, list[str]]]:
         """Each statement with the queries it would add to a check. None is sent."""
+        statements = self._filled(statements)
         jobs = [_Job(*pair) for pair in zip(statements, self._lines(statements), strict=True)]
         seen: set[str] = set()
         prober = Prober(self.warehouse, dry_run=True)
@@ -126,9 +130,7 @@ class Checker:
         gatherer = Gatherer(self.model, prober, self.settings.tolerance)
 
         def work(job: _Job) -> T:
-            statement = job.statement
-            row = gatherer.gather(statement.sql, statement.ai_statement, job.line.get("expected"))
-            return finish(job, row)
+            return finish(job, gatherer.gather(job.statement, job.line.get("expected")))
 
         # An engine runs one row's query while Python plans another's.
         with ThreadPoolExecutor(min(self.warehouse.concurrency, MAX_THREADS)) as pool:
@@ -138,6 +140,9 @@ class Checker:
                 pool.shutdown(wait=False, cancel_futures=True)
                 prober.stop()
                 raise
+
+    def _filled(self, statements: Sequence[Statement]) -> list[Statement]:
+        return [filled(each, self.settings.params, self.warehouse.dialect) for each in statements]
 
     def _lines(self, statements: Sequence[Statement]) -> list[Json]:
         citations = self._citations(statements)
@@ -149,10 +154,9 @@ class Checker:
                     f"Row {each.row} holds half of a surrogate pair, which is not text."
                 )
             line: Json = {"row": each.row, "question": each.question, "statement": each.sql}
-            optional = {
-                key: getattr(each, key) for key in ("expected", "words", "name", "file", "line")
-            }
+            optional = {key: getattr(each, key) for key in _RECORDED}
             line |= {key: value for key, value in optional.items() if value is not None}
+            line |= {"definition": True} if each.definition else {}
             if citation := citations.get(each.row):
                 line |= {"expected": citation.pop("value"), "citation": citation}
             lines.append(line)

@@ -20,7 +20,12 @@ CHECK_OPTIONS: dict[str, Option] = {
         "a model file, dbt target/ folder or agami tree (default: read from the warehouse)",
     ),
     "facts": ("BUILD_DIR", str, "the build that holds the fact: expected values"),
-    "tolerance": ("FRACTION", float, "how far an answer may be from the expected (default: 0.01)"),
+    "tolerance": (
+        "FRACTION",
+        float,
+        "also accept an answer this far from the expected (default: 0)",
+    ),
+    "param": ("NAME=VALUE", list, "the value of a placeholder such as :id; may be repeated"),
     "time-limit": ("SECONDS", float, "how long each query may take (default: 30)"),
     "sheet": ("NAME", str, "the sheet to read, when several in a workbook hold statements"),
     "columns": (

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.options import PATH_OPTIONS
-from pytest_ledger.statements.options import SheetOptions, option
+from pytest_ledger.statements.options import SheetOptions, option, param_in
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,10 @@ class Settings:
     db: str | Path = field(repr=False)  # a URL may hold a password
     model: str | Path | None = None  # None reads one from the warehouse
     facts: str | Path | None = None  # a build, for `fact:` expected values
-    tolerance: float = 0.01
+    tolerance: float = 0.0  # widens the precision that an expected value was written with
     time_limit: float = 30.0  # seconds, for each query
     sheets: SheetOptions = field(default_factory=SheetOptions)
+    params: Mapping[str, str] = field(default_factory=dict, hash=False)  # for placeholders
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
@@ -32,6 +33,7 @@ class Settings:
         if "db" not in given:
             raise LedgerError(f"Name the warehouse with {option('db')}.")
         sheets = {each.name: given.pop(each.name, None) for each in fields(SheetOptions)}
+        given["params"] = dict(map(_param, given.pop("param", ())))
         return cls(**given, sheets=SheetOptions(**sheets))
 
     def __post_init__(self) -> None:
@@ -49,3 +51,9 @@ def option_path(name: str, text: str) -> str:
     if not text:  # as from a variable that is not set
         raise LedgerError(f"{option(name)} is empty.")
     return os.path.expanduser(text)  # a shell leaves `--db=~/x` as it is
+
+
+def _param(text: str) -> tuple[str, str]:
+    if pair := param_in(text):
+        return pair
+    raise LedgerError(f"{option('param')} takes NAME=VALUE, not {text!r}.")

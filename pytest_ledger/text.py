@@ -1,5 +1,6 @@
 """The text of a user's file, and the wording that messages about it share."""
 
+import io
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -21,10 +22,14 @@ def read_text(path: Path, limit: int, *, newline: str | None = None) -> str:
     """The file's text, with every line ending as `\\n` unless `newline` is empty."""
     try:
         check_size(path, limit)
-        with path.open(encoding="utf-8-sig", newline=newline) as file:
-            text = file.read()
+        return decoded(path.read_bytes(), path, newline=newline)
     except OSError as error:
         raise LedgerError(f"{path}: {error.strerror}") from None
+
+
+def decoded(data: bytes, path: Path | str, *, newline: str | None = None) -> str:
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline=newline).read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise LedgerError(f"{path}:{line}: this is not UTF-8 text; save it as UTF-8") from None

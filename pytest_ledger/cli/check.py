@@ -68,7 +68,7 @@ def _print_plan(checker: Checker, statements: Sequence[Statement]) -> None:
     total = 0
     for statement, queries in checker.plan(statements):
         name = printable(f"row {statement.row} ({statement.name})")
-        print(f"-- {name}" if queries else f"-- {name} would be refused")
+        print(f"-- {name}" if queries else f"-- {name} would not be run")
         for query in queries:
             lines = query.strip().removesuffix(";").splitlines()
             print(*map(printable, lines), sep="\n", end="\n;\n" if "--" in lines[-1] else ";\n")

@@ -12,6 +12,7 @@ from pydantic_core import from_json, to_json
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.base import ABSENT, MEGABYTE, Record, Unusable, describe, read_bytes
+from pytest_ledger.evidence.written import Written
 
 LINES_FILE = "rows.jsonl"
 ROWS_FOLDER = "rows"
@@ -31,6 +32,15 @@ class Citation(Record):
     cell: str | None = None
 
 
+class Answers(Record):
+    """The one number that each of a row's statements returned, unless it is sensitive."""
+
+    statement: int | float | None = None
+    ai_statement: int | float | None = None
+    withheld: bool = False  # whether the statement returned a number that is sensitive
+    within: float | None = None  # how close to `expected` it had to be, if one was given
+
+
 class RowLine(Record):
     """One line of `rows.jsonl`."""
 
@@ -47,7 +57,12 @@ class RowLine(Record):
     name: str | None = None
     file: str | None = None
     line: int | None = None  # where the statement starts in `file`
+    column: int | None = None  # on that line, from 1
+    written: Written | None = None  # when `statement`, which was run, is not the text in `file`
+    definition: bool | None = None
     citation: Citation | None = None
+    answers: Answers | None = None
+    unreadable: str | None = None  # why `file` could not be read, which fails the run
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +80,7 @@ def read_run(directory: Path) -> RunIndex:
         f"Row {number} is in {LINES_FILE} but has no directory, so it was not graded."
         for number in sorted(lines.keys() - directories.keys())
     ]
+    problems += [line.unreadable for line in lines.values() if line.unreadable]
     return RunIndex(directories, lines, problems)
 
 

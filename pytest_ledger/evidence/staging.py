@@ -14,7 +14,6 @@ from pathlib import Path
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER
 from pytest_ledger.files import DRAFT_SUFFIX, locked, remove_drafts, replace_file
-from pytest_ledger.options import DEFAULT_RUN_DIR
 
 MARKER = ".ledger-run"
 _MARKER_TEXT = b"A check wrote this directory, and the next check will replace its rows.\n"
@@ -79,7 +78,7 @@ def _claim(directory: Path) -> None:
             f"{directory} holds {present[0]}, which a check did not write: "
             "name a new or empty run directory."
         )
-    if directory.match(DEFAULT_RUN_DIR):  # nobody chose to put result rows in their repository
+    if not os.path.lexists(directory / ".gitignore"):  # result rows belong in no repository
         replace_file(directory / ".gitignore", b"*\n")
     replace_file(directory / MARKER, _MARKER_TEXT)
 

@@ -46,7 +46,9 @@ class Attempt:
     result: Result | None = None
 
 
-def attempt(sql: str, catalog: Catalog, prober: Prober) -> Attempt:
+def attempt(sql: str, catalog: Catalog, prober: Prober, not_run: str | None) -> Attempt:
+    if not_run:
+        return Attempt(_outcome("not_run", remediation=not_run))
     if sql == NOT_COMPILED:
         return Attempt(_outcome("not_run", remediation="Run `dbt compile` on the whole project."))
     try:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from pytest_ledger.gathering.admission import Attempt, attempt, why_unread
-from pytest_ledger.gathering.answers import answers_agree, number_in
+from pytest_ledger.gathering.answers import Returned, comparison, number_in
 from pytest_ledger.gathering.probes.aggregates import gather_aggregates
 from pytest_ledger.gathering.probes.inquiry import Inquiry, Json
 from pytest_ledger.gathering.probes.joins import gather_joins
@@ -23,6 +23,7 @@ from pytest_ledger.sql.metrics import Metrics
 from pytest_ledger.sql.roles import Roles
 from pytest_ledger.sql.scope import sensitive_outputs
 from pytest_ledger.sql.tables import Catalog
+from pytest_ledger.statements import Statement
 
 T = TypeVar("T")
 MASK = "[sensitive]"
@@ -46,8 +47,9 @@ class Gatherer:
         self.metrics = Metrics(self.catalog)
         self.prose = Prose(model)
 
-    def gather(self, sql: str, ai_sql: str | None, expected: float | None) -> GatheredRow:
-        own = attempt(sql, self.catalog, self.prober)
+    def gather(self, statement: Statement, expected: float | None) -> GatheredRow:
+        sql, ai_sql = statement.sql, statement.ai_statement
+        own = attempt(sql, self.catalog, self.prober, statement.not_run)
         documents: dict[str, Json] = {"run.json": own.outcome}
         row = GatheredRow({"statement.sql": sql.encode(errors="replace")}, {}, [])
         row.files["statement.csv"] = _result_file(own)
@@ -63,12 +65,14 @@ class Gatherer:
                     row.files[f"{stem}.sql"] = f"{answer.sql}\n".encode(errors="replace")
         attempts = [own]
         if ai_sql:
-            attempts.append(ai := attempt(ai_sql, self.catalog, self.prober))
+            attempts.append(ai := attempt(ai_sql, self.catalog, self.prober, statement.ai_not_run))
             row.files["ai-statement.sql"] = ai_sql.encode(errors="replace")
             row.queries += [ai_sql] if ai.reading else []
             documents |= {"ai-statement.run.json": ai.outcome, **self._contrast(ai, own, row)}
         if ai_sql or expected is not None:
-            row.comparison = self._compare(attempts, expected)
+            answers = [Returned(each.result, _number(each)) for each in attempts]
+            within = statement.expected_within
+            row.comparison = comparison(answers, expected, within, self.tolerance)
         row.files |= {name: render(document) for name, document in documents.items()}
         return row
 
@@ -109,15 +113,6 @@ class Gatherer:
         receipt = _receipt(inquiry)
         row.queries += (answer.sql for answer in inquiry.answers.values())
         return {"claims.json": claims, "receipt.json": receipt}
-
-    def _compare(self, attempts: list[Attempt], expected: float | None) -> Json:
-        """`actual` is the AI's number where there is one, and else the statement's."""
-        match = answers_agree([each.result for each in attempts], expected, self.tolerance)
-        comparison = {"match": match, "actual": _number(attempts[-1])}
-        if expected is None:
-            return comparison | {"expected": _number(attempts[0]), "statement_match": True}
-        own = answers_agree([attempts[0].result], expected, self.tolerance)
-        return comparison | {"statement_match": own}
 
 
 def _receipt(inquiry: Inquiry) -> Json:

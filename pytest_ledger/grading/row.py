@@ -10,6 +10,7 @@ from pytest_ledger.evidence.row import read_row
 from pytest_ledger.evidence.run import RowLine
 from pytest_ledger.grading.added import added_parts, crashed_part
 from pytest_ledger.grading.citation import grade_citation
+from pytest_ledger.grading.expected import grade_expected
 from pytest_ledger.grading.names import Numbering
 from pytest_ledger.grading.prose import attach_prose, wants_prose
 from pytest_ledger.grading.rules import apply_rules
@@ -29,7 +30,7 @@ def grade_directory(
     number: int, directory: Path, line: RowLine, *, with_claims: bool, hooks: HookRelay
 ) -> GradedRow:
     parts = apply_rules(read_row(directory, with_claims=with_claims))
-    parts += grade_citation(line)
+    parts += grade_expected(line) + grade_citation(line)
     _number_repeats(parts)
     crash = None
     if hooks.pytest_ledger_add_parts.get_hookimpls():

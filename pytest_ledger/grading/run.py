@@ -48,6 +48,8 @@ class GradedRun:
 
     def passes(self, fail_on: Grade = Grade.QUERY_DEFECT) -> bool:
         """Whether CI should accept the run. A line or row that was not read is unresolved."""
+        if any(row.line.unreadable for row in self.rows.values()):
+            return False
         verdicts = {row.ledger.verdict for row in self.rows.values()}
         if self.problems:
             verdicts.add(Grade.UNRESOLVED)

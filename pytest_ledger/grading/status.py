@@ -6,8 +6,9 @@ from pydantic_core import from_json, to_json
 
 from pytest_ledger.evidence.run import LINES_FILE
 from pytest_ledger.files import replace_file
+from pytest_ledger.grading.expected import EXPECTED
 from pytest_ledger.grading.run import GradedRun
-from pytest_ledger.ledger import Grade
+from pytest_ledger.ledger import Grade, Ledger
 
 
 def status_of(match: bool | None, verdict: Grade) -> str:
@@ -22,7 +23,7 @@ def status_of(match: bool | None, verdict: Grade) -> str:
 def record_statuses(run: GradedRun) -> None:
     """Bring `status` in line with each compared row's verdict. The caller holds the lock."""
     statuses = {
-        number: status_of(row.line.match, row.ledger.verdict)
+        number: status_of(row.line.match, _verdict_on_the_sql(row.ledger))
         for number, row in run.rows.items()
         if "match" in row.line.model_fields_set
     }
@@ -34,6 +35,11 @@ def record_statuses(run: GradedRun) -> None:
     path = run.directory / LINES_FILE
     lines = path.read_bytes().splitlines(keepends=True)
     replace_file(path, b"".join(_restated(line, changed) for line in lines))
+
+
+def _verdict_on_the_sql(ledger: Ledger) -> Grade:
+    """An answer that differs is no reason to doubt the number that it differs from."""
+    return Ledger(tuple(part for part in ledger.parts if part.id != EXPECTED)).verdict
 
 
 def _restated(text: bytes, statuses: dict[int, str]) -> bytes:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import NamedTuple
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.statements.options import SheetOptions, option
@@ -31,6 +32,25 @@ def _digits(decimal: str, group: str) -> re.Pattern[str]:
 _DIGITS = {"point": _digits(".", ","), "comma": _digits(",", ".")}
 
 
+class Expected(NamedTuple):
+    value: float | str | None
+    within: float | None = None
+
+
+def half_a_digit(number: float | Decimal) -> float:
+    """How far rounding to its last decimal can have moved a number. A whole one is exact."""
+    if not isinstance(number, Decimal):  # a float keeps no trailing zeros
+        number = Decimal(int(number) if number % 1 == 0 else str(number))
+    _, digits, exponent = number.as_tuple()
+    is_exact = exponent == 0 or (int(exponent) > 0 and len(digits) == 1)  # 212 and 1e6, not 1.2e6
+    return 0.0 if is_exact else float(Decimal(5).scaleb(int(exponent) - 1))
+
+
+def _figure(number: float | Decimal, within: float) -> Expected:
+    is_long_integer = abs(int(number)) > 2**53 and not within
+    return Expected(int(number) if is_long_integer else float(number), within)
+
+
 class ExpectedValues:
     """Reads the expected values of one file, which settle the decimal mark for each other."""
 
@@ -42,24 +62,24 @@ class ExpectedValues:
         shown = {mark for reading in readings if len(reading) == 1 for mark in reading}
         self._mark = usual_mark if not shown else shown.pop() if len(shown) == 1 else None
 
-    def read(self, value: object, where: str) -> float | str | None:
+    def read(self, value: object, where: str) -> Expected:
         if isinstance(value, float) and math.isnan(value):  # how pandas writes a missing value
-            return None
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            if not abs(value) < 1e308:
+            return Expected(None)
+        if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+            if not -1e308 < value < 1e308:
                 raise LedgerError(f"{where}: the expected value is not a finite number")
-            return float(value)
+            return _figure(value, half_a_digit(value))
         text = "" if value is None else str(value).strip()
         if text.casefold() in _BLANKS:
-            return None
+            return Expected(None)
         if text[:5].casefold() == "fact:" and text[5:]:
-            return f"fact:{text[5:].strip()}"
+            return Expected(f"fact:{text[5:].strip()}")
         try:
             return self._number(text)
         except ValueError as problem:
             raise LedgerError(f"{where}: the expected value {excerpt(text)} {problem}") from None
 
-    def _number(self, text: str) -> float:
+    def _number(self, text: str) -> Expected:
         readings = _readings(text)
         if not readings:
             raise ValueError("is neither a number nor fact:<id>")
@@ -74,14 +94,17 @@ class ExpectedValues:
                 f"decimal comma; say which with {option('decimal', 'point|comma')}"
             )
         number = readings[mark]
-        if "%" in text and number:
+        within = half_a_digit(number)
+        if "%" in text and (number or self._options.percent):
             if not self._options.percent:
                 raise ValueError(
                     f"could be {number / 100} or {number}; say which with "
                     f"{option('percent', 'fraction|points')}"
                 )
-            number /= 100 if self._options.percent == "fraction" else 1
-        return float(number)
+            scale = 100 if self._options.percent == "fraction" else 1
+            # Nobody counts in percent, so 12% is a rounded figure too.
+            return _figure(number / scale, (within or 0.5) / scale)
+        return _figure(number, within)
 
 
 def _readings(text: str) -> dict[str, Decimal]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ _FIELDS = (
     "ai_statement",
     "fit",
     "words",
+    "params",
     "sql",
     "query",
 )
@@ -31,7 +33,7 @@ def read_json_rows(path: Path, text: str, options: SheetOptions) -> list[Stateme
 
 
 def _records(path: Path, text: str) -> Iterator[Record]:
-    decoder = json.JSONDecoder(object_pairs_hook=_Pairs, strict=False)
+    decoder = json.JSONDecoder(object_pairs_hook=_Pairs, parse_float=Decimal, strict=False)
     position, end = 0, len(text.rstrip())
     if text.lstrip().startswith("[") and text[end - 1] == "]":
         position, end = text.index("[") + 1, end - 1

@@ -1,5 +1,6 @@
 """What a user can say to settle an ambiguous file."""
 
+import re
 from dataclasses import dataclass
 
 from pytest_ledger.errors import LedgerError
@@ -20,6 +21,12 @@ class SheetOptions:
         for name, choices in _CHOICES.items():
             if (given := getattr(self, name)) not in (None, *choices):
                 raise LedgerError(f"{option(name)} takes {' or '.join(choices)}, not {given!r}")
+
+
+def param_in(text: str) -> tuple[str, str] | None:
+    """The name and value of `id = 7`. The name may keep its mark, as in `:id` or `$1`."""
+    found = re.fullmatch(r"(?s)\s*[:$@?]?([\w.:-]+)\s*=(.*)", text)
+    return (found[1], found[2].strip()) if found else None
 
 
 def option(name: str, value: str = "") -> str:

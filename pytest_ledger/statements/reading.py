@@ -1,6 +1,7 @@
 """From the paths a user names to numbered, named statements."""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,20 +14,31 @@ from pytest_ledger.files import as_text
 from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.statements.options import SheetOptions
 from pytest_ledger.statements.statement import UNNUMBERED, Statement
-from pytest_ledger.text import MEGABYTE, did_you_mean, read_text
+from pytest_ledger.text import MEGABYTE, decoded, did_you_mean, read_text
 
 MAX_BYTES = 100 * MEGABYTE
+STDIN = Path("-")
 _NO_OPTIONS = SheetOptions()
 
 
 def read_statements(
     paths: Sequence[Path], *, dialect: str, options: SheetOptions = _NO_OPTIONS
 ) -> list[Statement]:
-    """Every statement under `paths`, in the order given. A file named twice is read once."""
+    """Every statement under `paths`, in the order given. A file named twice is read once.
+
+    A file that cannot be read becomes one statement that says so, unless nothing else was read.
+    """
     files = list({os.path.realpath(f): f for path in paths for f in _files(path)}.values())
     statements = []
     for file, stem in zip(files, _stems(files), strict=True):
-        found, shown = _read(file, dialect, options), _shown(file)
+        shown = _shown(file)
+        try:
+            found = _read(file, dialect, options)
+        except (LedgerError, OSError) as error:
+            why = as_text(
+                f"{shown}: {error.strerror}" if isinstance(error, OSError) else str(error)
+            )
+            found = [Statement(UNNUMBERED, "", not_run="Its file cannot be read.", unreadable=why)]
         for position, statement in enumerate(found, 1):
             number = position if statement.row == UNNUMBERED else statement.row
             name = statement.name or (f"{stem}-{number}" if len(found) > 1 else stem)
@@ -34,19 +46,23 @@ def read_statements(
             statements.append(replace(statement, name=as_text(name), file=as_text(where)))
     if not statements:
         raise LedgerError(f"there are no statements in {', '.join(map(str, paths))}")
+    if all(statement.unreadable for statement in statements):
+        raise LedgerError("\n".join(str(statement.unreadable) for statement in statements))
     return _numbered(statements)
 
 
 def _shown(path: Path) -> str:
     """As the user would open it from the current folder."""
+    if path == STDIN:
+        return "stdin"
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def _files(path: Path) -> Iterator[Path]:
-    if not path.exists():
+    if path != STDIN and not path.exists():
         beside = os.listdir(path.parent) if path.parent.is_dir() else []
         raise LedgerError(f"{path} does not exist{did_you_mean(path.name, beside)}")
-    if not path.is_dir():
+    if path == STDIN or not path.is_dir():
         yield path
     elif manifest := find_manifest(path):
         yield manifest
@@ -57,11 +73,10 @@ def _files(path: Path) -> Iterator[Path]:
 
 
 def _scripts_under(folder: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise LedgerError(f"{error.filename}: {error.strerror}")
-
+    """The .sql files, and the folders that cannot be listed, which may hold more."""
     seen = set()
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+    unlisted: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=unlisted.append, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:  # a link back to a folder above
             folders.clear()
             continue
@@ -73,19 +88,26 @@ def _scripts_under(folder: Path) -> Iterator[Path]:
         for name in names:
             if name.lower().endswith(".sql") and not name.startswith("."):
                 yield Path(parent, name)
+    yield from (Path(error.filename) for error in unlisted)
 
 
 def _stems(files: Sequence[Path]) -> list[str]:
     """Each file's stem, or its whole path where another file has the same stem."""
     uses = Counter(file.stem for file in files)
     return [
-        file.stem if uses[file.stem] == 1 else Path(_shown(file)).as_posix().removesuffix(".sql")
+        file.stem
+        if uses[file.stem] == 1 and file != STDIN
+        else Path(_shown(file)).as_posix().removesuffix(".sql")
         for file in files
     ]
 
 
 def _read(path: Path, dialect: str, options: SheetOptions) -> list[Statement]:
     suffix = path.suffix.lower()
+    if path == STDIN:
+        from pytest_ledger.statements.scripts import read_script
+
+        return read_script(Path(_shown(path)), _standard_input(), dialect, options)
     if find_manifest(path):
         from pytest_ledger.statements.compiled import read_compiled
 
@@ -102,13 +124,20 @@ def _read(path: Path, dialect: str, options: SheetOptions) -> list[Statement]:
         from pytest_ledger.statements.json_rows import read_json_rows
 
         return read_json_rows(path, read_text(path, MAX_BYTES), options)
-    if suffix in (".sql", ""):  # a pipe has no suffix
+    if suffix in (".sql", "") or path.is_dir():  # a pipe has no suffix
         from pytest_ledger.statements.scripts import read_script
 
         return read_script(path, read_text(path, MAX_BYTES), dialect, options)
     raise LedgerError(
         f"{path}: statements come in .sql, .jsonl, .csv, .tsv or .xlsx files, or a dbt manifest"
     )
+
+
+def _standard_input() -> str:
+    data = sys.stdin.buffer.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise LedgerError(f"stdin is larger than the limit of {MAX_BYTES // MEGABYTE} MB")
+    return decoded(data, "stdin")
 
 
 def _numbered(statements: Sequence[Statement]) -> list[Statement]:

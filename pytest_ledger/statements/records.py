@@ -25,12 +25,15 @@ def from_records(
         if not (sql := _text(record, "statement", where)):
             raise LedgerError(f"{where}: this row has no `statement`")
         fit, reason = _fit(record, where)
+        value, within = expected.read(record.get("expected"), where)
         statements.append(
             Statement(
                 row=_row(record.get("row"), where),
                 sql=sql,
                 question=_text(record, "question", where),
-                expected=expected.read(record.get("expected"), where),
+                expected=value,
+                expected_within=within,
+                params=_params(record.get("params"), where),
                 ai_statement=_text(record, "ai_statement", where),
                 fit=fit,
                 fit_reason=reason,
@@ -51,6 +54,24 @@ def _text(record: Mapping[str, Any], field: str, where: str) -> str | None:
     if not text.isascii() and SURROGATE.search(text):
         raise LedgerError(f"{where}: `{field}` holds half of a surrogate pair, which is not text")
     return text if text.strip() else None
+
+
+def _params(given: object, where: str) -> dict[str, str]:
+    """As they would be typed after `--param`. A list fills `$1` and `?` in order."""
+    if isinstance(given, list):
+        given = {str(position): value for position, value in enumerate(given, 1)}
+    if not isinstance(given, dict):
+        return {}
+
+    def typed(value: object) -> str:
+        if isinstance(value, list) and not any(isinstance(item, list) for item in value):
+            return ", ".join(map(typed, value))
+        if isinstance(value, str):
+            text = _text({"params": value}, "params", where) or value
+            return "'{}'".format(text.replace("'", "''"))
+        return "null" if value is None else str(value)
+
+    return {name: typed(value) for name, value in given.items()}
 
 
 def _row(given: object, where: str) -> int:

@@ -53,12 +53,14 @@ def read_script(path: Path, text: str, dialect: str, options: SheetOptions) -> l
             row=UNNUMBERED,
             sql=text[entry.start : entry.end],
             question=entry.labels["question"].text if "question" in entry.labels else None,
-            expected=values.read(figure.text, f"{path}:{figure.line}") if figure else None,
+            expected=expected.value,
+            expected_within=expected.within,
             fit=entry.fit[0],
             fit_reason=entry.fit[1],
             line=entry.line,
         )
         for entry, figure in zip(entries, figures, strict=True)
+        for expected in [values.read(figure and figure.text, f"{path}:{figure and figure.line}")]
     ]
 
 
@@ -73,7 +75,7 @@ class _Script:
 
     def entries(self, dialect: str) -> list[_Entry]:
         for kind, start, end in pieces(self._text, dialect):
-            if kind == "code":
+            if kind in ("code", "quoted"):
                 self._code(start, end)
             elif kind == "comment":
                 self._comment(start, end)

@@ -17,7 +17,7 @@ _COMMENT_EDGE = re.compile(r"/\*|\*/")
 
 
 class Piece(NamedTuple):
-    kind: Literal["code", "comment", "semicolon"]
+    kind: Literal["code", "quoted", "comment", "semicolon"]
     start: int
     end: int
 
@@ -41,6 +41,22 @@ def pieces(text: str, dialect: str) -> Iterator[Piece]:
             raise TooBroken
         yield from found
         position = found[-1].end
+
+
+def masked(sql: str, dialect: str) -> tuple[str, list[tuple[int, int]]]:
+    """`sql` with comments blanked and `x` for all that is quoted, and the spans that are quoted."""
+    code, quoted = [], []
+    try:
+        for kind, start, end in pieces(sql, dialect):
+            text = sql[start:end]
+            if kind == "quoted":
+                quoted.append((start, end))
+                mark = "'" if text[0] in "'$eE" else '"'
+                text = mark + "x" * (len(text) - 2) + mark
+            code.append(" " * len(text) if kind == "comment" else text)
+    except TooBroken:
+        return sql, []
+    return "".join(code), quoted
 
 
 def _statement(text: str, position: int, rules: _Rules) -> tuple[list[Piece], bool]:
@@ -68,7 +84,7 @@ def _statement(text: str, position: int, rules: _Rules) -> tuple[list[Piece], bo
                 Piece("code", start, cut),
                 Piece("semicolon", cut, cut + 1),
             ], True
-        found.append(Piece("comment" if is_comment else "code", start, end))
+        found.append(Piece("comment" if is_comment else "quoted", start, end))
         position = end
     return [*found, Piece("code", position, len(text))], False
 

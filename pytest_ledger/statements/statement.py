@@ -1,6 +1,9 @@
 """One statement to check, with what came beside it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pytest_ledger.evidence.written import Written
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,8 +18,15 @@ class Statement:
     words: str | None = None
     name: str | None = None  # selects the row with -k, and matches it between runs
     file: str | None = None
-    line: int | None = None  # of the first character of `sql`, or of its record, in `file`
+    line: int | None = None  # in `file`, of the first character as written, or of its record
     definition: bool = False  # the query of a view, a table, an INSERT or a dbt model
+    column: int | None = None  # of that character, from 1; None for a record
+    written: Written | None = None  # when `sql` is not the text as it was written
+    expected_within: float | None = None  # half of its last written digit; None goes by `expected`
+    params: Mapping[str, str] = field(default_factory=dict, hash=False)
+    not_run: str | None = None  # why it must not be run, in sentences
+    ai_not_run: str | None = None
+    unreadable: str | None = None  # it stands for a file that could not be read, and this is why
 
 
 NOT_COMPILED = "-- dbt has not compiled this model"

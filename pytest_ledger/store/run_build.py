@@ -38,6 +38,7 @@ _READS = {
     "literal": ("filter-values.judge.json",),
     "values_declared": ("filter-values.judge.json",),
     "citation": (),
+    "expected": (),
     "predicates": ("claims.json",),
     "date_window": ("claims.json",),
     **dict.fromkeys(

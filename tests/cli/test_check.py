@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import pty
@@ -87,7 +88,7 @@ def test_a_dry_run_prints_the_probes_and_sends_and_writes_nothing(check, monkeyp
 
     assert code == 0
     assert '"times_counted"' in printed
-    assert "row 3 (totals-3) would be refused" in printed
+    assert "row 3 (totals-3) would not be run" in printed
     assert os.listdir() == ["totals.sql"]
 
 
@@ -144,3 +145,29 @@ def test_a_path_may_start_with_a_tilde(check, tmp_path, monkeypatch):
 
     assert check(FAN_OUT, "--run-dir=~/run", model="~/own.yaml")[0] == 1
     assert (tmp_path / "run/ledger.json").exists()
+
+
+def test_a_file_that_cannot_be_read_fails_the_run_and_the_others_are_checked(cases_db, pytester):
+    pytester.mkdir("q")
+    Path("q/a.sql").write_bytes("SELECT 1;\nSELECT 'é'".encode("latin-1"))
+    Path("q/b.sql").write_text("SELECT COUNT(*) FROM orders")
+    Path("q/c.sql").symlink_to("gone.sql")
+
+    result = pytester.runpytest("--ledger-sql=q", f"--ledger-db={cases_db}")
+
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*a.sql:2: this is not UTF-8 text*", "*c.sql: No such file*"])
+    ledgers = json.loads(Path(".ledger/run/ledger.json").read_text()).values()
+    assert [each["verdict"] for each in ledgers] == ["unresolved", "confirmed", "unresolved"]
+    assert main(["check", "q", "--db", cases_db]) == 1
+
+
+def test_a_dash_reads_standard_input(cases_db, tmp_path, monkeypatch):
+    text = "\ufeff-- expected: 7\r\nSELECT :a + :b"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    options = ["--db", cases_db, "--run-dir", str(tmp_path), "--param", "a=3", "--param=b=4"]
+
+    assert main(["check", "-", *options]) == 0
+
+    line = json.loads((tmp_path / "rows.jsonl").read_text())
+    assert (line["name"], line["line"], line["status"]) == ("stdin", 2, "match")

@@ -133,11 +133,19 @@ def test_check_suggest_write_check(model, suggest):
 )
 def test_an_example_is_a_statement_that_only_the_ai_missed(model, suggest, given, is_example):
     run = check({"question": "Takings: all?", "statement": REVENUE, "fit": "plausible", **given})
-    assert [finding.kind for finding in run.findings] == ["example"]
+    assert [finding.kind for finding in run.findings] == ["example"] * is_example
+    without_the_expected_part()
     err = suggest("--write").err
     written = [(each.question, each.sql) for each in load_model(model).examples]
     assert written == [("Takings: all?", REVENUE)] * is_example
     assert ("does not give its expected number" in err) is not is_example
+
+
+def without_the_expected_part():
+    """Make the run one from a writer that records no precision."""
+    lines = Path(".ledger/run/rows.jsonl")
+    lines.write_text(lines.read_text().replace('"answers"', '"unknown"'))
+    return lines
 
 
 EXAMPLE = {"question": "Takings?", "statement": REVENUE, "fit": "plausible", "ai_statement": WRONG}
@@ -152,7 +160,7 @@ def test_an_example_is_judged_at_the_run_s_tolerance(model, suggest, expected, t
 
 def test_an_example_is_left_to_a_person_when_the_run_does_not_say_who_missed(model, suggest):
     check(EXAMPLE | {"expected": 70})
-    lines = Path(".ledger/run/rows.jsonl")
+    lines = without_the_expected_part()
     lines.write_text(lines.read_text().replace(',"statement_match":true', ""))
     err = suggest("--write").err
     assert "does not say whether" in err

@@ -84,14 +84,14 @@ def test_the_same_statements_give_the_same_bytes(cases_db, tmp_path):
     assert runs[0] == runs[1]
 
 
-def test_git_ignores_the_default_run_directory_only(cases_db, tmp_path):
+def test_git_ignores_every_run_directory(cases_db, tmp_path):
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     for name in (".ledger/run", "kept"):
         check([FAN_OUT], cases_db, CASES / "model.yaml", tmp_path / name)
 
     status = subprocess.check_output(["git", "status", "--short"], cwd=tmp_path, text=True)
 
-    assert status == "?? kept/\n"
+    assert status == ""
 
 
 def test_a_probe_is_sent_once_for_the_whole_run(cases_db, tmp_path):

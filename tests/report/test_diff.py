@@ -44,7 +44,11 @@ CASES = {
     "a statement inserted above": ({"q": [FINE, FAN]}, {"q": [FINE, FIXED, FAN]}, SAME),
     "a second statement joins the file": ({"q": [FAN]}, {"q": [FINE, FAN]}, SAME),
     "moved and renamed": ({"a": [FAN]}, {"marts/b": [FAN]}, SAME),
-    "two files swap names": ({"a": [FAN], "b": [FINE]}, {"a": [FINE], "b": [FAN]}, SAME),
+    "changed into the text of a known-bad row": (
+        {"a": [FAN], "b": [FINE]},
+        {"a": [FIXED], "b": [FAN]},
+        "1 new, 1 mended, 0 unchanged",
+    ),
     "reformatted, re-aliased and renamed": (
         {"a": [FAN]},
         {

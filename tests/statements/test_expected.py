@@ -7,7 +7,7 @@ from pytest_ledger.statements.expected import ExpectedValues
 
 def read(*values, usual="point", **options):
     reader = ExpectedValues(values, SheetOptions(**options), usual)
-    return [reader.read(value, "here") for value in values]
+    return [reader.read(value, "here").value for value in values]
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,9 @@ def test_a_jsonl_row():
     row = {"row": 9, "question": "Q", "statement": "S", "expected": "(1,200)", "ai_statement": "A"}
     row |= {"fit": {"fit": "doubtful", "reason": "R"}, "words": "W", "other": [1]}
     assert read(Path("r.jsonl"), "\n" + json.dumps(row)) == [
-        Statement(9, "S", "Q", -1200, "A", "doubtful", "R", "W", "r", "r.jsonl", 2)
+        Statement(
+            9, "S", "Q", -1200, "A", "doubtful", "R", "W", "r", "r.jsonl", 2, expected_within=0
+        )
     ]
 
 

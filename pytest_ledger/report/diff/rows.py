@@ -1,4 +1,4 @@
-"""Finding each row of one run in another: by its statement or its source, never by its number."""
+"""Finding each row of one run in another: by its name, else its statement, never by its number."""
 
 import re
 from collections import defaultdict
@@ -32,6 +32,10 @@ class Row:
     def spelling(self) -> Spelling:
         return Spelling(self.sql)
 
+    @property
+    def shape(self) -> Hashable:
+        return self.spelling.shape
+
     @cached_property
     def phrases(self) -> frozenset[tuple[str, str]]:
         return frozenset(pairwise(self.spelling.shape))
@@ -45,21 +49,21 @@ def _is_positional(name: str, file: str) -> bool:
 
 Key = Callable[[Row], Hashable]
 
-# Surest first. A row whose key is empty sits that round out.
-_SAME_STATEMENT: tuple[Key, ...] = (
-    lambda row: row.sql and (row.sql, row.file, row.name, row.question),
-    lambda row: row.spelling.shape and (row.spelling.shape, row.file, row.name, row.question),
-    lambda row: row.spelling.shape and row.name and (row.spelling.shape, row.name),
-    lambda row: row.spelling.shape and row.question and (row.spelling.shape, row.question),
-    lambda row: row.spelling.shape and (row.spelling.shape, row.file),
-    lambda row: row.sql,
-    lambda row: row.spelling.shape,
-)
-_SAME_SOURCE: tuple[Key, ...] = (
-    lambda row: row.name and (row.name, row.file),
-    lambda row: row.name,
-    lambda row: row.question and (row.question, row.file),
-    lambda row: row.question,
+# Surest first, each with whether rows that share the key are interchangeable. A row whose key is
+# empty sits that round out. Names come before text: a statement that is changed into a copy of
+# another must not inherit that one's known defects.
+_ROUNDS: tuple[tuple[Key, bool], ...] = (
+    (lambda row: row.sql and (row.sql, row.file, row.name, row.question), True),
+    (lambda row: row.shape and (row.shape, row.file, row.name, row.question), True),
+    (lambda row: row.name and (row.name, row.file), False),
+    (lambda row: row.shape and row.name and (row.shape, row.name), True),
+    (lambda row: row.name, False),
+    (lambda row: row.shape and row.question and (row.shape, row.question), True),
+    (lambda row: row.question and (row.question, row.file), False),
+    (lambda row: row.question, False),
+    (lambda row: row.shape and (row.shape, row.file), True),
+    (lambda row: row.sql, True),
+    (lambda row: row.shape, True),
 )
 
 
@@ -71,11 +75,11 @@ def match_rows(old: Sequence[Row], new: Sequence[Row]) -> dict[Row, Row]:
         taken = set(matched.values())
         return [row for row in old if row not in matched], [row for row in new if row not in taken]
 
-    for key in (*_SAME_STATEMENT, *_SAME_SOURCE):
+    for key, interchangeable in _ROUNDS:
         olds, news = (_grouped(rows, key) for rows in unmatched())
         for value, before in olds.items():
             after = news.get(value, [])
-            if key in _SAME_STATEMENT or len(before) == len(after) == 1:
+            if interchangeable or len(before) == len(after) == 1:
                 matched.update(zip(before, after, strict=False))
     taken = set()
     for _, earlier, later in sorted(_edits(*unmatched()), key=lambda edit: -edit[0]):

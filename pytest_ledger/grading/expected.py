@@ -1,0 +1,46 @@
+"""`expected`: the statement returns the number that its row expects."""
+
+from typing import Any
+
+from pytest_ledger.evidence.run import RowLine
+from pytest_ledger.ledger import Grade, Part
+
+EXPECTED = "expected"
+_FIX = "Correct the statement, or the expected value if the data has changed since it was written."
+
+
+def grade_expected(line: RowLine) -> list[Part]:
+    """A line that does not say how close the answer had to be has only its `status`."""
+    answers, expected = line.answers, line.expected
+    if answers is None or answers.within is None or expected is None:
+        return []
+    actual, wanted = answers.statement, _shown(expected)
+    if answers.within:
+        wanted += f" ± {_shown(answers.within)}"
+    evidence: dict[str, Any] = {"expected": expected, "actual": actual, "within": answers.within}
+    if line.statement_match is None:
+        note = f"The statement gave no single number to compare with the expected {wanted}."
+        return [Part(EXPECTED, Grade.UNRESOLVED, note, evidence)]
+    if line.statement_match:
+        note = f"The statement returns the expected {wanted}."
+        return [Part(EXPECTED, Grade.CONFIRMED, note, evidence)]
+    if answers.withheld:
+        note = f"The statement does not return the expected {wanted}. Its answer is sensitive."
+    elif actual is None:
+        note = f"The statement returns no value, but {wanted} was expected."
+    else:
+        note = f"The statement returns {_shown(actual)}, but {wanted} was expected."
+        evidence["size"] = _size(actual, expected)
+    return [Part(EXPECTED, Grade.QUERY_DEFECT, note, evidence | {"fix": _FIX})]
+
+
+def _size(actual: float, expected: float) -> dict[str, Any]:
+    gap = abs(actual - expected)
+    says = f"The answer is {gap:,.10g} too {'high' if actual > expected else 'low'}."
+    weight = min(1.0, gap / (max(abs(actual), abs(expected)) or 1))
+    unknown = dict.fromkeys(("changed", "added", "removed", "rows", "column"))
+    return {"says": says, **unknown, "before": actual, "after": expected, "weight": weight}
+
+
+def _shown(number: float) -> str:
+    return f"{number:,}" if isinstance(number, int) else f"{number:,.15g}"

@@ -15,7 +15,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.fit import QuestionFit
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER
 from pytest_ledger.evidence.staging import staging
-from pytest_ledger.gathering.models import model_for
+from pytest_ledger.gathering.models import _Columns, model_for
 from pytest_ledger.gathering.probes.inquiry import Json
 from pytest_ledger.gathering.probes.prober import Prober
 from pytest_ledger.gathering.row import GatheredRow, Gatherer
@@ -65,9 +65,14 @@ class Checker:
         self.warehouse.close()
 
     def read(self, paths: Sequence[str | Path]) -> list[Statement]:
-        """The statements in files, folders, sheets or a dbt target/ folder."""
+        """The statements in files, folders, sheets or a dbt project. It may add `notices`."""
         return read_statements(
-            list(map(Path, paths)), dialect=self.warehouse.dialect, options=self.settings.sheets
+            list(map(Path, paths)),
+            dialect=self.warehouse.dialect,
+            options=self.settings.sheets,
+            dbt=self.settings.dbt,
+            in_warehouse=_Columns(self.warehouse).of,
+            notices=self.notices,
         )
 
     def check(

@@ -6,3 +6,7 @@ class LedgerError(Exception):
 
     Commands print it and exit 2, and pytest shows it as a usage error. Only a bug gets a traceback.
     """
+
+
+class NothingToCheck(LedgerError):
+    """A selection that is rightly empty, as when no model has changed. It is no failure."""

@@ -27,6 +27,15 @@ CHECK_OPTIONS: dict[str, Option] = {
     ),
     "param": ("NAME=VALUE", list, "the value of a placeholder such as :id; may be repeated"),
     "time-limit": ("SECONDS", float, "how long each query may take (default: 30)"),
+    "target": ("NAME", str, "the target in dbt's profiles.yml (default: the one last compiled)"),
+    "profiles-dir": ("DIR", str, "the folder that holds dbt's profiles.yml"),
+    "select": ("SELECTOR", list, "check only the models that this dbt selector names"),
+    "exclude": ("SELECTOR", list, "leave out the models that this dbt selector names"),
+    "state": (
+        "DIR",
+        str,
+        "check the models that differ from DIR/manifest.json, and those downstream",
+    ),
     "sheet": ("NAME", str, "the sheet to read, when several in a workbook hold statements"),
     "columns": (
         "HEADERS",

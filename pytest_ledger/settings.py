@@ -2,14 +2,16 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.options import PATH_OPTIONS
-from pytest_ledger.statements.options import SheetOptions, option, param_in
+from pytest_ledger.semantic.dbt.manifest import manifest_for
+from pytest_ledger.semantic.dbt.project import Project
+from pytest_ledger.statements.options import DbtOptions, SheetOptions, option, param_in
 
 
 @dataclass(frozen=True)
@@ -20,21 +22,27 @@ class Settings:
     tolerance: float = 0.0  # widens the precision that an expected value was written with
     time_limit: float = 30.0  # seconds, for each query
     sheets: SheetOptions = field(default_factory=SheetOptions)
+    dbt: DbtOptions = field(default_factory=DbtOptions, hash=False)
     params: Mapping[str, str] = field(default_factory=dict, hash=False)  # for placeholders
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> Self:
-        """From the values of CHECK_OPTIONS by name, None for one that was not given."""
+    def from_options(cls, options: Mapping[str, Any], paths: Sequence[Path] = ()) -> Self:
+        """From the values of CHECK_OPTIONS by name, None for one that was not given.
+
+        A dbt project among the `paths` to be checked supplies the warehouse and the model.
+        """
         given: dict[str, Any] = {
             name.replace("-", "_"): option_path(name, value) if name in PATH_OPTIONS else value
             for name, value in options.items()
             if value is not None
         }
-        if "db" not in given:
-            raise LedgerError(f"Name the warehouse with {option('db')}.")
+        dbt = DbtOptions(
+            **{f.name: given.pop(f.name) for f in fields(DbtOptions) if f.name in given}
+        )
+        given = _from_dbt(given, dbt, paths) | given
         sheets = {each.name: given.pop(each.name, None) for each in fields(SheetOptions)}
         given["params"] = dict(map(_param, given.pop("param", ())))
-        return cls(**given, sheets=SheetOptions(**sheets))
+        return cls(**given, dbt=dbt, sheets=SheetOptions(**sheets))
 
     def __post_init__(self) -> None:
         if not 0 <= self.tolerance < 1:
@@ -45,6 +53,22 @@ class Settings:
             raise LedgerError(
                 f"The time limit is a number of seconds above 0, not {self.time_limit:g}."
             )
+
+
+def _from_dbt(given: Mapping[str, Any], dbt: DbtOptions, paths: Sequence[Path]) -> dict[str, Any]:
+    manifests = {found.resolve(): found for found in map(manifest_for, paths) if found}
+    if len(manifests) > 1 and "model" not in given:
+        raise LedgerError("Check one dbt project at a time, since each is its own model.")
+    found: dict[str, Any] = {"model": next(iter(manifests.values()))} if manifests else {}
+    if "db" in given:
+        return found
+    places = [*manifests.values(), *([Path(given["model"])] if "model" in given else paths), Path()]
+    if not (project := next(filter(None, map(Project.around, places)), None)):
+        raise LedgerError(f"Name the warehouse with {option('db')}.")
+    from pytest_ledger.semantic.dbt.profiles import connection_of
+
+    connection = connection_of(project, dbt.target, dbt.profiles_dir)
+    return {"db": connection.db, "model": project.folder} | found
 
 
 def option_path(name: str, text: str) -> str:

@@ -14,7 +14,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from pytest_ledger.errors import LedgerError
+from pytest_ledger.errors import LedgerError, NothingToCheck
 
 COMMANDS = {
     "check": "check SQL against a warehouse",
@@ -62,6 +62,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser(arguments[:1]).parse_args(arguments)
     try:
         code: int = args.run(args)
+    except NothingToCheck as reason:
+        print(f"{reason} There is nothing to check.")
+        return 0
     except LedgerError as error:
         print(f"ledger: {error}", file=sys.stderr)
         return CANNOT_RUN

@@ -38,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     fill_in(args)
-    with Checker(Settings.from_options(check_options(args))) as checker:
+    with Checker(Settings.from_options(check_options(args), args.paths)) as checker:
         statements = checker.read(args.paths)
         for notice in checker.notices:
             print(f"note: {printable(notice)}", file=sys.stderr)

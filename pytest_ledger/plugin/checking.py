@@ -1,6 +1,7 @@
 """`--ledger-sql`: gathering a run's evidence as the session starts."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
@@ -14,10 +15,12 @@ from pytest_ledger.report.text import printable
 from pytest_ledger.settings import Settings
 
 
-def settings_of(config: pytest.Config, **overrides: str | Path | None) -> Settings:
+def settings_of(
+    config: pytest.Config, paths: Sequence[Path] = (), **overrides: str | Path | None
+) -> Settings:
     given = {name: value for name, value in given_options(config).items() if name in CHECK_OPTIONS}
     given |= {name: str(value) for name, value in overrides.items() if value is not None}
-    return Settings.from_options(given)
+    return Settings.from_options(given, paths)
 
 
 class Checking:
@@ -32,8 +35,9 @@ class Checking:
             scratch = tempfile.TemporaryDirectory(prefix="ledger-")
             config.add_cleanup(scratch.cleanup)
             self.run.directory = Path(scratch.name)
-        with Checker(settings_of(config), config.hook) as checker:
-            statements = checker.read([absolute(config, path) for path in config.option.ledger_sql])
+        paths = [absolute(config, path) for path in config.option.ledger_sql]
+        with Checker(settings_of(config, paths), config.hook) as checker:
+            statements = checker.read(paths)
             claims = config.option.ledger_with_claims
             checker.check(statements, self.run.directory, with_claims=claims)
         self.lines = [f"note: {printable(notice)}" for notice in checker.notices]

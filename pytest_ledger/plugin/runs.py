@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 import pytest
 
-from pytest_ledger.errors import LedgerError
+from pytest_ledger.errors import LedgerError, NothingToCheck
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER, require_run
 from pytest_ledger.files import as_text, locked
 from pytest_ledger.grading.outputs import DEFECTS_FILE, FINDINGS_FILE, LEDGER_FILE
@@ -90,6 +90,8 @@ class Runs:
                     run.refresh()
                 self._rows |= {run.row_nodeid(n): (run, n) for n in run.graded.rows}
                 _require_pasted(run)
+        except NothingToCheck as reason:
+            pytest.exit(f"{reason} There is nothing to check.", pytest.ExitCode.OK)
         except LedgerError as error:
             raise pytest.UsageError(str(error)) from None
         except OSError as error:

@@ -1,6 +1,7 @@
-"""What a user can say to settle an ambiguous file."""
+"""What a user can say to settle an ambiguous file, or to choose among a dbt project's models."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pytest_ledger.errors import LedgerError
@@ -21,6 +22,21 @@ class SheetOptions:
         for name, choices in _CHOICES.items():
             if (given := getattr(self, name)) not in (None, *choices):
                 raise LedgerError(f"{option(name)} takes {' or '.join(choices)}, not {given!r}")
+
+
+@dataclass(frozen=True, slots=True)
+class DbtOptions:
+    """Each means what dbt's own option of that name does."""
+
+    target: str | None = None
+    profiles_dir: str | None = None
+    select: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    state: str | None = None
+
+    @property
+    def selects(self) -> bool:
+        return bool(self.select or self.exclude or self.state)
 
 
 def param_in(text: str) -> tuple[str, str] | None:

@@ -22,6 +22,8 @@ _KEYWORDS = {"null": exp.null, "true": exp.true, "false": exp.false}
 
 def filled(statement: Statement, params: Mapping[str, str], dialect: str) -> Statement:
     """The statement as it is run. One with a placeholder left over says why it is not."""
+    if statement.unique_id:  # dbt has filled in all that was to be filled
+        return statement
     given = {**statement.params, **params}
     edits, why = _fillings(statement.sql, given, params, dialect)
     statement = rewritten(statement, edits)

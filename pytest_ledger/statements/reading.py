@@ -3,37 +3,51 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.staging import MARKER
 from pytest_ledger.files import as_text
-from pytest_ledger.semantic.dbt.manifest import find_manifest
-from pytest_ledger.statements.options import SheetOptions
+from pytest_ledger.semantic.dbt.manifest import find_manifest, manifest_for
+from pytest_ledger.statements.options import DbtOptions, SheetOptions
 from pytest_ledger.statements.statement import UNNUMBERED, Statement
 from pytest_ledger.text import MEGABYTE, decoded, did_you_mean, read_text
+
+if TYPE_CHECKING:
+    from pytest_ledger.semantic.dbt.tables import ColumnLookup
 
 MAX_BYTES = 100 * MEGABYTE
 STDIN = Path("-")
 _NO_OPTIONS = SheetOptions()
+_EVERY_MODEL = DbtOptions()
 
 
 def read_statements(
-    paths: Sequence[Path], *, dialect: str, options: SheetOptions = _NO_OPTIONS
+    paths: Sequence[Path],
+    *,
+    dialect: str,
+    options: SheetOptions = _NO_OPTIONS,
+    dbt: DbtOptions = _EVERY_MODEL,
+    in_warehouse: "ColumnLookup | None" = None,
+    notices: list[str] | None = None,
 ) -> list[Statement]:
     """Every statement under `paths`, in the order given. A file named twice is read once.
 
     A file that cannot be read becomes one statement that says so, unless nothing else was read.
+    What the user should know of a dbt project is added to `notices`.
     """
-    files = list({os.path.realpath(f): f for path in paths for f in _files(path)}.values())
+    named = {path: manifest_for(path) if path.exists() else None for path in paths}
+    files = list({os.path.realpath(f): f for p in paths for f in _files(named[p] or p)}.values())
+    models = _dbt_models(named, dbt, in_warehouse, [] if notices is None else notices)
     statements = []
     for file, stem in zip(files, _stems(files), strict=True):
         shown = _shown(file)
         try:
-            found = _read(file, dialect, options)
+            found = models.get(os.path.realpath(file)) or _read(file, dialect, options)
         except (LedgerError, OSError) as error:
             why = as_text(
                 f"{shown}: {error.strerror}" if isinstance(error, OSError) else str(error)
@@ -51,6 +65,30 @@ def read_statements(
     return _numbered(statements)
 
 
+def _dbt_models(
+    named: Mapping[Path, Path | None],
+    options: DbtOptions,
+    in_warehouse: "ColumnLookup | None",
+    notices: list[str],
+) -> dict[str, list[Statement]]:
+    """By the real path of each manifest that `named` gives a path."""
+    projects: dict[str, tuple[Path, list[Path]]] = {}
+    for path, manifest in named.items():
+        if manifest:
+            projects.setdefault(os.path.realpath(manifest), (manifest, []))[1].append(path)
+    if not projects:
+        if options.selects:
+            raise LedgerError("--select, --exclude and --state need a dbt project to check.")
+        return {}
+    from pytest_ledger.statements.dbt.compiled import CompiledModels
+
+    found = {}
+    for key, (manifest, paths) in projects.items():
+        models = CompiledModels(manifest, options, in_warehouse, notices)
+        found[key] = models.statements(None if any(map(find_manifest, paths)) else paths)
+    return found
+
+
 def _shown(path: Path) -> str:
     """As the user would open it from the current folder."""
     if path == STDIN:
@@ -64,8 +102,6 @@ def _files(path: Path) -> Iterator[Path]:
         raise LedgerError(f"{path} does not exist{did_you_mean(path.name, beside)}")
     if path == STDIN or not path.is_dir():
         yield path
-    elif manifest := find_manifest(path):
-        yield manifest
     elif scripts := sorted(_scripts_under(path)):
         yield from scripts
     else:
@@ -108,10 +144,6 @@ def _read(path: Path, dialect: str, options: SheetOptions) -> list[Statement]:
         from pytest_ledger.statements.scripts import read_script
 
         return read_script(Path(_shown(path)), _standard_input(), dialect, options)
-    if find_manifest(path):
-        from pytest_ledger.statements.compiled import read_compiled
-
-        return read_compiled(path)
     if suffix in (".csv", ".tsv"):
         from pytest_ledger.statements.sheets import read_delimited
 

@@ -22,6 +22,7 @@ class Statement:
     definition: bool = False  # the query of a view, a table, an INSERT or a dbt model
     column: int | None = None  # of that character, from 1; None for a record
     written: Written | None = None  # when `sql` is not the text as it was written
+    unique_id: str | None = None  # of a dbt model
     expected_within: float | None = None  # half of its last written digit; None goes by `expected`
     params: Mapping[str, str] = field(default_factory=dict, hash=False)
     not_run: str | None = None  # why it must not be run, in sentences

@@ -82,7 +82,7 @@ def test_jsonl_refusals(message):
         ("notes", "holds no .sql files"),
         ("notes/a.pdf", "statements come in"),
         ("wide.sql", "save it as UTF-8"),
-        ("project", "run `dbt docs generate`"),
+        ("project", "run `dbt build`"),
     ],
 )
 def test_paths_that_hold_no_statements(name, message):
@@ -93,21 +93,15 @@ def test_paths_that_hold_no_statements(name, message):
         read(Path(name))
 
 
-def test_each_compiled_dbt_model_is_a_row_that_points_at_a_file_with_its_lines():
+def test_each_compiled_dbt_model_is_a_row_that_points_at_its_source():
     manifest = (LIBRARY / "manifest.json").read_text()
     write("target/manifest.json", manifest)
-    nodes = json.loads(manifest)["nodes"]
-    write("models/old_loans.sql", "\n" + nodes["model.library.old_loans"]["raw_code"])
-    write("models/loans.sql", nodes["model.library.loans"]["raw_code"])
-    write("target/compiled/library/models/loans.sql", nodes["model.library.loans"]["compiled_code"])
+    source = "\n" + json.loads(manifest)["nodes"]["model.library.old_loans"]["raw_code"]
+    write("models/old_loans.sql", source)
     found = {statement.name: statement for statement in read(Path("target"))}
     assert list(found) == ["days", "eph", "loans", "old_loans", "readers_v1", "readers_v2"]
-    assert (found["days"].file, found["days"].line) == ("target/manifest.json", None)
-    assert found["old_loans"].file == "models/old_loans.sql"
-    assert found["loans"].file == "target/compiled/library/models/loans.sql"
-    for statement in found["old_loans"], found["loans"]:
-        lines = Path(statement.file).read_text().split("\n")
-        assert lines[statement.line - 1] == statement.sql.split("\n")[0]
+    assert found["loans"].file == "models/loans.sql"
+    assert found["old_loans"].written.span(0, 6)[0] == source.index(found["old_loans"].sql[:6])
 
 
 def test_a_manifest_that_was_only_parsed_says_what_to_run():

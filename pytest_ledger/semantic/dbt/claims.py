@@ -1,20 +1,20 @@
 """What dbt's tests, constraints and snapshots claim: keys, value lists and relationships."""
 
 import re
-from collections import Counter
 from typing import Any
 
 from sqlglot import exp
 
-from pytest_ledger.semantic.dbt.manifest import Manifest, Node, entries
+from pytest_ledger.semantic.dbt.manifest import Manifest, Node, depends_on, entries, setting_of
 from pytest_ledger.semantic.dbt.tables import Tables
 from pytest_ledger.semantic.draft import Draft
 from pytest_ledger.semantic.fragments import parse_fragment
 from pytest_ledger.semantic.model import Unquoted, Value
 from pytest_ledger.semantic.names import Misfit, fold
-from pytest_ledger.text import excerpt, some_of
+from pytest_ledger.text import excerpt
 
 _TESTS = ("not_null", "unique", "unique_combination_of_columns", "accepted_values", "relationships")
+_ANY_FAILURE = ("!=0", "<>0", ">0", ">=1")
 _JOINING = (exp.DPipe, exp.Concat, exp.ConcatWs, exp.Cast, exp.Paren, exp.Coalesce)
 _LEAVES = (exp.Column, exp.Identifier, exp.Literal, exp.DataType, exp.DataTypeParam)
 _OLD_FOREIGN_KEY = re.compile(r"(.+)\(([^()]+)\)\s*", re.DOTALL)
@@ -26,17 +26,12 @@ class Claims:
     ) -> None:
         self._manifest, self._draft, self._tables, self._dialect = manifest, draft, tables, dialect
         self._tests: dict[str, dict[str, Node]] = {kind: {} for kind in _TESTS}
-        others: Counter[str] = Counter()
         for test_id, test in manifest.of_type("test").items():
             with draft.attempt(test_id):
-                kind = (test.get("test_metadata") or {}).get("name", "singular")
-                if kind in self._tests:
+                kind = (test.get("test_metadata") or {}).get("name")
+                # A relationship that some rows break still says how the tables join.
+                if kind in self._tests and (kind == "relationships" or not _is_advisory(test)):
                     self._tests[kind][f"test {test.get('name', test_id)}"] = test
-                else:
-                    others[str(kind)] += 1
-        if others:
-            kinds = [f"{kind} ({count})" for kind, count in sorted(others.items())]
-            draft.notices.append(f"dropped tests that have no place in a model: {some_of(kinds)}")
 
     def add_declared_keys(self) -> None:
         for table, constraint in self._constraints("primary_key", "unique"):
@@ -51,7 +46,10 @@ class Claims:
         filled = set()
         for what, test in self._tests["not_null"].items():
             with self._draft.attempt(what):
-                if not _where(test) and (node_id := self._tested(test)) in self._tables.keys:
+                if (
+                    not setting_of(test, "where")
+                    and (node_id := self._tested(test)) in self._tables.keys
+                ):
                     filled.add((self._tables.key(node_id), fold(_column_of(test))))
         found = []
         for what, test in (
@@ -87,7 +85,7 @@ class Claims:
             with self._draft.attempt(what):
                 arguments = _arguments(test)
                 child = self._tables.key(self._tested(test)), [_column_of(test)]
-                parent = self._relation(arguments["to"], _depends_on(test)), [arguments["field"]]
+                parent = self._relation(arguments["to"], depends_on(test)), [arguments["field"]]
                 unique = self._draft.is_unique(*parent)
                 self._draft.relate(child, parent, "many_to_one" if unique else "many_to_many")
 
@@ -122,22 +120,22 @@ class Claims:
         table = self._relation(target, [])
         return table, columns or self._draft.model.tables[table].key
 
-    def _relation(self, text: str, depends_on: list[str]) -> str:
+    def _relation(self, text: str, parents: list[str]) -> str:
         """The table that `ref(...)`, `source(...)` or a relation's name stands for."""
-        if node_id := self._manifest.referred_to(text, depends_on):
+        if node_id := self._manifest.referred_to(text, parents):
             return self._tables.key(node_id)
         return self._draft.names.table(".".join(text.rpartition("}}.")[2].strip().split(".")[-2:]))
 
     def _tested(self, test: Node) -> str | None:
-        depends_on = _depends_on(test)
+        parents = depends_on(test)
         return (
             test.get("attached_node")
-            or self._manifest.referred_to(_arguments(test).get("model", ""), depends_on)
-            or (depends_on[0] if len(depends_on) == 1 else None)
+            or self._manifest.referred_to(_arguments(test).get("model", ""), parents)
+            or (parents[0] if len(parents) == 1 else None)
         )
 
     def _whole_table(self, test: Node) -> str:
-        if where := _where(test):
+        if where := setting_of(test, "where"):
             raise Misfit(f"it holds only where {excerpt(where)}")
         return self._tables.key(self._tested(test))
 
@@ -168,12 +166,11 @@ def _column_of(test: Node) -> str:
     return column
 
 
-def _where(test: Node) -> Any:
-    return (test.get("config") or {}).get("where")
-
-
-def _depends_on(test: Node) -> list[str]:
-    return list((test.get("depends_on") or {}).get("nodes") or [])
+def _is_advisory(test: Node) -> bool:
+    """Whether the project builds though the test fails, so that it claims nothing."""
+    if str(setting_of(test, "severity")).lower() == "warn":
+        return True
+    return "".join(str(setting_of(test, "error_if") or "!=0").split()) not in _ANY_FAILURE
 
 
 def _value(given: Any, quoted: bool) -> Value:

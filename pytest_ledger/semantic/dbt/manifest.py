@@ -1,13 +1,16 @@
 """Finding and reading dbt's `manifest.json` and `catalog.json`."""
 
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.semantic.dbt.project import PROJECT_FILE, Project
 from pytest_ledger.text import MEGABYTE, json_errors, read_text
 
 MAX_BYTES = 1000 * MEGABYTE
@@ -26,11 +29,43 @@ def find_manifest(path: Path) -> Path | None:
         with path.open("rb") as file:
             is_manifest = "manifest" in path.stem or b'"dbt_schema_version"' in file.read(2000)
         return path if is_manifest else None
-    if (path / "dbt_project.yml").is_file():
-        if not (path / "target" / "manifest.json").is_file():
-            raise LedgerError(f"{path} has no target/manifest.json; run `dbt docs generate` there")
-        path /= "target"
+    if (path / PROJECT_FILE).is_file():
+        if not (manifest := Project(path).manifest).is_file():
+            raise LedgerError(f"there is no {manifest}; run `dbt build` in the project first")
+        return manifest
     return find_manifest(path / "manifest.json")
+
+
+def manifest_for(path: Path) -> Path | None:
+    """As `find_manifest`, and also for the file or folder of some of a project's models."""
+    if found := find_manifest(path):
+        return found
+    project = Project.around(path) if path.suffix in ("", ".sql") else None
+    return find_manifest(project.folder) if project and project.holds_jinja(path) else None
+
+
+def last_run(manifest: Path) -> Node:
+    """The `run_results.json` of the dbt command that wrote this manifest, if it left one."""
+    file = manifest.with_name("run_results.json")
+    results: Any = read_artifact(file) if file.is_file() and manifest.is_file() else None
+    match results:
+        case {"metadata": {"invocation_id": str(run)}, "args": dict(), "results": list()}:
+            with manifest.open("rb") as start:
+                return dict(results) if run.encode() in start.read(10_000) else {}
+    return {}
+
+
+def compiled_sql(node: Node) -> str | None:
+    sql = node.get("compiled_code") or node.get("compiled_sql")
+    return sql.replace("\ufeff", " ") if isinstance(sql, str) and sql.strip() else None
+
+
+def depends_on(node: Node) -> list[str]:
+    return list((node.get("depends_on") or {}).get("nodes") or [])
+
+
+def setting_of(node: Node, name: str) -> Any:
+    return (node.get("config") or {}).get(name)
 
 
 def entries(parent: Any, key: str) -> dict[str, Node]:
@@ -53,6 +88,8 @@ class Manifest:
         self.nodes = entries(data, "nodes") | entries(data, "sources")
         self.semantic_models = entries(data, "semantic_models")
         self.metrics = entries(data, "metrics")
+        self.macros = entries(data, "macros")
+        self._disabled = data.get("disabled") if self.nodes else None
         if not any("resource_type" in node for node in self.nodes.values()):
             raise LedgerError(f"{path} is not a dbt manifest.json, or its project has no models")
         metadata = data.get("metadata")
@@ -60,6 +97,20 @@ class Manifest:
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for node_id, node in self.of_type("model", "seed", "snapshot", "source").items():
             self._by_name[str(node.get("name"))].append(node_id)
+
+    @cached_property
+    def project(self) -> Project | None:
+        return Project.around(self.path)
+
+    @property
+    def disabled(self) -> list[Node]:
+        return [node for nodes in (self._disabled or {}).values() for node in nodes]
+
+    def source_of(self, node: Node) -> Path:
+        """The file in which a node is written. With no project around, it is above target/."""
+        package, file = str(node.get("package_name")), str(node.get("original_file_path"))
+        folder = self.project.package_folder(package) if self.project else self.path.parent / ".."
+        return Path(os.path.normpath(folder / file.replace("\\", "/")))
 
     def of_type(self, *types: str) -> dict[str, Node]:
         return {id_: node for id_, node in self.nodes.items() if node.get("resource_type") in types}

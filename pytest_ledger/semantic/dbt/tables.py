@@ -11,6 +11,7 @@ from pytest_ledger.text import some_of
 
 # From a schema and a table's name to its columns and their types, if the warehouse has it.
 ColumnLookup = Callable[[str | None, str], Mapping[str, str] | None]
+_NO_CATALOG = "give --db, or run `dbt docs generate` (in dbt 2, `dbt compile --write-catalog`)"
 _SENSITIVE = ("sensitive", "pii", "contains_pii", "is_pii")
 
 
@@ -56,7 +57,13 @@ class Tables:
 
     def _table(self, node_ids: list[str]) -> Table:
         nodes = [self._manifest.nodes[node_id] for node_id in node_ids]
-        name, schema = _name(nodes[0]), _unquoted(nodes[0].get("schema") or "") or None
+        schema, name = relation_of(nodes[0])
+        if (
+            self._in_warehouse
+            and nodes[0].get("defer_relation")
+            and not self._in_warehouse(schema, name)
+        ):
+            schema, _ = relation_of(nodes[0]["defer_relation"])  # which --defer reads in its place
         documented: dict[str, Node] = {}
         for node in nodes:
             for column, entry in entries(node, "columns").items():
@@ -91,7 +98,7 @@ class Tables:
 
     def _report(self) -> None:
         if self._unseen:
-            cure = "build them" if self._in_warehouse else "run `dbt docs generate`, or give --db"
+            cure = "build them" if self._in_warehouse else _NO_CATALOG
             self._draft.notices.append(
                 f"only the documented columns are known of {some_of(self._unseen)}; {cure}"
             )
@@ -104,6 +111,11 @@ class Tables:
             self._draft.notices.append(
                 f"dropped documented columns that their tables lack: {some_of(self._absent)}"
             )
+
+
+def relation_of(node: Node) -> tuple[str | None, str]:
+    """The schema and name of a node's table."""
+    return _unquoted(node.get("schema") or "") or None, _name(node)
 
 
 def _name(node: Node) -> str:
@@ -121,7 +133,11 @@ def _unquoted(name: str) -> str:
 def _column(type_name: str | None, documented: Node) -> Column:
     meta = _meta(documented) | _meta(documented.get("config"))
     said: dict[str, Any] = {}
-    if flags := [str(meta[word]).lower() for word in _SENSITIVE if meta.get(word) is not None]:
+    if any(
+        tag.lower() in _SENSITIVE for tag in _tags(documented) + _tags(documented.get("config"))
+    ):
+        said["sensitive"] = True
+    elif flags := [str(meta[word]).lower() for word in _SENSITIVE if meta.get(word) is not None]:
         said["sensitive"] = any(flag not in ("false", "no", "0") for flag in flags)
     if meta.get("aggregation") in get_args(Aggregation):
         said["aggregation"] = meta["aggregation"]
@@ -134,3 +150,8 @@ def _column(type_name: str | None, documented: Node) -> Column:
 def _meta(owner: Any) -> dict[str, Any]:
     meta = owner.get("meta") if isinstance(owner, dict) else None
     return meta if isinstance(meta, dict) else {}
+
+
+def _tags(owner: Any) -> list[str]:
+    tags = owner.get("tags") if isinstance(owner, dict) else None
+    return [str(tag) for tag in (tags if isinstance(tags, list) else [tags])]

@@ -1,0 +1,3 @@
+{{ config(materialized="ephemeral") }}
+
+select * from {{ ref("order_lines") }} where status = 'paid'

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self, TypeVar
@@ -11,19 +10,20 @@ from typing import Self, TypeVar
 from pluggy import HookRelay
 from pydantic_core import to_json
 
+from pytest_ledger.checks.gather import GatheredRow, Gatherer, Json
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.evidence.base import render
 from pytest_ledger.evidence.fit import QuestionFit
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER
 from pytest_ledger.evidence.staging import staging
-from pytest_ledger.gathering.models import _Columns, model_for
-from pytest_ledger.gathering.probes.inquiry import Json
-from pytest_ledger.gathering.probes.prober import Prober
-from pytest_ledger.gathering.row import GatheredRow, Gatherer
-from pytest_ledger.grading.outputs import render, write_run
+from pytest_ledger.grading.outputs import write_run
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.grading.status import record_statuses
 from pytest_ledger.hooks import installed_hooks
+from pytest_ledger.models.reading import _Columns, model_for
 from pytest_ledger.options import DEFAULT_RUN_DIR
+from pytest_ledger.probes.scheduler import Scheduler
+from pytest_ledger.probes.tasks import current_job
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement, read_statements
 from pytest_ledger.statements.params import filled
@@ -32,7 +32,6 @@ from pytest_ledger.warehouse import open_warehouse
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
-MAX_THREADS = 4
 _RECORDED = ("expected", "words", "name", "file", "line", "column", "written", "unreadable")
 
 
@@ -91,7 +90,7 @@ class Checker:
         jobs = [
             _Job(each, line, self._fit(each)) for each, line in zip(statements, lines, strict=True)
         ]
-        prober = Prober(self.warehouse)
+        scheduler = Scheduler(self.warehouse)
         with staging(run_dir) as stage:
 
             def write(job: _Job, row: GatheredRow) -> bytes:
@@ -100,7 +99,7 @@ class Checker:
                 return to_json(job.line | row.comparison) + b"\n"
 
             written = []
-            for line in self._gather(jobs, prober, write):
+            for line in self._gather(jobs, scheduler, write):
                 written.append(line)
                 if progress:
                     progress(len(written), len(jobs))
@@ -108,7 +107,7 @@ class Checker:
             run = grade_run(run_dir, with_claims=with_claims, hooks=self.hooks)
             record_statuses(run)
             write_run(run, run.rows.values())
-        if prober.connection_lost:
+        if scheduler.connection_lost:
             raise LedgerError(
                 f"The connection to {self.warehouse.label} was lost, so the parts that were "
                 f"still to be checked are unresolved in {run_dir}."
@@ -119,32 +118,18 @@ class Checker:
         """Each statement with the queries it would add to a check. None is sent."""
         statements = self._filled(statements)
         jobs = [_Job(*pair) for pair in zip(statements, self._lines(statements), strict=True)]
-        seen: set[str] = set()
-        prober = Prober(self.warehouse, dry_run=True)
-        for job, row in self._gather(jobs, prober, lambda job, row: (job, row)):
-            own = (job.statement.sql, job.statement.ai_statement)
-            yield (
-                job.statement,
-                [q for q in dict.fromkeys(row.queries) if q in own or q not in seen],
-            )
-            seen.update(row.queries)
+        scheduler = Scheduler(self.warehouse, dry_run=True)
+        return self._gather(jobs, scheduler, lambda job, _: (job.statement, current_job().queries))
 
     def _gather(
-        self, jobs: Sequence[_Job], prober: Prober, finish: Callable[[_Job, GatheredRow], T]
+        self, jobs: Sequence[_Job], scheduler: Scheduler, finish: Callable[[_Job, GatheredRow], T]
     ) -> Iterator[T]:
-        gatherer = Gatherer(self.model, prober, self.settings.tolerance)
+        gatherer = Gatherer(self.model, scheduler, self.settings.tolerance)
 
         def work(job: _Job) -> T:
             return finish(job, gatherer.gather(job.statement, job.line.get("expected")))
 
-        # An engine runs one row's query while Python plans another's.
-        with ThreadPoolExecutor(min(self.warehouse.concurrency, MAX_THREADS)) as pool:
-            try:
-                yield from pool.map(work, jobs)
-            except BaseException:
-                pool.shutdown(wait=False, cancel_futures=True)
-                prober.stop()
-                raise
+        return scheduler.run(work, jobs)
 
     def _filled(self, statements: Sequence[Statement]) -> list[Statement]:
         return [filled(each, self.settings.params, self.warehouse.dialect) for each in statements]

@@ -10,7 +10,7 @@ from pytest_ledger import Checker, Grade, Settings
 from pytest_ledger.statements import Statement
 
 SUITES = Path(__file__).parent / "suites"
-CASES = Path(__file__).parent / "gathering" / "cases"
+CASES = Path(__file__).parent / "checks" / "cases"
 
 
 def build_duckdb(path, script):

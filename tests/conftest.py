@@ -34,6 +34,6 @@ def load_tables(engine, tmp_path_factory, request):
 
 @pytest.fixture(scope="session")
 def cases_db(tmp_path_factory):
-    """The small warehouse that `tests/gathering/cases/model.yaml` describes."""
+    """The small warehouse that `tests/checks/cases/model.yaml` describes."""
     script = (checking.CASES / "warehouse.sql").read_text()
     return checking.build_duckdb(tmp_path_factory.mktemp("cases") / "cases.duckdb", script)

@@ -7,10 +7,11 @@ import traceback
 from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.evidence.base import render
 from pytest_ledger.evidence.portable import DOCUMENTS
 from pytest_ledger.evidence.row import STATEMENT_FILE
 from pytest_ledger.files import locked
-from pytest_ledger.grading.outputs import LEDGER_FILE, render, write_row
+from pytest_ledger.grading.outputs import LEDGER_FILE, write_row
 from pytest_ledger.grading.run import grade_row, run_of
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import locked, replace_file
-from pytest_ledger.gathering.models import first_model, protect_personal, read_model
-from pytest_ledger.gathering.observing import observe
+from pytest_ledger.models.observing import observe
+from pytest_ledger.models.reading import first_model, protect_personal, read_model
 from pytest_ledger.options import DEFAULT_RUN_DIR
 from pytest_ledger.semantic.writing import model_yaml
 from pytest_ledger.warehouse import open_warehouse

@@ -1,5 +1,7 @@
 """`statement-prepare.json`: the statement's aggregates, and what may multiply them."""
 
+from typing import Any
+
 from pydantic import Field
 
 from pytest_ledger.evidence.base import Document, Record
@@ -11,7 +13,7 @@ class Risk(Record):
     reason: str | None = None
 
 
-class Size(Record):
+class Repeats(Record):
     table: str
     rows: int
     counted: int
@@ -21,11 +23,13 @@ class Size(Record):
 class Aggregate(Record):
     aggregate: str
     status: str  # multiplied, not_multiplied or undetermined
+    scope: Any = None
+    result_affected: Any = None
     reason: str | None = None
     joins: list[str] = Field(default_factory=list)  # `one (1) <- many (N)` or `fact -> shared`
     findings: list[Risk] = Field(default_factory=list)
     fan_out: Proof | None = None  # set when `status` was proved or measured, not inferred
-    size: Size | None = None
+    size: Repeats | None = None
     aggregation: Proof | None = None
     aggregation_unchecked: str | None = None
 
@@ -33,5 +37,7 @@ class Aggregate(Record):
 class Prepare(Document):
     FILE = "statement-prepare.json"
 
+    sql: Any = None  # what is not graded takes any value, so that none makes the file unusable
     aggregates: list[Aggregate]
+    findings: Any = None
     unchecked: str | None = None

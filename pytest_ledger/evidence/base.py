@@ -2,14 +2,17 @@
 
 import os
 from codecs import BOM_UTF8
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import to_json
 
 from pytest_ledger.files import replace_file
 
+Files = str | Path | Mapping[str, bytes]  # a directory, or its files in memory
 MEGABYTE = 1024 * 1024
 MAX_FILE_BYTES = 32 * MEGABYTE
 ABSENT = "is absent"
@@ -46,7 +49,7 @@ class Document(Record):
     FILE: ClassVar[str]
 
     @classmethod
-    def read(cls, directory: str | Path) -> Self | Unusable:
+    def read(cls, directory: Files) -> Self | Unusable:
         data = read_bytes(directory, cls.FILE)
         if isinstance(data, Unusable):
             return data
@@ -57,11 +60,14 @@ class Document(Record):
         return document
 
     def write(self, directory: Path) -> None:
-        replace_file(directory / self.FILE, self.model_dump_json(indent=2).encode() + b"\n")
+        replace_file(directory / self.FILE, render(self))
 
 
-def read_bytes(directory: str | Path, name: str, limit: int = MAX_FILE_BYTES) -> bytes | Unusable:
+def read_bytes(directory: Files, name: str, limit: int = MAX_FILE_BYTES) -> bytes | Unusable:
     """A file's content, less any byte-order mark."""
+    if not isinstance(directory, str | Path):
+        absent = ABSENT if name not in directory else "is zero bytes"
+        return directory.get(name) or Unusable(name, absent)
     try:
         descriptor = os.open(f"{directory}/{name}", _READ_FLAGS)
         try:
@@ -80,6 +86,10 @@ def read_bytes(directory: str | Path, name: str, limit: int = MAX_FILE_BYTES) ->
     if data.startswith(WITHHELD):
         return Unusable(name, data.removeprefix(WITHHELD).decode(errors="replace"))
     return data.removeprefix(BOM_UTF8) or Unusable(name, "is zero bytes")
+
+
+def render(content: Any) -> bytes:
+    return to_json(content, indent=2, inf_nan_mode="null") + b"\n"
 
 
 def describe(error: ValidationError) -> str:

@@ -31,6 +31,7 @@ class Probes(Record):
 class DroppedRowsProbe(Record):
     left: str | None = None
     right: str | None = None
+    unexamined: str | None = None
     sql: str | None = None
 
 

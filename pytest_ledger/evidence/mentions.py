@@ -6,6 +6,8 @@ from pydantic import Field
 
 from pytest_ledger.evidence.base import Document, Record
 
+DIFFER = "values_named_differ"
+
 
 class Mention(Record):
     about: str  # `table` or `table.column`, in lower case
@@ -16,7 +18,7 @@ class Mention(Record):
 
 class Flag(Record):
     about: str
-    kind: str  # values_named_differ
+    kind: str
     sources: list[str] = Field(default_factory=list)
     values: list[Any] = Field(default_factory=list)
 
@@ -25,4 +27,5 @@ class Mentions(Document):
     FILE = "mentions.json"
 
     mentions: list[Mention]
+    subjects: Any = None
     flags: list[Flag] = Field(default_factory=list)

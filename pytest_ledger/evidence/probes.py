@@ -4,9 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
-from pytest_ledger.evidence.base import Unusable, read_bytes
+from pytest_ledger.evidence.base import Files, Unusable, read_bytes
 
 Counts = tuple[int, ...] | Unusable
 
@@ -18,7 +17,7 @@ _NOT_IN_A_NAME = re.compile(r"[/\\\0]")
 _COUNT = re.compile(r"\s*(\d{1,20})(?:\.0*)?\s*")  # some engines print 3.0
 
 
-def read_counts(directory: str | Path, name: str, columns: Sequence[str]) -> Counts:
+def read_counts(directory: Files, name: str, columns: Sequence[str]) -> Counts:
     """The counts under `columns`, in that order."""
     if _NOT_IN_A_NAME.search(name):  # names come from JSON, and must not lead out of the row
         return Unusable(name, "is not a file name")

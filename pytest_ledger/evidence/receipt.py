@@ -1,5 +1,7 @@
 """`statement-receipt.json`: the tables a statement reads and the columns it returns."""
 
+from typing import Any
+
 from pydantic import Field
 
 from pytest_ledger.evidence.base import Document, Record
@@ -16,6 +18,7 @@ class TableItem(Record):
     ref: str
     alias: str | None = None
     qname: str | None = None
+    declared: Any = None
     filters: list[DefaultFilter] = Field(default_factory=list)
 
 
@@ -45,5 +48,6 @@ class Columns(Record):
 class Receipt(Document):
     FILE = "statement-receipt.json"
 
+    model_version: Any = None
     tables: Tables
     columns: Columns

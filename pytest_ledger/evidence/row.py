@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pytest_ledger.evidence import probes
 from pytest_ledger.evidence.aggregates import Prepare
-from pytest_ledger.evidence.base import ABSENT, Unusable, read_bytes
+from pytest_ledger.evidence.base import ABSENT, Files, Unusable, read_bytes
 from pytest_ledger.evidence.claims import Claims
 from pytest_ledger.evidence.fit import QuestionFit
 from pytest_ledger.evidence.joins import JoinProbes, cardinality_file
@@ -38,8 +38,7 @@ class RowEvidence:
         return isinstance(self.outcome, Outcome) and self.outcome.status == "ok"
 
 
-def read_row(directory: Path, *, with_claims: bool = False) -> RowEvidence:
-    path = str(directory)
+def read_row(path: Files, *, with_claims: bool = False) -> RowEvidence:
     joins = JoinProbes.read(path)
     if isinstance(joins, JoinProbes) and joins.unreadable:
         joins = Unusable(joins.FILE, f"says the statement is unreadable ({joins.unreadable})")
@@ -72,7 +71,7 @@ def read_statement(directory: Path) -> str | None:
     return None if isinstance(data, Unusable) else data.decode(errors="replace")
 
 
-def _read_receipt(directory: str) -> Receipt | Unusable:
+def _read_receipt(directory: Files) -> Receipt | Unusable:
     receipt = Receipt.read(directory)
     if isinstance(receipt, Unusable) or receipt.tables.items or receipt.columns.items:
         return receipt
@@ -81,7 +80,7 @@ def _read_receipt(directory: str) -> Receipt | Unusable:
     return receipt
 
 
-def _read_probes(directory: str, joins: JoinProbes) -> dict[str, Counts]:
+def _read_probes(directory: Files, joins: JoinProbes) -> dict[str, Counts]:
     results: dict[str, Counts] = {}
     for join in joins.joins:
         for index in count():

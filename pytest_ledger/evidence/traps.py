@@ -1,22 +1,28 @@
-"""`traps.json`: measurements for the parts that the spec has no file for."""
+"""`traps.json`: the facts behind the parts that the spec has no file for."""
+
+from typing import Any
+
+from pydantic import ConfigDict
 
 from pytest_ledger.evidence.base import Document, Record
 from pytest_ledger.evidence.proof import Proof
 
 
 class Trap(Record):
-    family: str  # key, not_in, date_bound, division, outer_filter or limit_tie
-    subject: str
-    counts: dict[str, int] | None  # None when the probe gave no answer
-    failure: str | None = None
+    """Its further fields are those of the family's check."""
+
+    model_config = ConfigDict(extra="allow")
+
+    family: str
+    subject: str = ""
+    counts: dict[str, int] | None = None  # more facts
+    failure: str | None = None  # why there are no facts
+    raised: bool = False  # whether that is a bug in the check
     proof: Proof | None = None
-    day: str | None = None  # date_bound
-    whole_day_meant: bool = False
-    scaled_after: bool = False  # division
-    scaled_before: bool = False
-    kept: str | None = None  # outer_filter
-    optional: str | None = None
-    limit: int | None = None  # limit_tie
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {"subject": self.subject, **(self.model_extra or {}), **(self.counts or {})}
 
 
 class Traps(Document):

@@ -41,6 +41,7 @@ class Judge(Document):
     literals: list[JudgedLiteral]
     columns: dict[str, JudgedColumn] = Field(default_factory=dict)  # by `table.column`
     unreadable: str | None = None
+    dialect: Any = None
 
     @property
     def sensitive_columns(self) -> set[str]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pytest_ledger.grading.claims import CLAIM_PARTS
-from pytest_ledger.grading.names import fold
+from pytest_ledger.checks.answers.claims import CLAIM_PARTS
+from pytest_ledger.checks.names import fold
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import SHORTFALLS, Finding, Kind
 

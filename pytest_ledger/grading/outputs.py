@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from pluggy import HookRelay
-from pydantic_core import to_json
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.evidence.base import render
 from pytest_ledger.evidence.run import require_run
 from pytest_ledger.files import locked, remove_drafts, replace_file
 from pytest_ledger.grading.row import GradedRow
@@ -80,10 +79,6 @@ def write_row(row: GradedRow) -> None:
 def announce(run: GradedRun, hooks: HookRelay) -> None:
     """Hand the finished ledger to the plugins. They may write to the run, so hold no lock."""
     hooks.pytest_ledger_finished(run_dir=run.directory, ledgers=run.ledgers, findings=run.findings)
-
-
-def render(content: Any) -> bytes:
-    return to_json(content, indent=2, inf_nan_mode="null") + b"\n"
 
 
 def _by_row(ledgers: dict[int, bytes]) -> bytes:

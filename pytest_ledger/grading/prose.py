@@ -1,6 +1,6 @@
 """The semantic model's own words, put beside the parts that fell short. Never a grade."""
 
-from pytest_ledger.evidence.mentions import Mentions
+from pytest_ledger.evidence.mentions import DIFFER, Mentions
 from pytest_ledger.ledger import SHORTFALLS, Part
 
 MAX_MENTIONS = 20
@@ -17,9 +17,7 @@ def attach_prose(part: Part, mentions: Mentions) -> None:
     if found:
         part.evidence["prose"] = [mention.model_dump() for mention in found[:MAX_MENTIONS]]
     flags = [
-        flag
-        for flag in mentions.flags
-        if flag.kind == "values_named_differ" and flag.about.lower() in subjects
+        flag for flag in mentions.flags if flag.kind == DIFFER and flag.about.lower() in subjects
     ]
     if flags:
         part.evidence["prose_flags"] = [flag.model_dump() for flag in flags]

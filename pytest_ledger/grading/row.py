@@ -5,15 +5,15 @@ from pathlib import Path
 
 from pluggy import HookRelay
 
+from pytest_ledger.checks.answers.citation import grade_citation
+from pytest_ledger.checks.answers.expected import grade_expected
+from pytest_ledger.checks.grades import apply_rules
+from pytest_ledger.checks.names import Numbering
 from pytest_ledger.evidence.mentions import Mentions
 from pytest_ledger.evidence.row import read_row
 from pytest_ledger.evidence.run import RowLine
 from pytest_ledger.grading.added import added_parts, crashed_part
-from pytest_ledger.grading.citation import grade_citation
-from pytest_ledger.grading.expected import grade_expected
-from pytest_ledger.grading.names import Numbering
 from pytest_ledger.grading.prose import attach_prose, wants_prose
-from pytest_ledger.grading.rules import apply_rules
 from pytest_ledger.ledger import Ledger, Part
 
 

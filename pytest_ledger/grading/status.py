@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from pydantic_core import from_json, to_json
 
+from pytest_ledger.checks.answers.expected import EXPECTED
 from pytest_ledger.evidence.run import LINES_FILE
 from pytest_ledger.files import replace_file
-from pytest_ledger.grading.expected import EXPECTED
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import Grade, Ledger
 

@@ -12,8 +12,8 @@ from pytest_ledger.sql.lineage import fields_read
 from pytest_ledger.sql.naming import is_calendar
 from pytest_ledger.sql.relations import (
     Block,
+    BoundQuery,
     Opaque,
-    Reading,
     Source,
     names_of,
     source_of,
@@ -177,11 +177,11 @@ def is_spine(source: Source) -> bool:
     return bool(fields) and all(field.temporal for field in fields)
 
 
-def is_scaffold(block: Block, reading: Reading) -> bool:
+def is_scaffold(block: Block, statement: BoundQuery) -> bool:
     """Whether the block's rows are a grid that a later outer join or anti-join fills in."""
     pending, seen = [block], {block}
     while pending and not (current := pending.pop()).grouped:
-        for use in reading.uses[current]:
+        for use in statement.uses[current]:
             owner = use.owner
             if not isinstance(owner, Block):
                 if isinstance(owner.query, exp.Except):

@@ -21,7 +21,7 @@ _Column = tuple[Source, str]
 
 
 @dataclass(frozen=True)
-class _Tie:
+class _Dependency:
     """`target` has one value once `needs` have theirs."""
 
     target: _Column
@@ -59,7 +59,7 @@ class Prover:
     def __init__(self, holds: Callable[[Key], bool]) -> None:
         self.holds = holds
         self._numberings: tuple[type[exp.Expr], ...] = (exp.RowNumber,)
-        self._ties: dict[Block, dict[Source | None, list[_Tie]]] = {}
+        self._dependencies: dict[Block, dict[Source | None, list[_Dependency]]] = {}
         self._fixed: dict[tuple[Block, Source | None], Fixed] = {}
         self._unique: dict[tuple[Relation, frozenset[str]], bool] = {}
 
@@ -106,21 +106,23 @@ class Prover:
         for value in values:
             if column := _as_column(value, block):
                 fixed.columns[column[0]].add(column[1])
-        ties = self._ties_of(block)
+        dependencies = self._dependencies_of(block)
         matched = {row}
         pending: list[Source | None] = [*block.joined, None]
         while pending:
             changed = pending.pop()
             if changed and changed not in fixed.rows and self._is_one_row(changed, fixed):
                 fixed.rows.add(changed)
-            for tie in ties.get(changed, ()):
-                if (tie.guard and tie.guard not in matched) or not all(map(fixed.has, tie.needs)):
+            for dependency in dependencies.get(changed, ()):
+                if (dependency.guard and dependency.guard not in matched) or not all(
+                    map(fixed.has, dependency.needs)
+                ):
                     continue
-                source, name = tie.target
-                if tie.guard and source not in matched:
+                source, name = dependency.target
+                if dependency.guard and source not in matched:
                     matched.add(source)
                     pending.append(source)
-                if not fixed.has(tie.target):
+                if not fixed.has(dependency.target):
                     fixed.columns[source].add(name)
                     pending.append(source)
             if not pending:  # these wait on other sources rather than on a column
@@ -165,18 +167,18 @@ class Prover:
         partitions = _one_row_per(block, fixed.expressions, self._numberings)
         return any(all(map(fixed.covers, keys)) for keys in partitions)
 
-    def _ties_of(self, block: Block) -> dict[Source | None, list[_Tie]]:
-        """The block's ties, under each source that they wait on."""
-        if block not in self._ties:
-            waiting: dict[Source | None, list[_Tie]] = defaultdict(list)
-            for tie in _ties(block):
-                for source in dict.fromkeys([*(s for s, _ in tie.needs), tie.guard]):
-                    waiting[source].append(tie)
-            self._ties[block] = waiting
-        return self._ties[block]
+    def _dependencies_of(self, block: Block) -> dict[Source | None, list[_Dependency]]:
+        """The block's dependencies, under each source that they wait on."""
+        if block not in self._dependencies:
+            waiting: dict[Source | None, list[_Dependency]] = defaultdict(list)
+            for dependency in _dependencies(block):
+                for source in dict.fromkeys([*(s for s, _ in dependency.needs), dependency.guard]):
+                    waiting[source].append(dependency)
+            self._dependencies[block] = waiting
+        return self._dependencies[block]
 
 
-def _ties(block: Block) -> Iterable[_Tie]:
+def _dependencies(block: Block) -> Iterable[_Dependency]:
     for condition, join in block.conditions:
         optional = None
         if join and join.is_semi_or_anti_join:
@@ -188,7 +190,7 @@ def _ties(block: Block) -> Iterable[_Tie]:
         for side, other in _equations(condition):
             target, needs = _as_column(side, block), _needs(other, block)
             if target and needs is not None:
-                yield _Tie(target, needs, None if target[0] is optional else optional)
+                yield _Dependency(target, needs, None if target[0] is optional else optional)
 
 
 def _equations(condition: exp.Expr) -> list[tuple[exp.Expr, exp.Expr]]:

@@ -9,8 +9,8 @@ from sqlglot import exp
 
 from pytest_ledger.sql.relations import (
     Block,
+    BoundQuery,
     Opaque,
-    Reading,
     Relation,
     SetOperation,
     Source,
@@ -210,14 +210,14 @@ def leaves(block: Block) -> Iterator[Path]:
     raise UnreadableError("it joins too many relations once its CTEs are written out")
 
 
-def routes(source: Source, reading: Reading) -> list[Path]:
+def routes(source: Source, statement: BoundQuery) -> list[Path]:
     """Each path by which the source's rows reach a block that folds them or returns them."""
     found: list[Path] = []
     pending: list[Path] = [(source,)]
     while pending:
         path = pending.pop()
         owner = path[0].owner
-        uses = [] if owner.collapses else reading.uses[owner]
+        uses = [] if owner.collapses else statement.uses[owner]
         onward = [(use, *path) for use in uses if not use.only_filters]
         pending += onward
         if not onward or len(onward) < len(uses):

@@ -16,7 +16,7 @@ from pytest_ledger.sql.syntax import (
     undress,
     walk_own,
 )
-from pytest_ledger.sql.tables import Catalog, Field, Kind
+from pytest_ledger.sql.tables import Catalog, ColumnType, Field
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def is_measure(inlined: exp.Expr) -> bool:
     if isinstance(node, exp.Window | exp.Case | exp.Predicate) and not _has_aggregate_value(node):
         return False
     column = field_of(picked(node))
-    if column and (column.temporal or column.kind is Kind.TEXT):  # the first day, or a name
+    if column and (column.temporal or column.kind is ColumnType.TEXT):  # the first day, or a name
         return False
     return any(map(folds_group, node.dfs()))
 

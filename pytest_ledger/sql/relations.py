@@ -271,7 +271,7 @@ def sources_in(node: exp.Expr, block: Block) -> list[Source]:
 
 
 @dataclass(eq=False)
-class Reading:
+class BoundQuery:
     """A statement taken apart, with every column bound to its source."""
 
     text: str

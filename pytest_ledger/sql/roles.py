@@ -19,15 +19,15 @@ from pytest_ledger.sql.lineage import (
     row_of,
     through_recursion,
 )
-from pytest_ledger.sql.relations import Block, Reading, SetOperation
+from pytest_ledger.sql.relations import Block, BoundQuery, SetOperation
 from pytest_ledger.sql.syntax import picked, undress, unwrap
-from pytest_ledger.sql.tables import Catalog, Field, Key, Kind, Relationship, Table
+from pytest_ledger.sql.tables import Catalog, ColumnType, Field, Key, Relationship, Table
 
 _KEEPS_ROLE = (exp.Lower, exp.Upper, exp.Trim, exp.Collate, exp.Date, exp.TsOrDsToDate)
 _TRUNCATES = (exp.DateTrunc, exp.TimestampTrunc)
 
 
-class Standing(Enum):
+class JoinBasis(Enum):
     DECLARED = auto()
     FOLLOWS = auto()  # from declared relationships, or the column meets itself
     COMPUTED = auto()  # a range, a spine or a calculated value, which no model could declare
@@ -38,7 +38,7 @@ class Standing(Enum):
 
 
 @dataclass
-class End:
+class JoinSide:
     """One side of an equality."""
 
     written: exp.Expr
@@ -71,11 +71,11 @@ class End:
 
 
 @dataclass
-class Pair:
+class ColumnPair:
     """Two stored columns that a join equates."""
 
-    left: End
-    right: End
+    left: JoinSide
+    right: JoinSide
     fields: tuple[Field, Field]
 
     @property
@@ -87,16 +87,16 @@ class Pair:
 
 
 @dataclass
-class Meeting:
+class TablePair:
     """What a join equates between two stored tables, and how that stands with the model."""
 
-    standing: Standing
-    pairs: list[Pair] = field(default_factory=list)
-    extras: list[Pair] = field(default_factory=list)  # further equalities that only filter
+    basis: JoinBasis
+    pairs: list[ColumnPair] = field(default_factory=list)
+    extras: list[ColumnPair] = field(default_factory=list)  # further equalities that only filter
     relationship: Relationship | None = None
     number: Key = ()  # the half of a key that is written, if it is a table's own number
-    suspect: Pair | None = None  # the pair that the model does not account for
-    computed: list[tuple[End, End]] = field(default_factory=list)
+    suspect: ColumnPair | None = None  # the pair that the model does not account for
+    computed: list[tuple[JoinSide, JoinSide]] = field(default_factory=list)
 
     @property
     def tables(self) -> tuple[Table, Table]:
@@ -117,17 +117,17 @@ class Roles:
                 if naming.is_specific(key):
                     self._keys_by_name[key.name].append(key)
 
-    def meetings(self, joins: list[Join], reading: Reading) -> list[list[Meeting]]:
-        """For each of one block's joins, a meeting for each pair of tables behind it."""
-        found = [self._meetings(join, reading) for join in joins]
+    def table_pairs(self, joins: list[Join], statement: BoundQuery) -> list[list[TablePair]]:
+        """For each of one block's joins, a table_pair for each pair of tables behind it."""
+        found = [self._table_pairs(join, statement) for join in joins]
         sound = Groups()
-        for join, meetings in zip(joins, found, strict=True):
-            if any(m.standing in (Standing.DECLARED, Standing.FOLLOWS) for m in meetings):
+        for join, table_pairs in zip(joins, found, strict=True):
+            if any(m.basis in (JoinBasis.DECLARED, JoinBasis.FOLLOWS) for m in table_pairs):
                 sound.link(join.left, join.right)
-        for join, meetings in zip(joins, found, strict=True):
-            for meeting in meetings if sound.linked(join.left, join.right) else ():
-                if meeting.suspect and not any(map(self._identifies, meeting.suspect.fields)):
-                    meeting.standing, meeting.extras = Standing.COMPARES, meeting.pairs
+        for join, table_pairs in zip(joins, found, strict=True):
+            for table_pair in table_pairs if sound.linked(join.left, join.right) else ():
+                if table_pair.suspect and not any(map(self._identifies, table_pair.suspect.fields)):
+                    table_pair.basis, table_pair.extras = JoinBasis.COMPARES, table_pair.pairs
         return found
 
     def named_keys(self, column: Field) -> list[Field]:
@@ -152,26 +152,26 @@ class Roles:
         catalog = self.catalog
         return column.is_key or catalog.is_target(column) or bool(catalog.targets(column))
 
-    def _meetings(self, join: Join, reading: Reading) -> list[Meeting]:
+    def _table_pairs(self, join: Join, statement: BoundQuery) -> list[TablePair]:
         if not join.equalities:
-            return [Meeting(Standing.COMPUTED)]
-        meetings: list[Meeting] = []
+            return [TablePair(JoinBasis.COMPUTED)]
+        table_pairs: list[TablePair] = []
         lefts, rights = (_ends(list(side)) for side in zip(*join.equalities, strict=True))
         for left_ends, right_ends in ((left, right) for left in lefts for right in rights):
-            by_tables: dict[tuple[Table, Table], list[Pair]] = defaultdict(list)
+            by_tables: dict[tuple[Table, Table], list[ColumnPair]] = defaultdict(list)
             computed = []
             for left, right in zip(left_ends, right_ends, strict=True):
                 if left.field and right.field:
-                    pair = Pair(left, right, (left.field, right.field))
+                    pair = ColumnPair(left, right, (left.field, right.field))
                     by_tables[left.field.table, right.field.table].append(pair)
                 else:
                     computed.append((left, right))
-            meetings += (self._meeting(pairs, reading) for pairs in by_tables.values())
+            table_pairs += (self._table_pair(pairs, statement) for pairs in by_tables.values())
             if computed:
-                meetings.append(Meeting(Standing.COMPUTED, computed=computed))
-        return meetings
+                table_pairs.append(TablePair(JoinBasis.COMPUTED, computed=computed))
+        return table_pairs
 
-    def _meeting(self, pairs: list[Pair], reading: Reading) -> Meeting:
+    def _table_pair(self, pairs: list[ColumnPair], statement: BoundQuery) -> TablePair:
         written = {frozenset(pair.fields): pair for pair in pairs}
         kin = [pair for pair in written.values() if self._share_a_key(*pair.fields)]
         others = [pair for pair in written.values() if not self._share_a_key(*pair.fields)]
@@ -179,26 +179,30 @@ class Roles:
         for relationship in sorted(relationships, key=lambda each: -len(each.pairs)):
             if all(frozenset(ends) in written for ends in relationship.pairs):
                 matched = [written[frozenset(ends)] for ends in relationship.pairs]
-                return Meeting(Standing.DECLARED, matched, others, relationship)
+                return TablePair(JoinBasis.DECLARED, matched, others, relationship)
         if not others:
             return self._of_kin(kin, relationships)
         if _holds_a_key(kin):
-            return Meeting(Standing.FOLLOWS, kin, others)
+            return TablePair(JoinBasis.FOLLOWS, kin, others)
         suspects = [pair for pair in others if not pair.temporal]
         if not suspects and any(end.summarised for p in others for end in (p.left, p.right)):
             computed = [(pair.left, pair.right) for pair in others]
-            return Meeting(Standing.FOLLOWS if kin else Standing.COMPUTED, kin, computed=computed)
-        conflict = next((pair for pair in suspects if self._conflict(pair, reading)), None)
-        standing = Standing.CONFLICT if conflict else Standing.UNDECLARED
-        return Meeting(standing, [*kin, *others], suspect=conflict or (suspects or others)[0])
+            return TablePair(
+                JoinBasis.FOLLOWS if kin else JoinBasis.COMPUTED, kin, computed=computed
+            )
+        conflict = next((pair for pair in suspects if self._conflict(pair, statement)), None)
+        basis = JoinBasis.CONFLICT if conflict else JoinBasis.UNDECLARED
+        return TablePair(basis, [*kin, *others], suspect=conflict or (suspects or others)[0])
 
-    def _of_kin(self, pairs: list[Pair], relationships: list[Relationship]) -> Meeting:
+    def _of_kin(self, pairs: list[ColumnPair], relationships: list[Relationship]) -> TablePair:
         """Columns that hold the same keys, which may still be only part of a composite one."""
         halved = next((each for each in relationships if _is_half_of(each, pairs)), None)
         shared = {key for pair in pairs for column in pair.fields for key in self._reach(column)}
         keys = dict.fromkeys(key for each in sorted(shared, key=str) for key in each.table.keys)
         if sum(len(key) for key in keys if shared.issuperset(key)) >= len(pairs):
-            return Meeting(Standing.FOLLOWS, pairs, relationship=halved)  # whole keys of their own
+            return TablePair(
+                JoinBasis.FOLLOWS, pairs, relationship=halved
+            )  # whole keys of their own
         left, right = (column.table for column in pairs[0].fields)
         for key in keys:
             number = tuple(column for column in key if column in shared)
@@ -207,9 +211,9 @@ class Roles:
             numbered = key[-1] in shared and naming.numbers_rows(key[-1])  # as by a branch
             if numbered and len(number) < len(whole) == len(key):
                 implied = halved or Relationship(whole, "many_to_one")
-                return Meeting(Standing.HALF_KEY, pairs, relationship=implied, number=number)
-        standing = Standing.HALF_KEY if halved else Standing.FOLLOWS
-        return Meeting(standing, pairs, relationship=halved)
+                return TablePair(JoinBasis.HALF_KEY, pairs, relationship=implied, number=number)
+        basis = JoinBasis.HALF_KEY if halved else JoinBasis.FOLLOWS
+        return TablePair(basis, pairs, relationship=halved)
 
     def _reach(self, column: Field) -> set[Field]:
         return {column, *self.catalog.targets(column)}
@@ -221,7 +225,7 @@ class Roles:
     def _share_a_key(self, left: Field, right: Field) -> bool:
         return not self._reach(left).isdisjoint(self._reach(right))
 
-    def _conflict(self, pair: Pair, reading: Reading) -> bool:
+    def _conflict(self, pair: ColumnPair, statement: BoundQuery) -> bool:
         """Whether both columns are declared to identify something, and not the same thing."""
         left, right = pair.fields
         if not (self._identifies(left) and self._identifies(right)) or share_a_name(pair):
@@ -231,13 +235,13 @@ class Roles:
             return True  # two keys of one table, such as its surrogate and its natural key
         if not self._entities(left).isdisjoint(self._entities(right)):
             return False
-        if any(_is_told_apart(column, reading) for column in pair.fields):
+        if any(_is_told_apart(column, statement) for column in pair.fields):
             return False
         # Text does not overlap by accident, so the data can speak for a key the model leaves alone.
         loose = (
             f for f in pair.fields if not (self.catalog.targets(f) or self.catalog.is_target(f))
         )
-        return not any(column.kind is Kind.TEXT for column in loose)
+        return not any(column.kind is ColumnType.TEXT for column in loose)
 
     def _entities(self, column: Field) -> set[str]:
         keys = self.catalog.targets(column) or [column, *self.named_keys(column)]
@@ -245,39 +249,39 @@ class Roles:
         return {naming.entity(key.table) for key in (*keys, *own)}
 
 
-def stored_sides(pairs: list[Pair]) -> list[list[exp.Expr]]:
+def stored_sides(pairs: list[ColumnPair]) -> list[list[exp.Expr]]:
     """The left ends, then the right ones, each as an expression over its stored table."""
     ends = ([pair.left for pair in pairs], [pair.right for pair in pairs])
     return [[end.over_table for end in side if end.over_table] for side in ends]
 
 
-def share_a_name(pair: Pair) -> bool:
+def share_a_name(pair: ColumnPair) -> bool:
     left, right = pair.fields
     return left.name.lower() == right.name.lower() and naming.is_specific(left)
 
 
-def _is_told_apart(column: Field, reading: Reading) -> bool:
+def _is_told_apart(column: Field, statement: BoundQuery) -> bool:
     """Whether the statement picks one of the tables that a polymorphic column refers to."""
     sibling = naming.discriminator(column)
-    return sibling is not None and sibling in fields_tested(reading.conditions)
+    return sibling is not None and sibling in fields_tested(statement.conditions)
 
 
-def _is_half_of(relationship: Relationship, pairs: list[Pair]) -> bool:
+def _is_half_of(relationship: Relationship, pairs: list[ColumnPair]) -> bool:
     declared = {frozenset(ends) for ends in relationship.pairs}
     return all(frozenset(pair.fields) in declared for pair in pairs)
 
 
-def _holds_a_key(pairs: list[Pair]) -> bool:
+def _holds_a_key(pairs: list[ColumnPair]) -> bool:
     columns = {column for pair in pairs for column in pair.fields}
     return any(columns.issuperset(key) for column in columns for key in column.table.keys)
 
 
-def _ends(side: list[exp.Expr]) -> list[list[End]]:
+def _ends(side: list[exp.Expr]) -> list[list[JoinSide]]:
     """The side's expressions inlined together, so that each variant keeps to one UNION arm."""
     together = exp.Tuple(expressions=[expression.copy() for expression in side])
     return [
         [
-            End(written, through_recursion(unwrap(inlined)))
+            JoinSide(written, through_recursion(unwrap(inlined)))
             for written, inlined in zip(side, variant.expressions, strict=True)
         ]
         for variant in inline(together)

@@ -30,7 +30,7 @@ class StoredTable(Protocol):
     def on_search_path(self) -> bool: ...
 
 
-class Kind(Enum):
+class ColumnType(Enum):
     TIMESTAMP = auto()
     DATE = auto()
     BOOLEAN = auto()
@@ -41,23 +41,23 @@ class Kind(Enum):
 
 
 _TYPE_NAMES = {
-    Kind.TIMESTAMP: r"(timestamp|(small)?datetime)",
-    Kind.DATE: r"date\b",
-    Kind.BOOLEAN: r"(bool|tinyint\(1\))",
-    Kind.INTEGER: r"(u?(tiny|small|medium|big|huge)?int(eger|\d*)\b|long\b|number\(\d+, ?0)",
-    Kind.NUMBER: r"(dec|num|bignum|double|float|real|money)",
-    Kind.TEXT: r"(n?(var)?char|(tiny|medium|long|ci)?text|string|enum|bpchar|uuid|$)",
+    ColumnType.TIMESTAMP: r"(timestamp|(small)?datetime)",
+    ColumnType.DATE: r"date\b",
+    ColumnType.BOOLEAN: r"(bool|tinyint\(1\))",
+    ColumnType.INTEGER: r"(u?(tiny|small|medium|big|huge)?int(eger|\d*)\b|long\b|number\(\d+, ?0)",
+    ColumnType.NUMBER: r"(dec|num|bignum|double|float|real|money)",
+    ColumnType.TEXT: r"(n?(var)?char|(tiny|medium|long|ci)?text|string|enum|bpchar|uuid|$)",
 }
 
 
-def kind_of(type_name: str) -> Kind:
+def kind_of(type_name: str) -> ColumnType:
     """The family of an engine's type. A column with no type, as SQLite allows, is text."""
     name = type_name.lower()
     if not name.endswith("]"):
         for kind, pattern in _TYPE_NAMES.items():
             if re.match(pattern, name):
                 return kind
-    return Kind.OTHER
+    return ColumnType.OTHER
 
 
 class Shared:
@@ -74,7 +74,7 @@ class Field(Shared):
     table: Table = field(repr=False)
     name: str  # as a statement names it once normalised
     spelling: str  # as the model spells it
-    kind: Kind
+    kind: ColumnType
     declared: semantic.Column | None  # None is out of scope
 
     def __str__(self) -> str:
@@ -92,7 +92,7 @@ class Field(Shared):
 
     @property
     def temporal(self) -> bool:
-        return self.kind in (Kind.DATE, Kind.TIMESTAMP)
+        return self.kind in (ColumnType.DATE, ColumnType.TIMESTAMP)
 
     @property
     def aggregation(self) -> str | None:
@@ -215,7 +215,7 @@ class Catalog:
             spelling = column if exact else spellings.get(column.lower(), column)
             facts = declared.columns.get(spelling)
             kind = kind_of(type_name)
-            if facts and facts.type and kind in (Kind.TEXT, Kind.OTHER):
+            if facts and facts.type and kind in (ColumnType.TEXT, ColumnType.OTHER):
                 kind = kind_of(facts.type)  # some engines keep dates as text
             normal = self.dialect.normalize_identifier(identifier(column)).name
             table.fields[normal] = Field(table, normal, spelling, kind, facts)

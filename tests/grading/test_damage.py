@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from pytest_ledger.grading.outputs import render
+from pytest_ledger.evidence.base import render
 from pytest_ledger.grading.run import grade_row
 from tests.grading.rows import CLEAN, write_row
 from tests.grading.test_rules import CASES

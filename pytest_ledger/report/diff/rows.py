@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
+from pytest_ledger.checks.names import fold
 from pytest_ledger.evidence.row import read_statement
-from pytest_ledger.grading.names import fold
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.report.diff.spelling import Spelling
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from pytest_ledger.checks.names import bare
 from pytest_ledger.evidence.joins import Join, JoinProbes
-from pytest_ledger.grading.names import bare
 from pytest_ledger.ledger import Grade, Ledger, Part
 
 _FAN = re.compile(r"(?P<one>.+) \(1\) <- (?P<many>.+) \(N\)")

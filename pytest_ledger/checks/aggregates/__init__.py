@@ -1,0 +1,1 @@
+"""Whether an aggregate counts each row once, and suits its column."""

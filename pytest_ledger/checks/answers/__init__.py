@@ -1,0 +1,1 @@
+"""A statement's answer, beside an expected one or another statement's."""

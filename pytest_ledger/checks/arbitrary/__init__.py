@@ -1,0 +1,1 @@
+"""Answers that the engine is free to choose."""

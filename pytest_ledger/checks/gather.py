@@ -1,0 +1,161 @@
+"""Gathering the evidence for one statement: the files of its row, in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pytest_ledger.checks.aggregates.measure import measure_aggregates
+from pytest_ledger.checks.answers.comparing import Returned, comparison, number_in
+from pytest_ledger.checks.answers.contrast import contrast
+from pytest_ledger.checks.check import all_checks
+from pytest_ledger.checks.joins.measure import measure_joins
+from pytest_ledger.checks.model.key import stale_keys
+from pytest_ledger.checks.model.mentions import Prose, find_mentions
+from pytest_ledger.checks.model.receipt import measure_receipt
+from pytest_ledger.checks.running.execution import Execution, execute
+from pytest_ledger.checks.values.measure import measure_values, plan_of
+from pytest_ledger.checks.walk import Walker
+from pytest_ledger.evidence.aggregates import Prepare
+from pytest_ledger.evidence.base import Document, render
+from pytest_ledger.evidence.joins import JoinProbes
+from pytest_ledger.evidence.receipt import Columns, Receipt, Tables
+from pytest_ledger.evidence.traps import Traps
+from pytest_ledger.evidence.values import Judge
+from pytest_ledger.probes.answers import as_csv
+from pytest_ledger.probes.context import Context, or_unresolved
+from pytest_ledger.probes.scheduler import Scheduler
+from pytest_ledger.semantic import Model
+from pytest_ledger.sql.exposure import sensitive_outputs
+from pytest_ledger.sql.metrics import Metrics
+from pytest_ledger.sql.roles import Roles
+from pytest_ledger.sql.tables import Catalog
+from pytest_ledger.statements import Statement
+
+Json = dict[str, Any]
+MASK = "[sensitive]"
+
+
+@dataclass
+class GatheredRow:
+    files: dict[str, bytes]
+    comparison: Json  # for its line of rows.jsonl; empty when there is nothing to compare with
+
+
+class Gatherer:
+    """What the rows of one run share. Call it under the scheduler."""
+
+    def __init__(self, model: Model, scheduler: Scheduler, tolerance: float) -> None:
+        self.scheduler = scheduler
+        self.tolerance = tolerance
+        self.catalog = Catalog(model, scheduler.warehouse.tables(), scheduler.warehouse.dialect)
+        self.roles = Roles(self.catalog)
+        self.metrics = Metrics(self.catalog)
+        self.prose = Prose(model)
+        self.walker = Walker(all_checks())
+
+    def gather(self, given: Statement, expected: float | None) -> GatheredRow:
+        sql, ai_sql = given.sql, given.ai_statement
+        own = execute(sql, self.catalog, self.scheduler, given.not_run)
+        files = {"statement.sql": sql.encode(errors="replace"), "run.json": render(own.outcome)}
+        files["statement.csv"] = _result_file(own)
+        if own.statement:
+            context = Context(own.statement, self.scheduler, self.roles, self.metrics)
+            if own.result and not own.result.truncated:
+                context.rows_returned = len(own.result.rows)
+            files |= self._examine(context)
+        attempts = [own]
+        if ai_sql:
+            attempts.append(ai := execute(ai_sql, self.catalog, self.scheduler, given.ai_not_run))
+            files["ai-statement.sql"] = ai_sql.encode(errors="replace")
+            files |= self._contrast(ai, own)
+        if not ai_sql and expected is None:
+            return GatheredRow(files, {})
+        answers = [Returned(each.result, _number(each)) for each in attempts]
+        return GatheredRow(
+            files, comparison(answers, expected, given.expected_within, self.tolerance)
+        )
+
+    def _examine(self, context: Context) -> dict[str, bytes]:
+        def joins_and_aggregates() -> list[Document]:  # in turn: a join says which repeats count
+            joins = _measured(measure_joins, context, JoinProbes(joins=[]))
+            return [
+                joins,
+                _measured(measure_aggregates, context, Prepare(aggregates=[]), "unchecked"),
+            ]
+
+        tasks: list[Callable[[], list[Any]]] = [
+            lambda: [_measured(measure_values, context, Judge(literals=[]))],
+            lambda: self.walker.findings(context),
+            lambda: [_receipt(context), find_mentions(context.statement, self.prose)],
+            joins_and_aggregates,
+        ]
+        (judge,), traps, of_model, joined = context.each(lambda task: task(), tasks)
+        documents = [judge, Traps(traps=[*stale_keys(context), *traps]), *of_model, *joined]
+        files = {document.FILE: render(document) for document in documents}
+        files["filter-values.plan.json"] = render(plan_of(judge, context))
+        for stem, answer in context.answers.items():
+            files[f"{stem}.csv"] = answer.csv
+            if answer.sql:
+                files[f"{stem}.sql"] = f"{answer.sql}\n".encode(errors="replace")
+        return files
+
+    def _contrast(self, ai: Execution, own: Execution) -> dict[str, bytes]:
+        claims = or_unresolved(
+            lambda: contrast(ai.statement, own.statement), lambda why: contrast(None, None)
+        )
+        files = {"ai-statement.run.json": render(ai.outcome), claims.FILE: render(claims)}
+        if ai.statement:
+            context = Context(ai.statement, self.scheduler, self.roles, self.metrics)
+            files["receipt.json"] = render(_receipt(context))
+        return files
+
+
+def _measured(
+    measure: Callable[[Context], Document],
+    context: Context,
+    empty: Document,
+    key: str = "unreadable",
+) -> Document:
+    return or_unresolved(lambda: measure(context), lambda why: empty.model_copy(update={key: why}))
+
+
+def _receipt(context: Context) -> Receipt:
+    def unread(why: str) -> Receipt:
+        tables, columns = Tables(items=[], undetermined=why), Columns(items=[], undetermined=why)
+        return Receipt(tables=tables, columns=columns)
+
+    return or_unresolved(lambda: measure_receipt(context), unread)
+
+
+def _masked(tried: Execution) -> list[bool] | None:
+    """Which columns of the result must not be written down; None for all, names included."""
+    statement, result = tried.statement, tried.result
+    if statement is None or result is None:
+        return None
+    hidden = or_unresolved(lambda: sensitive_outputs(statement), lambda why: None)
+    width = len(result.columns)
+    return [False] * width if hidden == [] else hidden if hidden and len(hidden) == width else None
+
+
+def _result_file(tried: Execution) -> bytes:
+    if tried.result is None:
+        return b""
+    columns, hidden = tried.result.columns, _masked(tried)
+    if hidden is None:  # a pivot makes names of values
+        columns, hidden = (
+            [f"column_{n}" for n, _ in enumerate(columns, start=1)],
+            [True] * len(columns),
+        )
+    rows = (
+        [MASK if hide else cell for cell, hide in zip(row, hidden, strict=True)]
+        for row in tried.result.rows
+    )
+    return as_csv([columns, *rows])
+
+
+def _number(tried: Execution) -> int | float | None:
+    found = number_in(tried.result)
+    hidden = _masked(tried) if found else None
+    return found[1] if found and hidden and not hidden[found[0]] else None

@@ -1,0 +1,1 @@
+"""Whether tables are joined on the right columns."""

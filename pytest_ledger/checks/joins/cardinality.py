@@ -1,0 +1,134 @@
+"""Whether rows repeat on one side of a join, on both, and whether that reaches the result."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import starmap
+
+from sqlglot import exp
+
+from pytest_ledger.probes import trees
+from pytest_ledger.probes.answers import Answer
+from pytest_ledger.probes.context import Context, is_unique
+from pytest_ledger.probes.rows import Rows
+from pytest_ledger.sql.joins import Join
+from pytest_ledger.sql.lineage import Path, routes
+from pytest_ledger.sql.relations import Block, BoundQuery, SetOperation, Source
+from pytest_ledger.sql.roles import TablePair
+
+
+@dataclass
+class Cardinality:
+    status: str  # proved, one_side, harmless, multiplies or unknown
+    note: str
+    sides: list[str | None]  # "one" or "many", left then right; None if not established
+    probes: list[str] = field(default_factory=list)
+
+    @property
+    def both_repeat(self) -> bool:
+        return self.sides == ["many", "many"]
+
+
+def measure_cardinality(
+    context: Context, join: Join, table_pairs: Sequence[TablePair], stem: str
+) -> Cardinality | None:
+    if join.only_filters or not join.equalities or join.left.needs or join.right.needs:
+        return None
+    block, prover, ends = join.block, context.prover, (join.left, join.right)
+    ones = [
+        end in prover.fix(block, other).rows for end, other in zip(ends, ends[::-1], strict=True)
+    ]
+    if any(ones):
+        note = f"A key makes {ends[ones.index(True)].label} the one side of the join."
+        return Cardinality("proved", note, ["one" if one else "many" for one in ones])
+    for source in block.joined:
+        if prover.fix(block, source).rows.issuperset(ends):
+            return Cardinality(
+                "proved", f"Each {source.label} row has one of each side.", [None, None]
+            )
+
+    found = Cardinality("unknown", "", [None, None])
+    for side in (1, 0):
+        rows = Rows.alone(context, block, [ends[side]])
+        keys = trees.numbered("k", (pair[side].copy() for pair in join.equalities))
+        probe = rows.finish(trees.cardinality(rows.selecting(keys), list(keys)))
+        answer = context.ask(f"cardinality.{_columns(context, join, side)}", probe, found.probes)
+        if answer.counts is None:
+            found.note = f"A side of the join was not measured: {answer.why_not}."
+        else:
+            found.sides[side] = "one" if is_unique(answer.counts) else "many"
+    if "one" in found.sides:
+        found.status = "one_side"
+        found.note = (
+            f"In today's data {ends[found.sides.index('one')].label} is the one side of the join."
+        )
+    elif found.both_repeat:
+        found.status, found.note = _both_repeat(context, join, table_pairs, stem, found.probes)
+    return found
+
+
+def _columns(context: Context, join: Join, side: int) -> str:
+    columns = (
+        column.name for pair in join.equalities for column in pair[side].find_all(exp.Column)
+    )
+    return f"{(join.left, join.right)[side].label}.{','.join(columns)}"
+
+
+def _both_repeat(
+    context: Context, join: Join, table_pairs: Sequence[TablePair], stem: str, probes: list[str]
+) -> tuple[str, str]:
+    repeat = f"Keys repeat in both {join.left.label} and {join.right.label}"
+    if any(m.relationship and m.relationship.cardinality == "many_to_many" for m in table_pairs):
+        return "harmless", f"{repeat}, as the model declares."
+    if all(m.pairs and m.tables[0] is m.tables[1] for m in table_pairs) and join.has_inequality:
+        return "harmless", f"{repeat}: the statement pairs a table's rows with one another."
+    statement = context.statement
+    found = routes(join.left, statement)
+    route = next((each for each in found if _is_returned(each[0].owner, statement)), found[0])
+    returned = _is_returned(route[0].owner, statement)
+
+    def count(*sources: Source) -> Answer:
+        paths = [(*route[:-1], source) for source in sources]
+        return context.ask(f"{stem}.repeats", _repeats(context, paths, returned), probes)
+
+    # A later filter may leave one partner for each row, or a third source may finish the key.
+    ends = (join.left, join.right)
+    thirds = ((s,) for s in join.block.joined if returned and s not in ends and not s.needs)
+    sizes = []
+    for answer in starmap(count, (ends, *thirds)):
+        if answer.counts is None:
+            return "unknown", f"{repeat}, and {answer.why_not}."
+        if answer.counts[0] in answer.counts[1:]:
+            return "one_side", f"{repeat}, but the statement's other conditions leave one partner."
+        sizes.append(answer.counts)
+    if not returned:
+        return "harmless", f"{repeat}. The result folds those rows, so `fan_out` decides."
+    size = "{1:,} and {2:,} rows become {0:,}".format(*sizes[0])
+    return "multiplies", f"{repeat}, so the join multiplies rows: {size}."
+
+
+def _is_returned(top: Block | SetOperation, statement: BoundQuery) -> bool:
+    """Whether the block's joined rows are the statement's result."""
+    if isinstance(statement.root, SetOperation) and statement.root.collapses:
+        return False
+    own = isinstance(top, Block) and top in statement.result_blocks and top.limit != 1
+    return own and not top.collapses
+
+
+def _repeats(context: Context, paths: list[Path], returned: bool) -> exp.Select:
+    """The joined rows (for two sources, their distinct pairs), then each source's distinct rows."""
+    top = paths[0][0].owner
+    assert isinstance(top, Block)
+    rows = Rows.returned(context, top, limited=False) if returned else Rows.joined(context, top)
+    identities = [trees.numbered(f"_side{n}_", rows.identity(p)) for n, p in enumerate(paths)]
+    columns = {name: column for identity in identities for name, column in identity.items()}
+    paired = len(paths) > 1
+    present = [trees.not_null(trees.name(next(iter(each)))) for each in identities if paired]
+    met = trees.select(trees.same(columns), rows.selecting(columns), where=present, distinct=paired)
+    rows.define("_met", met)
+    counts = {"joined_rows": trees.rows_in(trees.table("_met"))}
+    for place, identity in enumerate(identities, start=1):
+        own = trees.select(trees.same(identity), trees.table("_met"), distinct=True)
+        counts[f"side_{place}_rows"] = trees.rows_in(own)
+    return rows.finish(trees.select(counts))

@@ -1,0 +1,85 @@
+"""Sources that no condition ties to the rest of their block."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pytest_ledger.checks.joins.judgement import Judgement, join_on
+from pytest_ledger.probes import trees
+from pytest_ledger.probes.context import Context
+from pytest_ledger.probes.rows import Rows
+from pytest_ledger.sql.joins import Join, is_label, is_scaffold, is_spine, islands, uses_of
+from pytest_ledger.sql.relations import Block, Source, sources_in, under
+from pytest_ledger.sql.tables import Relationship, Table
+
+
+def judge_cross_joins(context: Context, block: Block) -> Iterator[tuple[Join, Judgement]]:
+    """One join for each island after the one that the statement is about."""
+    found = islands(block)
+    if not found:
+        return
+    excuses = [_excuse(context, block, island, found) for island in found]
+    main = next((n for n, excuse in enumerate(excuses) if excuse is None), 0)
+    for place, (island, excuse) in enumerate(zip(found, excuses, strict=True)):
+        if place == main:
+            continue
+        pairs = [(one, other) for one in found[main] for other in island]
+        left, right = next((pair for pair in pairs if _ways(context, *pair)), pairs[0])
+        if excuse is None and is_scaffold(block, context.statement):
+            excuse = Judgement(
+                "declared", "The cross join makes a grid that a later join fills in."
+            )
+        note = f"No condition joins {right.label} to {left.label}, so every row meets every row."
+        fix = join_on(_ways(context, left, right)) or "Add the condition that relates the two."
+        yield Join(block, left, right), excuse or Judgement("wrong_key", note, fix)
+
+
+def _excuse(
+    context: Context, block: Block, island: list[Source], everything: list[list[Source]]
+) -> Judgement | None:
+    """Why the island needs no join condition, if it does not."""
+    label = island[0].label
+    required = [source for source in island if not source.optional] or island
+    if all(map(is_spine, required)):
+        return Judgement("declared", f"{label} is a spine, so it needs no join condition.")
+    one_row = Judgement("declared", f"{label} has one row, so it needs no join condition.")
+    if _is_filtered_in_vain(context, block, island, everything):
+        return None
+    if context.prover.fix(block).rows.issuperset(island):
+        return one_row
+    rows = Rows.alone(context, block, island)
+    first_two = rows.selecting({"found": trees.integer(1)}).limit(2, copy=False)
+    probe = rows.finish(trees.select({"rows_up_to_two": trees.count()}, first_two))
+    answer = context.ask(f"{label}.one_row", probe, one_row.probes)
+    if answer.counts is None:
+        return Judgement(
+            "undetermined", f"{label} may have one row, but {answer.why_not}", probes=one_row.probes
+        )
+    return one_row if answer.counts[0] <= 1 else None
+
+
+def _is_filtered_in_vain(
+    context: Context, block: Block, island: list[Source], everything: list[list[Source]]
+) -> bool:
+    """`FROM supplier, nation WHERE n_name = 'PERU'` has one nation, and every supplier."""
+    if not any(_is_filtered(source, block) for source in island):
+        return False
+    uses = uses_of(island, block)
+    others = [source for other in everything if other is not island for source in other]
+    related = any(_ways(context, one, other) for one in island for other in others)
+    return not uses or (related and all(map(is_label, uses)))
+
+
+def _is_filtered(source: Source, block: Block) -> bool:
+    inner = [each for each in under(source.relation) if isinstance(each, Block)]
+    if any(each.grouped or each.limit for each in inner):
+        return False
+    return any(each.where for each in inner) or any(
+        source in sources_in(c, block) for c in block.where
+    )
+
+
+def _ways(context: Context, left: Source, right: Source) -> list[Relationship]:
+    """The relationships that the model declares between the tables behind two sources."""
+    lefts, rights = ([t for t in under(s.relation) if isinstance(t, Table)] for s in (left, right))
+    return [each for a in lefts for b in rights for each in context.catalog.between(a, b)]

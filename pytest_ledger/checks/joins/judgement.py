@@ -1,0 +1,55 @@
+"""What was concluded about one join's columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from pytest_ledger.evidence import joins as saved
+from pytest_ledger.probes.answers import Answer
+from pytest_ledger.probes.overlap import Overlap
+from pytest_ledger.sql.roles import TablePair
+from pytest_ledger.sql.tables import Field, Relationship, Table
+
+
+@dataclass
+class Judgement:
+    status: str  # declared, undeclared, undetermined or wrong_key
+    note: str | None = None
+    fix: str | None = None
+    probes: list[str] = field(default_factory=list)
+    table_pair: TablePair | None = None
+    overlap: Overlap | None = None  # of an undeclared join
+    dropped: tuple[tuple[Table, Table], Answer] | None = None  # the first's rows with no partner
+    relationship: saved.Relationship | None = None  # as the model could declare it
+
+    @property
+    def never_meets(self) -> bool:
+        """Whether a declared relationship's columns both hold keys, and share none."""
+        counts = self.dropped and self.dropped[1].counts
+        if not counts:
+            return False
+        total, dropped, keyed, partners = counts
+        return dropped == total and keyed > 0 and partners > 0
+
+    @property
+    def severity(self) -> tuple[bool, ...]:
+        """Higher for the worse judgement, and among sound ones for the one that says most."""
+        return (
+            self.status == "wrong_key" or bool(self.overlap and self.overlap.never_meet),
+            self.status == "undetermined",
+            self.status == "undeclared",
+            self.never_meets,
+            bool(self.dropped),
+            bool(self.table_pair and self.table_pair.pairs),
+        )
+
+
+def condition(pairs: Iterable[tuple[Field, Field]]) -> str:
+    return " AND ".join(f"{left} = {right}" for left, right in pairs)
+
+
+def join_on(relationships: Iterable[Relationship]) -> str | None:
+    """The fix for a wrong join, where the model knows a right one."""
+    ways = " or ".join(condition(relationship.pairs) for relationship in relationships)
+    return f"Join on {ways}." if ways else None

@@ -1,0 +1,1 @@
+"""Whether a statement and the semantic model agree."""

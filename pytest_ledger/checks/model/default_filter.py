@@ -1,0 +1,61 @@
+"""`default_filter`: the statement applies each filter that the model puts on a table."""
+
+import re
+from functools import lru_cache
+
+from pytest_ledger.checks.names import bare
+from pytest_ledger.checks.proof import with_proof
+from pytest_ledger.evidence.base import Unusable
+from pytest_ledger.evidence.receipt import DefaultFilter, TableItem
+from pytest_ledger.evidence.row import RowEvidence
+from pytest_ledger.ledger import Grade, Kind, Part
+
+
+def grade_filters(row: RowEvidence) -> list[Part]:
+    if isinstance(row.receipt, Unusable):
+        return []
+    tables = row.receipt.tables.items
+    return [with_proof(_filter(t, each), each.proof) for t in tables for each in t.filters]
+
+
+def _filter(table: TableItem, default: DefaultFilter) -> Part:
+    part_id = f"default_filter:{table.ref}:{default.expr}"
+    evidence = {"table": table.ref, "expr": default.expr, "status": default.status}
+    if default.status == "applied":
+        return Part(part_id, Grade.CONFIRMED, f"The statement applies {default.expr}.", evidence)
+    name = bare(table.ref)
+    about = (name, *(f"{name}.{word}" for word in re.findall(r"\w+", default.expr)))
+    if default.status == "omitted":
+        note = f"The model filters {table.ref} by {default.expr}, and the statement does not."
+        subject = f"{_model_name(table)}:{_unqualified(default.expr)}"
+        return Part(part_id, Grade.MODEL_GAP, note, evidence, Kind.FILTER, subject, about=about)
+    note = f"Whether the statement's own conditions imply {default.expr} is not known."
+    return Part(part_id, Grade.UNRESOLVED, note, evidence, about=about)
+
+
+def _model_name(table: TableItem) -> str:
+    """The table's name, less a schema that the statement adds and the model does not."""
+    if table.qname and table.ref.lower().endswith(f".{table.qname.lower()}"):
+        return table.qname
+    return table.ref
+
+
+@lru_cache(maxsize=4096)
+def _unqualified(expr: str) -> str:
+    """`expr` as written, less the qualifiers on its columns."""
+    from sqlglot import TokenType, tokenize
+    from sqlglot.errors import TokenError
+
+    try:
+        tokens = tokenize(expr, read="sqlite")  # the dialect that takes every style of quoted name
+    except TokenError:
+        return expr
+    not_names = (TokenType.NUMBER, TokenType.STRING, TokenType.R_PAREN, TokenType.DOT)
+    kept, position = [], 0
+    for qualifier, dot, name in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if dot.token_type is TokenType.DOT and not (
+            qualifier.token_type in not_names or name.token_type in not_names
+        ):
+            kept.append(expr[position : qualifier.start])
+            position = name.start
+    return "".join(kept) + expr[position:]

@@ -1,0 +1,37 @@
+"""A key that the model declares must tell its rows apart."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pytest_ledger.checks.check import Check, Verdict
+from pytest_ledger.evidence.traps import Trap
+from pytest_ledger.ledger import Grade, Kind
+from pytest_ledger.probes.context import Context, is_unique, spell
+
+
+class Key(Check):
+    family = "key"
+
+    keyed_rows: int
+    distinct_keys: int
+
+    def grade(self) -> Verdict:
+        if self.keyed_rows == self.distinct_keys:
+            return Verdict(Grade.CONFIRMED, f"{self.subject} is unique.")
+        held = f"its {self.keyed_rows:,} rows hold only {self.distinct_keys:,} values"
+        note = f"The model declares {self.subject} a key, but {held}."
+        return Verdict(Grade.MODEL_GAP, note, kind=Kind.KEY)
+
+
+def stale_keys(context: Context) -> Iterator[Trap]:
+    """Of the keys that the other checks leaned on."""
+    for key, (stem, answer) in sorted(context.keys.items(), key=lambda item: spell(item[0])):
+        trap = Trap(family=Key.family, subject=spell(key), proof=context.proof([], [stem]))
+        if answer.counts is None:
+            trap.failure = answer.why_not
+            yield trap
+        elif not is_unique(answer.counts):
+            total, distinct, nulls = answer.counts
+            trap.counts = {"keyed_rows": total - nulls, "distinct_keys": distinct}
+            yield trap

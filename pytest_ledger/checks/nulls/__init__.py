@@ -1,0 +1,1 @@
+"""Rows and values that are lost to a NULL."""

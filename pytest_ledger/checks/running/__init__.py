@@ -1,0 +1,1 @@
+"""Whether a statement may run, runs, and fits its question."""

@@ -1,0 +1,115 @@
+"""Letting a statement in: the guard, the scope check, and the run itself."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from pytest_ledger.evidence.outcome import Outcome
+from pytest_ledger.probes.context import why_unread
+from pytest_ledger.probes.scheduler import Scheduler
+from pytest_ledger.sql.binding import UnlistedTablesError, read
+from pytest_ledger.sql.exposure import unlisted_columns
+from pytest_ledger.sql.relations import BoundQuery, source_of
+from pytest_ledger.sql.tables import Catalog
+from pytest_ledger.statements.statement import NOT_COMPILED
+from pytest_ledger.warehouse import Refused, Result, guard
+from pytest_ledger.warehouse.failures import REASONS
+
+MAX_RESULT_ROWS = 1000
+
+_REFUSALS = {
+    "table_scope": (
+        "The statement reads a table that the model does not list.",
+        "Add it to the model.",
+    ),
+    "column_scope": (
+        "The statement reads a column that the model does not list.",
+        "Add it to the model.",
+    ),
+    "select_star": (
+        "A * carries a column that the model does not list into the result.",
+        "Name the columns.",
+    ),
+}
+_MISSING = ("table_not_found", "column_not_found")
+
+
+@dataclass
+class Execution:
+    """What became of a statement. `outcome` is its `run.json`."""
+
+    outcome: Outcome
+    statement: BoundQuery | None = None
+    result: Result | None = None
+
+
+def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | None) -> Execution:
+    if sql == NOT_COMPILED:
+        not_run = "Run `dbt compile` on the whole project."
+    if not_run:
+        return Execution(Outcome(status="not_run", remediation=not_run))
+    try:
+        query = guard.vet(sql, scheduler.warehouse.dialect)
+        statement = read(query, sql, catalog)
+        named, starred = unlisted_columns(statement)
+    except Refused as refusal:
+        return _refused(refusal.rule, refusal.detail, refusal.detail)
+    except UnlistedTablesError as error:
+        if error.unlisted:
+            return _out_of_scope("table_scope", error.unlisted)
+        return _missing_name(sql, scheduler, error.unknown) or _out_of_scope(
+            "table_scope", error.unknown
+        )
+    except Exception as error:
+        detail = f"What it reads cannot be told: {why_unread(error)}."
+        return _missing_name(sql, scheduler) or _refused("unscopable", detail, detail)
+    if named or starred:
+        return _out_of_scope("column_scope" if named else "select_star", named or starred)
+    answer = scheduler.send(query, sql, MAX_RESULT_ROWS)
+    if answer.result:
+        return Execution(Outcome(status="ok", traps=True), statement, answer.result)
+    if scheduler.dry_run:
+        return Execution(Outcome(status="not_run"), statement)
+    return _failed(answer.failure, _suspects(statement, answer.failure))
+
+
+def _missing_name(sql: str, scheduler: Scheduler, names: Iterable[str] = ()) -> Execution | None:
+    """Ask the engine, without reading a row, whether the statement names something it lacks."""
+    answer = scheduler.ask(guard.vet(sql, scheduler.warehouse.dialect).limit(0, copy=False))
+    return _failed(answer.failure, names) if answer.failure in _MISSING else None
+
+
+def _suspects(statement: BoundQuery, failure: str | None) -> list[str]:
+    """The names in the statement that the engine is likely not to have found."""
+    nodes = statement.nodes
+    if failure == "table_not_found":
+        return [
+            f"{n.catalog}.{n.db}.{n.name}" for n in nodes if isinstance(n, exp.Table) and n.catalog
+        ]
+    unbound = (n for n in nodes if isinstance(n, exp.Column) and not source_of(n))
+    return [
+        c.name for c in unbound if failure == "column_not_found" and not c.find_ancestor(exp.Order)
+    ]
+
+
+def _listed(names: Iterable[object]) -> list[str] | None:
+    return sorted(set(map(str, names))) or None
+
+
+def _refused(rule: str, detail: str, remediation: str, names: Iterable[object] = ()) -> Execution:
+    outcome = Outcome(status="refused", rule=rule, detail=detail, remediation=remediation)
+    outcome.names = _listed(names)
+    return Execution(outcome)
+
+
+def _out_of_scope(rule: str, names: Iterable[object]) -> Execution:
+    return _refused(rule, *_REFUSALS[rule], names)
+
+
+def _failed(kind: str | None, names: Iterable[str]) -> Execution:
+    reason = next((text for known, text in REASONS.items() if known == kind), REASONS["other"])
+    detail = f"{reason.capitalize()}."
+    return Execution(Outcome(status="failed", names=_listed(names), kind=kind, detail=detail))

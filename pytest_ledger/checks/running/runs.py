@@ -1,0 +1,59 @@
+"""`runs` and `scope`: the statement runs, and reads only what the semantic model exposes."""
+
+from typing import Any
+
+from pytest_ledger.checks.unchecked import open_part
+from pytest_ledger.evidence.base import Unusable
+from pytest_ledger.evidence.outcome import Outcome
+from pytest_ledger.evidence.row import RowEvidence
+from pytest_ledger.ledger import Grade, Kind, Part
+
+_DEFECTS = {
+    ("failed", "column_not_found"): "The statement names a column that the warehouse lacks.",
+    ("failed", "table_not_found"): "The statement names a table that the warehouse lacks.",
+    ("failed", "syntax"): "The warehouse rejected the statement as invalid SQL.",
+    ("refused", "select_star"): "The statement was refused because it selects *.",
+}
+_SCOPE_RULES = {"table_scope": "table", "column_scope": "column"}
+
+
+def grade_runs(row: RowEvidence) -> list[Part]:
+    outcome = row.outcome
+    if isinstance(outcome, Unusable):
+        return [open_part("runs", outcome, "there is no record that the statement ran")]
+    if row.ran:
+        return [
+            Part("runs", Grade.CONFIRMED, "The statement ran.", {"status": "ok"}),
+            Part("scope", Grade.CONFIRMED, "The model exposes everything the statement reads."),
+        ]
+    if outcome.status == "refused" and outcome.rule in _SCOPE_RULES:
+        return [_did_not_run(outcome), _out_of_scope(outcome, outcome.rule)]
+    return [_did_not_run(outcome)]
+
+
+def _did_not_run(outcome: Outcome) -> Part:
+    # `detail` stays behind: a careless writer may have put the engine's own text there.
+    evidence = outcome.model_dump(include={"status", "rule", "kind", "remediation"})
+    cause = (outcome.rule if outcome.status == "refused" else outcome.kind) or "no cause recorded"
+    if defect := _DEFECTS.get((outcome.status, cause)):
+        named = f"{defect[:-1]} ({', '.join(outcome.names)})." if outcome.names else defect
+        return Part("runs", Grade.QUERY_DEFECT, named, evidence)
+    match outcome.status:
+        case "refused":
+            note = f"The statement was refused before it ran ({cause})."
+            if outcome.remediation and cause not in _SCOPE_RULES:
+                note = f"{note} {outcome.remediation}"
+        case "failed":
+            note = f"The statement failed for a reason that may not be its own ({cause})."
+        case _:
+            note = f"The statement was not run. {outcome.remediation or ''}".rstrip()
+    return Part("runs", Grade.UNRESOLVED, note, evidence)
+
+
+def _out_of_scope(outcome: Outcome, rule: str) -> Part:
+    note = f"The statement names a {_SCOPE_RULES[rule]} that the model does not expose."
+    evidence: dict[str, Any] = outcome.model_dump(include={"rule", "detail", "remediation"})
+    if outcome.names:
+        evidence["names"] = outcome.names
+        note = f"{note[:-1]}: {', '.join(outcome.names)}."
+    return Part("scope", Grade.MODEL_GAP, note, evidence, Kind.SCOPE, rule)

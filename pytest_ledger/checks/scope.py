@@ -1,0 +1,93 @@
+"""What a check is handed beside its node: the SELECT that the node is in, and its rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from sqlglot import exp
+
+from pytest_ledger.probes import trees
+from pytest_ledger.probes.answers import Answer
+from pytest_ledger.probes.context import Context
+from pytest_ledger.probes.rows import Rows
+from pytest_ledger.probes.scheduler import RowSet
+from pytest_ledger.sql.lineage import field_of, inline
+from pytest_ledger.sql.relations import Block, UnreadableError
+from pytest_ledger.warehouse import Result
+
+
+class Scope:
+    """A probe that gives no answer raises, which leaves the check's part open."""
+
+    def __init__(self, context: Context, block: Block) -> None:
+        self.context, self.block = context, block
+        self.statement, self.engine = context.statement, context.catalog.engine
+        self.probes: list[Callable[[], Answer]] = []  # written out only if they prove something
+
+    def name(self, node: exp.Expr) -> str:
+        """`table.column` for a stored column, and else the expression."""
+        return str(field_of(inline(node)[0]) or self.statement.show(node))
+
+    def ask(self, probe: exp.Select) -> Result:
+        """The result of a probe of the check's own making."""
+        answer = self.context.scheduler.ask(probe)
+        self.probes.append(lambda: answer)
+        return _result(answer)
+
+    def counts(self, probe: exp.Select) -> dict[str, Any]:
+        """The one line of a probe that only counts, by column."""
+        cells = (int(cell or 0) for cell in self.ask(probe).rows[0])
+        return dict(zip(probe.named_selects, cells, strict=True))
+
+    def count(self, *conditions: exp.Expr, without: exp.Expr | None = None) -> int:
+        """How many of the rows that the SELECT reads meet all the conditions."""
+        rows = trees.count_if(*(condition.copy() for condition in conditions))
+        return int(self.measure({"row_count": rows}, without=without)[0] or 0)
+
+    def measure(
+        self, columns: Mapping[str, exp.Expr], *, without: exp.Expr | None = None
+    ) -> tuple[Any, ...]:
+        """Aggregates over the rows that the SELECT reads. All checks' share one query."""
+
+        def select(columns: Mapping[str, exp.Expr]) -> exp.Select:
+            rows = self.rows(without)
+            return rows.finish(rows.selecting(columns))
+
+        key = (self.block, *map(id, self._filters_on(without)))
+        return self._measure(self.context.row_sets.setdefault(key, RowSet(select)), columns)
+
+    def rows(self, without: exp.Expr | None = None) -> Rows:
+        """The rows that the SELECT reads, or would if a test in its WHERE or ON let all through."""
+        lifted = self._filters_on(without)
+        if not lifted:
+            return Rows.joined(self.context, self.block)
+        others = [each for each in self.block.where if not any(each is c for c in lifted)]
+        rows = Rows.joined(self.context, self.block, others)
+        for test in (each for each in lifted if not any(each is c for c in self.block.where)):
+            for copy in [node for node in rows.select.find_all(type(test)) if node == test]:
+                copy.replace(exp.true())
+        return rows
+
+    def _filters_on(self, node: exp.Expr | None) -> list[exp.Expr]:
+        """The conditions of WHERE and ON that the node is in."""
+        conditions = (condition for condition, _ in self.block.conditions if node is not None)
+        return [each for each in conditions if any(child is node for child in each.dfs())]
+
+    def _measure(self, rows: RowSet, columns: Mapping[str, exp.Expr]) -> tuple[Any, ...]:
+        answer = self.context.scheduler.measure(rows, columns)
+        self.probes.append(partial(self._on_its_own, answer, rows, columns))
+        return _result(answer).rows[0]
+
+    def _on_its_own(self, answer: Answer, rows: RowSet, columns: Mapping[str, exp.Expr]) -> Answer:
+        """A proof that a person sees is a query of its own."""
+        probe = rows.select({name: each.copy() for name, each in columns.items()})
+        return replace(answer, sql=answer.sql or self.context.scheduler.warehouse.render(probe))
+
+
+def _result(answer: Answer) -> Result:
+    if answer.result is None:
+        raise UnreadableError(answer.why_not)
+    return answer.result

@@ -1,0 +1,1 @@
+"""Values that are read as another type than they hold."""

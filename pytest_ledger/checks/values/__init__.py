@@ -1,0 +1,1 @@
+"""Whether the values that a statement names are in the data."""

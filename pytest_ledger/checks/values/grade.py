@@ -1,0 +1,86 @@
+"""`literal` and `values_declared`: the values a statement filters on exist, and are listed.
+
+`WHERE status = 'Paid'` trips `literal` when the column only ever holds `paid`.
+"""
+
+from typing import Any
+
+from pytest_ledger.checks.names import about
+from pytest_ledger.checks.proof import with_proof
+from pytest_ledger.evidence.base import Unusable
+from pytest_ledger.evidence.row import RowEvidence
+from pytest_ledger.evidence.values import JudgedColumn, JudgedLiteral
+from pytest_ledger.ledger import Grade, Kind, Part
+
+_GRADES = {str(grade): grade for grade in Grade}
+
+
+def grade_values(row: RowEvidence) -> list[Part]:
+    judge = row.judge
+    if isinstance(judge, Unusable):
+        return []
+    sensitive = judge.sensitive_columns
+    return [
+        *(with_proof(_literal(each, sensitive), each.proof) for each in judge.literals),
+        *(
+            with_proof(_values_declared(key, each), each.proof)
+            for key, each in judge.columns.items()
+        ),
+    ]
+
+
+def _literal(literal: JudgedLiteral, sensitive: set[str]) -> Part:
+    column = f"{literal.table}.{literal.column}" if literal.table else literal.column
+    grade = _GRADES.get(literal.verdict, Grade.UNRESOLVED)
+    reason = (literal.note or f"the value was judged {literal.verdict}").rstrip(".")
+    if not literal.table and grade is not Grade.UNRESOLVED:
+        grade, reason = Grade.UNRESOLVED, "the column belongs to no single table"
+    by_warehouse = literal.tier in ("distinct", "exists") and literal.declared != "populated"
+    if not reason.endswith("?"):
+        reason += "."
+    if by_warehouse and "declare" not in reason:
+        reason += " The model declares no values for this column, so the warehouse decided."
+    evidence: dict[str, Any] = {
+        "table": literal.table,
+        "column": literal.column,
+        "literal": literal.literal,
+        "op": literal.op,
+        "tier": literal.tier,
+        "declared": literal.declared,
+        "rows_with_value": literal.rows_with_value,
+    }
+    if column.lower() not in sensitive:
+        evidence["near_miss"], evidence["observed"] = literal.near_miss, literal.observed
+    note = f"'{literal.literal}' in {column}: {reason}"
+    return _about(column, Part(f"literal:{column}={literal.literal}", grade, note, evidence))
+
+
+def _values_declared(key: str, column: JudgedColumn) -> Part:
+    if column.declared == "populated":
+        grade, note = Grade.CONFIRMED, f"The model lists the values of {key}."
+    elif column.sensitive:
+        grade, note = Grade.NOTED, f"{key} is sensitive, so its values are never listed."
+    elif column.distinct == "listed" and column.declared in ("absent", "empty"):
+        grade, note = Grade.MODEL_GAP, f"{key} holds only a few values, and the model lists none."
+    elif column.distinct == "overflow":
+        grade, note = Grade.NOTED, f"{key} holds too many values for the model to list."
+    elif column.distinct == "empty":
+        grade, note = Grade.NOTED, f"{key} holds no values to list."
+    else:
+        probe = "failed" if column.distinct == "failed" else "gave no answer"
+        grade, note = Grade.UNRESOLVED, f"The probe for the values of {key} {probe}."
+    evidence: dict[str, Any] = {
+        "declared": column.declared,
+        "distinct": column.distinct,
+        "observed_count": column.observed_count,
+    }
+    if grade is Grade.MODEL_GAP and column.observed:
+        evidence["observed"] = column.observed
+    return _about(key, Part(f"values_declared:{key}", grade, note, evidence))
+
+
+def _about(column: str, part: Part) -> Part:
+    part.about = about(column)
+    if part.grade is Grade.MODEL_GAP:
+        part.kind, part.subject = Kind.DESCRIPTION, column
+    return part

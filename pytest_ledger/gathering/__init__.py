@@ -1,1 +1,0 @@
-"""Statements, a model and a warehouse to row directories."""

@@ -1,1 +1,0 @@
-"""Planning probes, running each once, and writing down what they showed, one family a module."""

@@ -1,0 +1,1 @@
+"""Building probes, and the scheduler that merges, sends and shares them."""

@@ -1,0 +1,121 @@
+"""One statement under examination: what is known of it, and the probes kept as its proof."""
+
+import math
+import traceback
+from collections.abc import Callable, Hashable, Iterable
+from urllib.parse import quote
+
+from sqlglot import exp
+
+from pytest_ledger.evidence.proof import Proof
+from pytest_ledger.probes import trees
+from pytest_ledger.probes.answers import Answer
+from pytest_ledger.probes.scheduler import RowSet, Scheduler
+from pytest_ledger.probes.tasks import Item, T, current_job
+from pytest_ledger.sql.keys import Prover
+from pytest_ledger.sql.metrics import Metrics
+from pytest_ledger.sql.relations import BoundQuery, Source, UnreadableError
+from pytest_ledger.sql.roles import Roles
+from pytest_ledger.sql.syntax import span
+from pytest_ledger.sql.tables import Key, Table
+
+MAX_STEM = 180  # file systems stop at 255 bytes
+
+
+class Context:
+    def __init__(
+        self, statement: BoundQuery, scheduler: Scheduler, roles: Roles, metrics: Metrics
+    ) -> None:
+        self.statement = statement
+        self.catalog = statement.catalog
+        self.scheduler = scheduler
+        self.roles = roles
+        self.metrics = metrics
+        self.prover = Prover(self.holds)
+        self.expectations = Prover.trusting()
+        self.halved: set[tuple[Table, Table]] = set()  # joined on part of a composite key
+        self.chasms: set[Source] = set()  # joined to a sibling, with both sides repeating
+        self.rows_returned: float = math.inf  # by the statement, where that is known
+        self.row_sets: dict[Hashable, RowSet] = {}
+        self.answers: dict[str, Answer] = {}  # by file stem
+        self.keys: dict[Key, tuple[str, Answer]] = {}  # the declared keys that were verified
+
+    def each(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
+        """`work` on each item, side by side, so that their probes travel together."""
+        return current_job().each(work, items)
+
+    def keep(self, stem: str, answer: Answer) -> str:
+        """File the probe and its result under `stem`, or a variant of it if that is taken."""
+        free = base = quote(stem, safe=" ,+")[:MAX_STEM]
+        count = 1
+        while self.answers.setdefault(free, answer) is not answer:
+            count += 1
+            free = f"{base}.{count}"
+        return free
+
+    def ask(self, stem: str, probe: exp.Query, kept: list[str]) -> Answer:
+        """Run a probe, file it, and add its stem to `kept`."""
+        answer = self.scheduler.ask(probe)
+        kept.append(self.keep(stem, answer))
+        return answer
+
+    def unanswered(self, stems: Iterable[str]) -> str | None:
+        """Why no grade can rest on these probes, if one of them gave no answer."""
+        answers = (self.answers[stem] for stem in stems)
+        return next((answer.why_not for answer in answers if answer.result is None), None)
+
+    def cardinality(self, columns: Key) -> tuple[str, Answer]:
+        """`total, distinct_count, null_count` of stored columns over their whole table."""
+
+        def plan() -> exp.Query:
+            keys = trees.numbered("k", (trees.name(column.name) for column in columns))
+            return trees.cardinality(trees.select(keys, columns[0].table.node()), list(keys))
+
+        answer = self.scheduler.ask_about(("cardinality", columns), plan)
+        return self.keep(f"cardinality.{spell(columns)}", answer), answer
+
+    def holds(self, key: Key) -> bool:
+        """Whether a declared key tells every row of its table apart."""
+        if key not in self.keys:
+            self.keys[key] = self.cardinality(key)
+        counts = self.keys[key][1].counts
+        return counts is not None and counts[0] == counts[1]
+
+    def proof(
+        self,
+        nodes: Iterable[exp.Expr],
+        probes: Iterable[str] = (),
+        note: str | None = None,
+        fix: str | None = None,
+    ) -> Proof:
+        """Where a part is written, the probes behind its grade, and its `note` and `fix`."""
+        spans = dict.fromkeys(filter(None, (span(node, self.statement.text) for node in nodes)))
+        return Proof(spans=list(spans), probes=list(dict.fromkeys(probes)), note=note, fix=fix)
+
+
+def why_unread(error: Exception) -> str:
+    """A statement that trips our own code is left open, so that it cannot hide the other rows."""
+    if isinstance(error, UnreadableError):
+        return str(error)
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"it met a bug in pytest-ledger ({type(error).__name__} in {place.name})"
+
+
+def or_unresolved(measure: Callable[[], T], leave_open: Callable[[str], T]) -> T:
+    """What cannot be read leaves its own part open, and the others and the run go on."""
+    try:
+        return measure()
+    except Exception as error:
+        return leave_open(why_unread(error))
+
+
+def spell(columns: Key) -> str:
+    """`orders.id`, or `stock.part_id,supplier_id`."""
+    return f"{columns[0].table.name}.{','.join(column.spelling for column in columns)}"
+
+
+def is_unique(counts: tuple[int, ...]) -> bool:
+    total, distinct, nulls = counts
+    return distinct == total - nulls

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pytest_ledger.checker import Checker as Checker
+    from pytest_ledger.checks.check import Check as Check
+    from pytest_ledger.checks.check import Verdict as Verdict
+    from pytest_ledger.checks.scope import Scope as Scope
     from pytest_ledger.errors import LedgerError as LedgerError
     from pytest_ledger.grading.outputs import update_run as update_run
     from pytest_ledger.grading.row import GradedRow as GradedRow
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from pytest_ledger.statements import Statement as Statement
 
 _MODULES = {
+    "Check": "checks.check",
     "Checker": "checker",
     "Finding": "ledger",
     "Grade": "ledger",
@@ -33,8 +37,10 @@ _MODULES = {
     "Ledger": "ledger",
     "LedgerError": "errors",
     "Part": "ledger",
+    "Scope": "checks.scope",
     "Settings": "settings",
     "Statement": "statements",
+    "Verdict": "checks.check",
     "grade_row": "grading.run",
     "grade_run": "grading.run",
     "update_run": "grading.outputs",

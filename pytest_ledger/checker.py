@@ -10,7 +10,9 @@ from typing import Self, TypeVar
 from pluggy import HookRelay
 from pydantic_core import to_json
 
+from pytest_ledger.checks.check import all_checks
 from pytest_ledger.checks.gather import GatheredRow, Gatherer, Json
+from pytest_ledger.checks.walk import Walker
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.base import render
 from pytest_ledger.evidence.fit import QuestionFit
@@ -124,7 +126,8 @@ class Checker:
     def _gather(
         self, jobs: Sequence[_Job], scheduler: Scheduler, finish: Callable[[_Job, GatheredRow], T]
     ) -> Iterator[T]:
-        gatherer = Gatherer(self.model, scheduler, self.settings.tolerance)
+        walker = Walker(all_checks(self.hooks), self.settings.ignore_notes)
+        gatherer = Gatherer(self.model, scheduler, self.settings.tolerance, walker)
 
         def work(job: _Job) -> T:
             return finish(job, gatherer.gather(job.statement, job.line.get("expected")))

@@ -19,11 +19,17 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
     from pathlib import Path
 
+    from pytest_ledger.checks.check import Check
     from pytest_ledger.ledger import Finding, Ledger, Part
 
 ENTRY_POINT_GROUP = "pytest_ledger"
 
 hookspec = pluggy.HookspecMarker("pytest")
+
+
+@hookspec
+def pytest_ledger_checks() -> Iterable[type[Check]] | None:
+    """Return more checks: subclasses of `Check`, written just as the built-in ones are."""
 
 
 @hookspec

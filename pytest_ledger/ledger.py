@@ -1,5 +1,6 @@
 """The vocabulary: grade, part, ledger, verdict and finding."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -52,6 +53,7 @@ class Part:
     subject: str = ""  # of a model_gap: its finding's key is `<kind>:<folded subject>`
     depends_on: tuple[str, ...] = ()
     about: tuple[str, ...] = ()  # `table` or `table.column`, no schema: finds the model's prose
+    mends: Sequence[Sequence[tuple[int, int, str]]] = ()  # each a way to edit the statement
 
     @property
     def family(self) -> str:

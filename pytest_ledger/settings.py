@@ -24,6 +24,7 @@ class Settings:
     sheets: SheetOptions = field(default_factory=SheetOptions)
     dbt: DbtOptions = field(default_factory=DbtOptions, hash=False)
     params: Mapping[str, str] = field(default_factory=dict, hash=False)  # for placeholders
+    ignore_notes: Sequence[str] = ()  # families whose notes are left out
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any], paths: Sequence[Path] = ()) -> Self:

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
+import sqlglot
+from sqlglot import exp
 
 from pytest_ledger import Checker, Grade, Settings
 from pytest_ledger.statements import Statement
 
+CUTS_INTEGER_DIVISION = ("sqlite", "postgres")
+SHOP = Path(__file__).parent.parent / "sample_runs" / "shop"
 SUITES = Path(__file__).parent / "suites"
 CASES = Path(__file__).parent / "checks" / "cases"
 
@@ -69,3 +73,30 @@ def read_cases(path):
         sql = "\n".join(line for line, claim in zip(lines, claims, strict=True) if not claim)
         cases.append(Case(title.removeprefix("-- "), sql, {c[2]: c[1] for c in claims if c}))
     return cases
+
+
+def tables_of(script):
+    with duckdb.connect() as connection:
+        connection.execute(script)
+        for (name,) in connection.sql("SHOW TABLES").fetchall():
+            described = connection.sql(f"DESCRIBE {name}").fetchall()
+            columns = {column: kind for column, kind, *_ in described if not kind.endswith("[]")}
+            types = {"VARCHAR": "VARCHAR(40)", "DOUBLE": "DOUBLE PRECISION"}
+            cells = [
+                f"CAST({c} AS VARCHAR)" if k in ("DATE", "TIMESTAMP") else c
+                for c, k in columns.items()
+            ]
+            cells = [
+                f"CAST({c} AS DOUBLE)" if columns.get(c, "").startswith("DEC") else c for c in cells
+            ]
+            rows = connection.sql(f"SELECT {', '.join(cells)} FROM {name}").fetchall()
+            yield name, (", ".join(f"{c} {types.get(k, k)}" for c, k in columns.items()), rows)
+
+
+def translated(sql, dialect):
+    def no_casts(node):  # or SQLite and PostgreSQL would be given DuckDB's division
+        if isinstance(node, exp.Div):
+            node.set("typed", dialect in CUTS_INTEGER_DIVISION)
+        return node
+
+    return sqlglot.parse_one(sql, "duckdb").transform(no_casts).sql(dialect)

@@ -20,9 +20,19 @@ SPEC_FAMILIES = {
 # The others. Each module is named for its family and holds one `Check`; parts come in this order.
 CHECKS = (
     "model.key",
+    # Dead logic.
+    "logic.null_comparison",
+    # Lost NULLs.
     "nulls.not_in",
-    "time.date_bound",
-    "types.division",
     "nulls.outer_filter",
+    # Types.
+    "types.division",
+    # Arbitrary answers.
     "arbitrary.limit_tie",
+    # Sets, keys and arrays.
+    # Windows.
+    # Time.
+    "time.date_bound",
+    # Aggregates.
+    # Joins.
 )

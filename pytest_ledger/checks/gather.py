@@ -9,7 +9,6 @@ from typing import Any
 from pytest_ledger.checks.aggregates.measure import measure_aggregates
 from pytest_ledger.checks.answers.comparing import Returned, comparison, number_in
 from pytest_ledger.checks.answers.contrast import contrast
-from pytest_ledger.checks.check import all_checks
 from pytest_ledger.checks.joins.measure import measure_joins
 from pytest_ledger.checks.model.key import stale_keys
 from pytest_ledger.checks.model.mentions import Prose, find_mentions
@@ -27,7 +26,6 @@ from pytest_ledger.probes.answers import as_csv
 from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.probes.scheduler import Scheduler
 from pytest_ledger.semantic import Model
-from pytest_ledger.sql.exposure import sensitive_outputs
 from pytest_ledger.sql.metrics import Metrics
 from pytest_ledger.sql.roles import Roles
 from pytest_ledger.sql.tables import Catalog
@@ -46,14 +44,16 @@ class GatheredRow:
 class Gatherer:
     """What the rows of one run share. Call it under the scheduler."""
 
-    def __init__(self, model: Model, scheduler: Scheduler, tolerance: float) -> None:
+    def __init__(
+        self, model: Model, scheduler: Scheduler, tolerance: float, walker: Walker
+    ) -> None:
         self.scheduler = scheduler
         self.tolerance = tolerance
         self.catalog = Catalog(model, scheduler.warehouse.tables(), scheduler.warehouse.dialect)
         self.roles = Roles(self.catalog)
         self.metrics = Metrics(self.catalog)
         self.prose = Prose(model)
-        self.walker = Walker(all_checks())
+        self.walker = walker
 
     def gather(self, given: Statement, expected: float | None) -> GatheredRow:
         sql, ai_sql = given.sql, given.ai_statement
@@ -62,8 +62,7 @@ class Gatherer:
         files["statement.csv"] = _result_file(own)
         if own.statement:
             context = Context(own.statement, self.scheduler, self.roles, self.metrics)
-            if own.result and not own.result.truncated:
-                context.rows_returned = len(own.result.rows)
+            context.result, context.hidden = own.result, own.hidden
             files |= self._examine(context)
         attempts = [own]
         if ai_sql:
@@ -129,20 +128,10 @@ def _receipt(context: Context) -> Receipt:
     return or_unresolved(lambda: measure_receipt(context), unread)
 
 
-def _masked(tried: Execution) -> list[bool] | None:
-    """Which columns of the result must not be written down; None for all, names included."""
-    statement, result = tried.statement, tried.result
-    if statement is None or result is None:
-        return None
-    hidden = or_unresolved(lambda: sensitive_outputs(statement), lambda why: None)
-    width = len(result.columns)
-    return [False] * width if hidden == [] else hidden if hidden and len(hidden) == width else None
-
-
 def _result_file(tried: Execution) -> bytes:
     if tried.result is None:
         return b""
-    columns, hidden = tried.result.columns, _masked(tried)
+    columns, hidden = tried.result.columns, tried.hidden
     if hidden is None:  # a pivot makes names of values
         columns, hidden = (
             [f"column_{n}" for n, _ in enumerate(columns, start=1)],
@@ -157,5 +146,5 @@ def _result_file(tried: Execution) -> bytes:
 
 def _number(tried: Execution) -> int | float | None:
     found = number_in(tried.result)
-    hidden = _masked(tried) if found else None
+    hidden = tried.hidden if found else None
     return found[1] if found and hidden and not hidden[found[0]] else None

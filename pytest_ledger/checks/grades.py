@@ -1,5 +1,7 @@
 """The rules, in the order their parts are listed."""
 
+from pluggy import HookRelay
+
 from pytest_ledger.checks.aggregates.grade import grade_aggregates
 from pytest_ledger.checks.answers.claims import grade_claims
 from pytest_ledger.checks.check import grade_trap
@@ -15,9 +17,10 @@ from pytest_ledger.evidence.traps import Traps
 from pytest_ledger.ledger import Part
 
 
-def apply_rules(row: RowEvidence) -> list[Part]:
+def apply_rules(row: RowEvidence, hooks: HookRelay) -> list[Part]:
     """Every part that the evidence gives. Ids may still repeat."""
     joins = grade_joins(row)  # first, because a fan-out is only as sure as its joins
+    traps = row.traps.traps if isinstance(row.traps, Traps) else ()
     return [
         *grade_runs(row),
         *grade_fit(row),
@@ -27,6 +30,6 @@ def apply_rules(row: RowEvidence) -> list[Part]:
         *grade_filters(row),
         *grade_metrics(row),
         *grade_values(row),
-        *map(grade_trap, row.traps.traps if isinstance(row.traps, Traps) else ()),
+        *[grade_trap(trap, hooks) for trap in traps],
         *grade_claims(row),
     ]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,8 +15,11 @@ from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.scheduler import RowSet
+from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.lineage import field_of, inline
 from pytest_ledger.sql.relations import Block, UnreadableError
+from pytest_ledger.sql.syntax import is_aggregate, walk_own
+from pytest_ledger.sql.tables import Field, Table
 from pytest_ledger.warehouse import Result
 
 
@@ -25,11 +29,23 @@ class Scope:
     def __init__(self, context: Context, block: Block) -> None:
         self.context, self.block = context, block
         self.statement, self.engine = context.statement, context.catalog.engine
+        self.edit = Editor(self.statement)
         self.probes: list[Callable[[], Answer]] = []  # written out only if they prove something
 
     def name(self, node: exp.Expr) -> str:
         """`table.column` for a stored column, and else the expression."""
         return str(field_of(inline(node)[0]) or self.statement.show(node))
+
+    def field(self, node: exp.Expr) -> Field | None:
+        """The stored column that the node is, through any CTEs and subqueries."""
+        fields = {field_of(variant) for variant in inline(node)}
+        return fields.pop() if len(fields) == 1 else None
+
+    @property
+    def rows_returned(self) -> float:
+        """By the whole statement; infinite if there are too many to fetch."""
+        result = self.context.result
+        return len(result.rows) if result and not result.truncated else math.inf
 
     def ask(self, probe: exp.Select) -> Result:
         """The result of a probe of the check's own making."""
@@ -43,7 +59,13 @@ class Scope:
         return dict(zip(probe.named_selects, cells, strict=True))
 
     def count(self, *conditions: exp.Expr, without: exp.Expr | None = None) -> int:
-        """How many of the rows that the SELECT reads meet all the conditions."""
+        """How many of the rows that the SELECT reads meet all the conditions.
+
+        If they hold an aggregate or a window, it is the rows that the SELECT makes.
+        """
+        own = (node for condition in conditions for node in walk_own(condition))
+        if any(is_aggregate(node) or isinstance(node, exp.Window) for node in own):
+            return self._count_results(conditions, without)
         rows = trees.count_if(*(condition.copy() for condition in conditions))
         return int(self.measure({"row_count": rows}, without=without)[0] or 0)
 
@@ -59,6 +81,12 @@ class Scope:
         key = (self.block, *map(id, self._filters_on(without)))
         return self._measure(self.context.row_sets.setdefault(key, RowSet(select)), columns)
 
+    def measure_table(self, table: Table, columns: Mapping[str, exp.Expr]) -> tuple[Any, ...]:
+        """Aggregates of `field.node()` over a whole table. All statements share the answers."""
+        rows = RowSet(lambda columns: trees.select(columns, table.node()))
+        own = {name: trees.over_table(each) for name, each in columns.items()}
+        return self._measure(self.context.scheduler.tables.setdefault(table, rows), own)
+
     def rows(self, without: exp.Expr | None = None) -> Rows:
         """The rows that the SELECT reads, or would if a test in its WHERE or ON let all through."""
         lifted = self._filters_on(without)
@@ -70,6 +98,16 @@ class Scope:
             for copy in [node for node in rows.select.find_all(type(test)) if node == test]:
                 copy.replace(exp.true())
         return rows
+
+    def _count_results(self, conditions: Sequence[exp.Expr], without: exp.Expr | None) -> int:
+        rows = Rows.returned(self.context, self.block, limited=False)
+        if clause := without and without.find_ancestor(exp.Having, exp.Qualify, exp.Select):
+            rows.select.set(clause.key, None)
+        met = trees.when(trees.all_of([each.copy() for each in conditions]), trees.integer(1))
+        count = {"row_count": trees.count(trees.name("_met"))}
+        return int(
+            self.ask(rows.finish(trees.select(count, rows.selecting({"_met": met})))).rows[0][0]
+        )
 
     def _filters_on(self, node: exp.Expr | None) -> list[exp.Expr]:
         """The conditions of WHERE and ON that the node is in."""

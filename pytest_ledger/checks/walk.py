@@ -2,50 +2,92 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check
 from pytest_ledger.checks.scope import Scope
+from pytest_ledger.checks.what_if import what_if
+from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.traps import Trap
+from pytest_ledger.ledger import Grade
 from pytest_ledger.probes.context import Context, why_unread
-from pytest_ledger.sql.relations import Block, UnreadableError
-
-Visit = tuple[type[Check], exp.Expr, Block]
+from pytest_ledger.sql.positions import edited
+from pytest_ledger.sql.relations import Block, BoundQuery, SetOperation, UnreadableError
+from pytest_ledger.text import did_you_mean
 
 
 class Walker:
-    def __init__(self, checks: Sequence[type[Check]]) -> None:
-        self._wanting: Callable[[type], list[tuple[int, type[Check]]]] = cache(
-            lambda kind: [(n, c) for n, c in enumerate(checks) if issubclass(kind, c.looks_at)]
+    def __init__(self, checks: Sequence[type[Check]], ignored: Collection[str] = ()) -> None:
+        """The notes of the `ignored` families are left out. Their defects never are."""
+        families = [check.family for check in checks]
+        for name in set(ignored).difference(families):
+            raise LedgerError(f"{name} is not a family of notes{did_you_mean(name, families)}")
+        self._ignored = ignored
+        self._checks = [check for check in checks if check.accuses or check.family not in ignored]
+        self._wanting: Callable[[type], list[int]] = cache(
+            lambda kind: [n for n, c in enumerate(self._checks) if issubclass(kind, c.looks_at)]
         )
 
     def findings(self, context: Context) -> list[Trap]:
-        visits: list[Visit] = []
-        for block in context.statement.blocks:
-            wanted = [(*each, node) for node in block.nodes for each in self._wanting(type(node))]
-            visits += (
-                (check, node, block) for _, check, node in sorted(wanted, key=lambda w: w[0])
-            )
-        found = context.each(lambda visit: _visit(context, *visit), visits)
-        return [trap for traps in found for trap in traps]
+        visits = []
+        for block, nodes in _nodes(context.statement):
+            wanted = [(place, node) for node in nodes for place in self._wanting(type(node))]
+            wanted.sort(key=lambda each: each[0])
+            visits += [(self._checks[place], node, block) for place, node in wanted]
+        found: dict[tuple[object, ...], Trap] = {}
+        for traps in context.each(lambda visit: self._visit(context, *visit), visits):
+            for trap in traps:  # GROUP BY 1 brings a second copy of what it names
+                spans = trap.proof.spans if trap.proof else ()
+                found.setdefault((trap.family, trap.subject, *spans), trap)
+        return list(found.values())
+
+    def _visit(
+        self, context: Context, check: type[Check], node: exp.Expr, block: Block
+    ) -> list[Trap]:
+        scope, found = Scope(context, block), []
+        try:
+            for facts in check.find(node, scope):
+                trap = _tried(facts, facts.at or node, scope)
+                if trap and not (
+                    check.family in self._ignored and facts.grade().grade is Grade.NOTED
+                ):
+                    found.append(trap)
+        except Exception as error:  # which opens this check's part, and touches no other
+            raised, proof = not isinstance(error, UnreadableError), context.proof([node])
+            failure = why_unread(error)
+            found.append(Trap(family=check.family, failure=failure, raised=raised, proof=proof))
+        return found
 
 
-def _visit(context: Context, check: type[Check], node: exp.Expr, block: Block) -> list[Trap]:
-    scope, found = Scope(context, block), []
+def _nodes(statement: BoundQuery) -> Iterator[tuple[Block, list[exp.Expr]]]:
+    """Each SELECT with its own nodes. A set operation comes with its first SELECT."""
+    for relation in statement.relations:
+        if isinstance(relation, Block):
+            yield relation, [n for n in relation.nodes if not isinstance(n, exp.SetOperation)]
+        elif isinstance(relation, SetOperation):
+            first = relation.arms[0].relation
+            while isinstance(first, SetOperation):
+                first = first.arms[0].relation
+            if isinstance(first, Block):
+                yield first, [relation.query]
 
-    def proofs() -> list[str]:
-        probes, scope.probes = scope.probes, []
-        return [context.keep(check.family, probe()) for probe in probes]
 
-    try:
-        for facts in check.find(node, scope):
-            proof = context.proof([facts.at or node], proofs())
-            found.append(Trap(family=check.family, proof=proof, **facts.model_dump()))
-    except Exception as error:  # which opens this check's part, and touches no other
-        raised, proof = not isinstance(error, UnreadableError), context.proof([node])
-        failure = why_unread(error)
-        found.append(Trap(family=check.family, failure=failure, raised=raised, proof=proof))
-    return found
+def _tried(facts: Check, node: exp.Expr, scope: Scope) -> Trap | None:
+    """The finding as it is saved; None if no other way to write it changes the answer."""
+    context, probes = scope.context, scope.probes
+    scope.probes = []
+    mends = [list(edits) for edits in (facts.instead, facts.or_instead) if edits]
+    texts = [edited(context.statement.text, edits) for edits in mends]
+    order = context.statement.root_order
+    ordered = order is not None and any(each is node for each in order.dfs())
+    sizes = (what_if(context, text, ordered=ordered) for text in texts)
+    facts.size = facts.size or next(filter(None, sizes), None)
+    if mends and facts.size is None:
+        return None
+    proof = context.proof([node], [context.keep(facts.family, probe()) for probe in probes])
+    proof.size = facts.size and facts.size.model_copy(update={"mended": facts.mended})
+    proof.mends, proof.alternatives = mends, texts
+    return Trap(family=facts.family, proof=proof, **facts.model_dump())

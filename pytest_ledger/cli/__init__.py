@@ -18,6 +18,7 @@ from pytest_ledger.errors import LedgerError, NothingToCheck
 
 COMMANDS = {
     "check": "check SQL against a warehouse",
+    "explain": "say what a family of parts checks",
     "grade": "grade one row directory",
     "findings": "grade a run directory and write its three files",
     "fit": "record whether a row's statement answers its question",

@@ -5,8 +5,26 @@ from pydantic import Field
 from pytest_ledger.evidence.base import Record
 
 
+class Size(Record):
+    """What another way to write the statement does to its answer."""
+
+    mended: str = "once that is mended"  # names that way, to end a sentence
+    rows: int  # in the answer as it is
+    changed: int = 0
+    added: int = 0
+    removed: int = 0
+    moved: int = 0
+    at_least: bool = False  # more rows differ than were counted
+    column: str | None = None  # of the one number that is shown
+    before: int | float | None = None
+    after: int | float | None = None
+
+
 class Proof(Record):
     spans: list[tuple[int, int]] = Field(default_factory=list)  # [start, end) in statement.sql
     probes: list[str] = Field(default_factory=list)  # stems of the `.sql` and `.csv` files
     note: str | None = None  # what the measurement showed
     fix: str | None = None
+    size: Size | None = None
+    mends: list[list[tuple[int, int, str]]] = Field(default_factory=list)  # edits to statement.sql
+    alternatives: list[str] = Field(default_factory=list)  # the statement under each of `mends`

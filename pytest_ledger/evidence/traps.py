@@ -22,7 +22,13 @@ class Trap(Record):
 
     @property
     def facts(self) -> dict[str, Any]:
-        return {"subject": self.subject, **(self.model_extra or {}), **(self.counts or {})}
+        size = self.proof and self.proof.size
+        return {
+            "subject": self.subject,
+            "size": size,
+            **(self.model_extra or {}),
+            **(self.counts or {}),
+        }
 
 
 class Traps(Document):

@@ -29,7 +29,7 @@ class GradedRow:
 def grade_directory(
     number: int, directory: Path, line: RowLine, *, with_claims: bool, hooks: HookRelay
 ) -> GradedRow:
-    parts = apply_rules(read_row(directory, with_claims=with_claims))
+    parts = apply_rules(read_row(directory, with_claims=with_claims), hooks)
     parts += grade_expected(line) + grade_citation(line)
     _number_repeats(parts)
     crash = None

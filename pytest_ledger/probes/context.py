@@ -1,6 +1,5 @@
 """One statement under examination: what is known of it, and the probes kept as its proof."""
 
-import math
 import traceback
 from collections.abc import Callable, Hashable, Iterable
 from urllib.parse import quote
@@ -18,7 +17,9 @@ from pytest_ledger.sql.relations import BoundQuery, Source, UnreadableError
 from pytest_ledger.sql.roles import Roles
 from pytest_ledger.sql.syntax import span
 from pytest_ledger.sql.tables import Key, Table
+from pytest_ledger.warehouse import Result
 
+MAX_RESULT_ROWS = 1000
 MAX_STEM = 180  # file systems stop at 255 bytes
 
 
@@ -35,7 +36,9 @@ class Context:
         self.expectations = Prover.trusting()
         self.halved: set[tuple[Table, Table]] = set()  # joined on part of a composite key
         self.chasms: set[Source] = set()  # joined to a sibling, with both sides repeating
-        self.rows_returned: float = math.inf  # by the statement, where that is known
+        self.result: Result | None = None  # the statement's own, cut at MAX_RESULT_ROWS
+        self.hidden: list[bool] | None = None  # which of its columns are sensitive; None for all
+        self.steady: dict[bool, bool] = {}  # whether it gives the same rows twice, and in order
         self.row_sets: dict[Hashable, RowSet] = {}
         self.answers: dict[str, Answer] = {}  # by file stem
         self.keys: dict[Key, tuple[str, Answer]] = {}  # the declared keys that were verified

@@ -4,8 +4,22 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
+from pytest_ledger.sql.editing import needs_brackets, slots, template
 from pytest_ledger.sql.lineage import field_of
 from pytest_ledger.sql.tables import identifier
+
+
+def sql(text: str, *pieces: exp.Expr) -> exp.Expr:
+    """Our own SQL around copies of some nodes, as in `sql("_1 IS NULL", column)`.
+
+    It is written in DuckDB's dialect, and sent in the warehouse's.
+    """
+    tree = exp.Paren(this=template(text).copy())
+    for slot, place in slots(tree):
+        piece = pieces[place].copy()
+        slot.replace(exp.Paren(this=piece) if needs_brackets(piece, slot) else piece)
+    filled: exp.Expr = tree.this.pop()
+    return filled
 
 
 def name(column: str, table: str | None = None) -> exp.Column:

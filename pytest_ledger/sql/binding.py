@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.qualify_columns import qualify_columns
 from sqlglot.optimizer.qualify_tables import qualify_tables
 from sqlglot.optimizer.scope import Scope, traverse_scope
 from sqlglot.schema import MappingSchema
 
+from pytest_ledger.sql.positions import Positions
 from pytest_ledger.sql.relations import (
     Block,
     BoundQuery,
@@ -41,12 +42,13 @@ class UnlistedTablesError(Exception):
 
 def read(query: exp.Query, text: str, catalog: Catalog) -> BoundQuery:
     """Take the statement apart. The tree is rewritten in place."""
+    positions = Positions(query, text, Dialect.get_or_raise(catalog.engine))
     try:
         repair(query, catalog)
         _normalise(query, catalog)
         _qualify(query, catalog)
         restore(query, catalog)
-        return _Reader(catalog).read(query, text)
+        return _Reader(catalog).read(query, positions)
     except SqlglotError:
         raise UnreadableError("a name in it cannot be traced to one source") from None
 
@@ -127,7 +129,7 @@ class _Reader:
         self.recursive = False
         self.scopes: Counter[str] = Counter()
 
-    def read(self, query: exp.Query, text: str) -> BoundQuery:
+    def read(self, query: exp.Query, positions: Positions) -> BoundQuery:
         for scope in traverse_scope(query):
             self._build(scope)
         root = self._relation(query)
@@ -136,7 +138,7 @@ class _Reader:
             clause.pop()
         # A recursive CTE is named before the ones nested in it.
         ordered = dict(sorted(self.ctes.items(), key=lambda item: item[1].meta["order"]))
-        return BoundQuery(text, self.catalog, root, ordered, self.recursive)
+        return BoundQuery(positions.text, self.catalog, root, ordered, self.recursive, positions)
 
     def _build(self, scope: Scope) -> None:
         node = scope.expression

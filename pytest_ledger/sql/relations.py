@@ -7,6 +7,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
+from pytest_ledger.sql.positions import Positions
 from pytest_ledger.sql.syntax import conjuncts, folds_group, unwrap, walk_own
 from pytest_ledger.sql.tables import Catalog, Shared, Table, identifier
 
@@ -279,6 +280,7 @@ class BoundQuery:
     root: Relation
     ctes: dict[str, exp.CTE]  # lifted out of the tree under unique names, inputs first
     recursive: bool
+    positions: Positions
 
     @cached_property
     def relations(self) -> list[Relation]:
@@ -311,6 +313,11 @@ class BoundQuery:
                 for source in own:
                     found[source.relation].append(source)
         return found
+
+    @property
+    def root_order(self) -> exp.Order | None:
+        """The ORDER BY of the result."""
+        return None if isinstance(self.root, Table) else self.root.query.args.get("order")
 
     @cached_property
     def result_blocks(self) -> list[Block]:

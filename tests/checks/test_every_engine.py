@@ -3,13 +3,19 @@
 import sqlite3
 from contextlib import closing
 
-import duckdb
 import pytest
-import sqlglot
-from sqlglot import exp
 
 from pytest_ledger.warehouse import open_warehouse
-from tests.checking import CASES, Case, all_cases, check, grades
+from tests.checking import (
+    CASES,
+    CUTS_INTEGER_DIVISION,
+    Case,
+    all_cases,
+    check,
+    grades,
+    tables_of,
+    translated,
+)
 
 # Statements that need what not every engine has, or what sqlglot cannot translate to it.
 NOT_PORTABLE = (
@@ -31,39 +37,11 @@ IGNORES_CASE = {
     "mariadb": ("Shipped", "Web", "UK", "product 7", "prod%", "Large", "Paid"),
     "sqlite": ("prod%",),  # in LIKE only
 }
-CUTS_INTEGER_DIVISION = ("sqlite", "postgres")
 
 
 def portable_cases():
     cases = all_cases().values()
     return [case for case in cases if not any(word in case.sql for word in NOT_PORTABLE)]
-
-
-def tables_of(script):
-    with duckdb.connect() as connection:
-        connection.execute(script)
-        for (name,) in connection.sql("SHOW TABLES").fetchall():
-            described = connection.sql(f"DESCRIBE {name}").fetchall()
-            columns = {column: kind for column, kind, *_ in described if not kind.endswith("[]")}
-            types = {"VARCHAR": "VARCHAR(40)", "DOUBLE": "DOUBLE PRECISION"}
-            cells = [
-                f"CAST({c} AS VARCHAR)" if k in ("DATE", "TIMESTAMP") else c
-                for c, k in columns.items()
-            ]
-            cells = [
-                f"CAST({c} AS DOUBLE)" if columns.get(c, "").startswith("DEC") else c for c in cells
-            ]
-            rows = connection.sql(f"SELECT {', '.join(cells)} FROM {name}").fetchall()
-            yield name, (", ".join(f"{c} {types.get(k, k)}" for c, k in columns.items()), rows)
-
-
-def translated(sql, dialect):
-    def no_casts(node):  # or SQLite and PostgreSQL would be given DuckDB's division
-        if isinstance(node, exp.Div):
-            node.set("typed", dialect in CUTS_INTEGER_DIVISION)
-        return node
-
-    return sqlglot.parse_one(sql, "duckdb").transform(no_casts).sql(dialect)
 
 
 @pytest.fixture(scope="module")

@@ -32,7 +32,7 @@ class LimitTie(Check):
         if not order or not limit or block.outer_columns or node.args.get("offset"):
             return
         keys = [block.sorted_by(unwrap(key.this)) for key in order.expressions]
-        uncut = block is scope.statement.root and context.rows_returned < limit
+        uncut = block is scope.statement.root and scope.rows_returned < limit
         if uncut or context.prover.unique_by(block, keys):
             return
         rows = Rows.returned(context, block, limited=True)

@@ -1,4 +1,13 @@
-"""One NULL in the list after NOT IN, and no row passes."""
+"""One NULL in the list after NOT IN, and no row passes.
+
+`x NOT IN (1, NULL)` means `x <> 1 AND x <> NULL`, and the second test is never true. The check also
+covers `<> ALL`, a NULL typed into the list, and a correlated subquery that loses only some rows.
+
+    wrong: SELECT name FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)
+    right: |
+      SELECT name FROM customers c
+      WHERE NOT EXISTS (SELECT 1 FROM orders o WHERE o.customer_id = c.id)
+"""
 
 from __future__ import annotations
 

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from sqlglot import exp
 
 from pytest_ledger.evidence.outcome import Outcome
-from pytest_ledger.probes.context import why_unread
+from pytest_ledger.probes.context import MAX_RESULT_ROWS, or_unresolved, why_unread
 from pytest_ledger.probes.scheduler import Scheduler
 from pytest_ledger.sql.binding import UnlistedTablesError, read
-from pytest_ledger.sql.exposure import unlisted_columns
+from pytest_ledger.sql.exposure import sensitive_outputs, unlisted_columns
 from pytest_ledger.sql.relations import BoundQuery, source_of
 from pytest_ledger.sql.tables import Catalog
 from pytest_ledger.statements.statement import NOT_COMPILED
 from pytest_ledger.warehouse import Refused, Result, guard
 from pytest_ledger.warehouse.failures import REASONS
-
-MAX_RESULT_ROWS = 1000
 
 _REFUSALS = {
     "table_scope": (
@@ -44,6 +43,18 @@ class Execution:
     outcome: Outcome
     statement: BoundQuery | None = None
     result: Result | None = None
+
+    @cached_property
+    def hidden(self) -> list[bool] | None:
+        """Which columns of the result must not be written down; None for all, names included."""
+        statement = self.statement
+        if statement is None or self.result is None:
+            return None
+        hidden = or_unresolved(lambda: sensitive_outputs(statement), lambda why: None)
+        width = len(self.result.columns)
+        return (
+            [False] * width if hidden == [] else hidden if hidden and len(hidden) == width else None
+        )
 
 
 def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | None) -> Execution:

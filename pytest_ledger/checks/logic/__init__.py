@@ -1,0 +1,1 @@
+"""Conditions that cannot do what they say."""

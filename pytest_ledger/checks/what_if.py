@@ -1,0 +1,181 @@
+"""What if the statement were written another way: running that, and sizing the difference."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from sqlglot import exp
+
+from pytest_ledger.evidence.proof import Size
+from pytest_ledger.probes import trees
+from pytest_ledger.probes.answers import Answer
+from pytest_ledger.probes.context import MAX_RESULT_ROWS, Context, or_unresolved
+from pytest_ledger.sql.lineage import field_of, inline
+from pytest_ledger.sql.relations import UnreadableError
+from pytest_ledger.sql.tables import identifier
+from pytest_ledger.warehouse import Refused, Result, guard
+
+Row = tuple[Any, ...]
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")  # as text; 007 is a code
+FLOAT_NOISE = 1e-9  # adding the same floats in another order stays well within it
+
+
+def what_if(context: Context, sql: str, *, ordered: bool = False) -> Size | None:
+    """How the answer would change if the statement were `sql`; None if that proves nothing.
+
+    With `ordered`, the same rows in another order are another answer.
+    """
+    size = _difference(context, sql, ordered)
+    if size and ordered not in context.steady:  # ties, random() or a table that is being loaded
+        context.steady[ordered] = _difference(context, context.statement.text, ordered) is None
+    return size if size and context.steady[ordered] else None
+
+
+def _difference(context: Context, sql: str, ordered: bool) -> Size | None:
+    before = context.result
+    if before is None:
+        raise UnreadableError("the statement was not run")
+    after = before
+    if ordered or not before.truncated:
+        after = _result(context.scheduler.send(_vetted(context, sql), sql, MAX_RESULT_ROWS))
+    if len(after.columns) != len(before.columns):
+        return Size(changed=len(before.rows), rows=len(before.rows))
+    if before.truncated or after.truncated:
+        size = _in_the_warehouse(context, sql, before)
+    else:
+        old, new = (Counter(map(_comparable, each.rows)) for each in (before, after))
+        gone, come = list((old - new).elements()), list((new - old).elements())
+        size = _size(context, gone, come, len(before.rows), len(after.rows))
+    if size is None and ordered:
+        rows = zip(map(_comparable, before.rows), map(_comparable, after.rows), strict=False)
+        moved = sum(not all(map(_same, *pair)) for pair in rows)
+        return Size(moved=moved, rows=len(before.rows)) if moved else None
+    return size
+
+
+def _in_the_warehouse(context: Context, sql: str, sample: Result) -> Size | None:
+    """For results too large to fetch, only the first rows that differ come back."""
+    names = [f"c{place}" for place, _ in enumerate(sample.columns)]
+    ctes, sides = [], []
+    for alias, text, old in (("_before", context.statement.text, 1), ("_after", sql, 0)):
+        ctes.append(trees.cte(alias, _vetted(context, text)))
+        ctes[-1].args["alias"].set("columns", list(map(identifier, names)))
+        flags = {"was": trees.integer(old), "now": trees.integer(1 - old)}
+        sides.append(trees.select(trees.same(names) | flags, trees.table(alias)))
+    columns: dict[str, exp.Expr] = {}
+    keys = []
+    for place, name in enumerate(names):
+        cells = [row[place] for row in sample.rows]
+        if any(isinstance(cell, float) for cell in cells):  # a narrower float drops the noise
+            columns[name] = trees.sql("MIN(_1)", trees.name(name))
+            keys.append(trees.sql("CAST(_1 AS REAL)", trees.name(name)))
+        else:
+            columns[name] = trees.name(name)
+            keys.append(trees.name(name))
+    was, now = trees.name("was"), trees.name("now")
+    counts = {"net": trees.sql("SUM(_1) - SUM(_2)", was, now)}
+    counts["total"] = trees.sql("SUM(SUM(_1)) OVER ()", was)
+    both = trees.derived(exp.Union(this=sides[0], expression=sides[1], distinct=False))
+    groups = trees.select(columns | counts, both).group_by(*keys, copy=False)
+    differs = [trees.compare(exp.NEQ, trees.name("net"), 0)]
+    probe = trees.select(trees.same([*names, *counts]), groups, where=differs)
+    probe.order_by(*map(trees.name, names), copy=False).set("with_", exp.With(expressions=ctes))
+    found = _result(context.scheduler.ask(probe))
+    gone = [_comparable(row[:-2]) for row in found.rows for _ in range(int(row[-2]))]
+    come = [_comparable(row[:-2]) for row in found.rows for _ in range(-int(row[-2]))]
+    total = int(found.rows[0][-1]) if found.rows else 0
+    size = _size(context, gone, come, total, total - len(gone) + len(come))
+    return size and size.model_copy(update={"at_least": found.truncated})
+
+
+def _size(context: Context, gone: list[Row], come: list[Row], rows: int, new: int) -> Size | None:
+    """Rows with the same labels are one row that changed. One number stands for them all."""
+    if not gone and not come:
+        return None
+    numbers = _numbers(context, [*gone, *come], alone=rows == new == 1)
+    by_labels: dict[Row, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
+    for side, own in enumerate((gone, come)):
+        for row in sorted(own, key=lambda row: [row[place] or 0 for place in numbers]):
+            labels = tuple(cell for place, cell in enumerate(row) if place not in numbers)
+            by_labels[labels if rows > 1 or new > 1 else ()][side].append(row)
+    pairs = [pair for olds, news in by_labels.values() for pair in zip(olds, news, strict=False)]
+    changed = [(old, new) for old, new in pairs if not all(map(_same, old, new))]
+    size = Size(
+        changed=len(changed),
+        removed=len(gone) - len(pairs),
+        added=len(come) - len(pairs),
+        rows=rows,
+    )
+    hidden = context.hidden
+    shown = [place for place in numbers if hidden is not None and not hidden[place]]
+    cells = [
+        (n, old[n], new[n]) for old, new in changed for n in shown if not _same(old[n], new[n])
+    ]
+    if cells and context.result:
+        place, size.before, size.after = max(cells, key=_how_far)
+        size.column = context.result.columns[place]
+    return size if size.changed or size.added or size.removed else None
+
+
+def _how_far(cell: tuple[int, Any, Any]) -> tuple[float, int, str]:
+    place, before, after = cell
+    return abs((before or 0) - (after or 0)), -place, repr(cell)
+
+
+def _numbers(context: Context, rows: Sequence[Row], *, alone: bool) -> list[int]:
+    """The columns that hold amounts. A stored number beside other rows' may be an id."""
+
+    def stored() -> list[bool]:
+        outputs = context.statement.result_blocks[0].query.expressions
+        return [field_of(inline(output)[0]) is not None for output in outputs]
+
+    labels = [] if alone else or_unresolved(stored, lambda why: [])
+    return [
+        place
+        for place, cells in enumerate(zip(*rows, strict=True))
+        if all(cell is None or type(cell) in (int, float) for cell in cells)
+        and not any(labels[place : place + 1])
+    ]
+
+
+def _comparable(row: Row) -> Row:
+    return tuple(map(_plain, row))
+
+
+def _plain(cell: object) -> object:
+    """The same for 5, 5.0 and '5', and for a day and its midnight: a cast alone is no change."""
+    if cell is None or isinstance(cell, bool):
+        return cell
+    text = str(bytes(cell) if isinstance(cell, memoryview) else cell)
+    is_number = isinstance(cell, int | float | Decimal) and math.isfinite(cell)
+    if not is_number and not _NUMBER.fullmatch(text):
+        return text.removesuffix(" 00:00:00")
+    number = Decimal(text)
+    return int(number) if number == number.to_integral_value() else float(number)
+
+
+def _same(one: object, other: object) -> bool:
+    if isinstance(one, int | float) and isinstance(other, int | float):
+        exact = isinstance(one, int) and isinstance(other, int) and abs(one) < 2**53
+        return one == other or (
+            not exact and math.isclose(one, other, rel_tol=FLOAT_NOISE, abs_tol=FLOAT_NOISE)
+        )
+    return one == other
+
+
+def _vetted(context: Context, sql: str) -> exp.Query:
+    try:
+        return guard.vet(sql, context.catalog.engine)
+    except Refused:
+        raise UnreadableError("the other way to write it could not be read") from None
+
+
+def _result(answer: Answer) -> Result:
+    if answer.result is None:
+        raise UnreadableError(f"the other way to write it gave no answer ({answer.failure})")
+    return answer.result

@@ -1,0 +1,28 @@
+"""`ledger explain`: what a family of parts checks, with a wrong statement and a right one."""
+
+import argparse
+
+from pytest_ledger.checks.check import all_checks
+from pytest_ledger.checks.manual import manuals
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.hooks import installed_hooks
+from pytest_ledger.text import did_you_mean
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "example: ledger explain fan_out"
+    parser.add_argument("family", nargs="?", help="a family or a part's id (default: list them)")
+
+
+def run(args: argparse.Namespace) -> int:
+    by_family = manuals(all_checks(installed_hooks()))
+    if args.family is None:
+        width = max(map(len, by_family))
+        for family, text in sorted(by_family.items()):
+            print(f"{family:<{width}}  {text.splitlines()[0]}")
+        return 0
+    family = args.family.partition(":")[0].replace("-", "_")
+    if family not in by_family:
+        raise LedgerError(f"No family of parts is called {family}{did_you_mean(family, by_family)}")
+    print(by_family[family], end="")
+    return 0

@@ -1,0 +1,110 @@
+"""Edits to a statement's text that read as its author would have written them."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from sqlglot import exp, parse_one
+
+from pytest_ledger.sql.positions import Edit
+from pytest_ledger.sql.relations import BoundQuery, UnreadableError
+
+_OPERATORS = exp.Binary | exp.Unary | exp.Predicate
+# From the loosest to the tightest.
+_BINDING = (exp.Or, exp.And, exp.Not, exp.Predicate, exp.Add | exp.Sub, exp.Mul | exp.Div | exp.Mod)
+
+
+@cache
+def template(sql: str) -> exp.Expr:
+    """Our own SQL, in DuckDB's dialect, with `_1`, `_2` and so on for the pieces to put in."""
+    return parse_one(sql, dialect="duckdb")
+
+
+def slots(tree: exp.Expr) -> list[tuple[exp.Column, int]]:
+    found = (c for c in tree.find_all(exp.Column) if re.fullmatch(r"_\d+", c.name))
+    return [(column, int(column.name[1:]) - 1) for column in found]
+
+
+def needs_brackets(node: exp.Expr, place: exp.Expr) -> bool:
+    """Whether the operator around `place` would take `node` apart if it stood there."""
+    parent = place.parent
+    if not isinstance(node, _OPERATORS) or isinstance(node, exp.Paren | exp.Dot | exp.Neg):
+        return False
+    if not isinstance(parent, _OPERATORS) or isinstance(parent, exp.Paren):
+        return False
+    inner, outer = (
+        next((n for n, kind in enumerate(_BINDING) if isinstance(each, kind)), None)
+        for each in (node, parent)
+    )
+    if inner is None or outer is None:
+        return not isinstance(parent, exp.Connector | exp.Not | exp.Predicate)
+    chains = isinstance(node, exp.Connector) or (place.arg_key == "this" and inner > 3)
+    return inner < outer or (inner == outer and not chains)
+
+
+class Editor:
+    """Each method takes bound nodes, or the nodes that `written` gives."""
+
+    def __init__(self, statement: BoundQuery) -> None:
+        self.statement = statement
+
+    def written(self, node: exp.Expr) -> exp.Expr:
+        """The node as its author wrote it: with no qualifier added, and no alias written out."""
+        twin = self.statement.positions.written(node)
+        if twin is None:
+            raise UnreadableError("its place in the text is not known")
+        return twin
+
+    def span(self, node: exp.Expr) -> tuple[int, int]:
+        span = self.statement.positions.span(node)
+        if span is None:
+            raise UnreadableError("its place in the text is not known")
+        return span
+
+    def text(self, node: exp.Expr) -> str:
+        start, end = self.span(node)
+        return self.statement.positions.text[start:end]
+
+    def keywords(self, sql: str) -> str:
+        """SQL of ours in the author's case. Only upper-case words outside quotes change."""
+        if self.statement.positions.tokens[0].text.islower():
+            return re.sub(
+                r"""('[^']*'|"[^"]*")|\b[A-Z][A-Z_\d]+\b""", lambda m: m[1] or m[0].lower(), sql
+            )
+        return sql
+
+    def write(self, sql: str, *pieces: exp.Expr | str) -> str:
+        """A `template` in the warehouse's dialect, around nodes as they are written, or text."""
+        tree = exp.Paren(this=template(sql).copy())
+        for slot, place in slots(tree):
+            piece = pieces[place]
+            if not isinstance(piece, str) and needs_brackets(self.written(piece), slot):
+                slot.replace(exp.Paren(this=slot.copy()))
+        texts = [piece if isinstance(piece, str) else self.text(piece) for piece in pieces]
+        own = self.keywords(self.statement.catalog.dialect.generate(tree.this, copy=False))
+        own = re.sub(r"(?i)\b(not) (_\d+|\(_\d+\)) (is|in|between|like)\b", _infix_not, own)
+        return re.sub(r"\b_(\d+)\b", lambda slot: texts[int(slot[1]) - 1], own)
+
+    def rewrite(self, node: exp.Expr, sql: str, *pieces: exp.Expr | str) -> Edit:
+        """Put a `template` in the node's place, as in `rewrite(test, "_1 IS NULL", test.left)`."""
+        text = self.write(sql, *pieces)
+        bracketed = needs_brackets(template(sql), self.written(node))
+        return self.replace(node, f"({text})" if bracketed else text)
+
+    def replace(self, node: exp.Expr, text: str) -> Edit:
+        return Edit(*self.span(node), text)
+
+    def before(self, node: exp.Expr, text: str) -> Edit:
+        return Edit(self.span(node)[0], self.span(node)[0], text)
+
+    def after(self, node: exp.Expr, text: str) -> Edit:
+        return Edit(self.span(node)[1], self.span(node)[1], text)
+
+
+def _infix_not(found: re.Match[str]) -> str:
+    """sqlglot writes `NOT x IS NULL`, and people `x IS NOT NULL`."""
+    negation, subject, test = found.groups()
+    return (
+        f"{subject} {test} {negation}" if test.lower() == "is" else f"{subject} {negation} {test}"
+    )

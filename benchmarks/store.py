@@ -3,15 +3,18 @@
     python benchmarks/store.py [PACKAGE]
 
 PACKAGE is timed beside a bare import of the libraries it needs. The default is `soi-table-1-1`
-under $LEDGER_CORPUS, or else the sample. The other inputs are generated.
+under $LEDGER_CORPUS, or else the sample. The other inputs are generated. If
+LEDGER_REGISTRY_URL is set, the 4 MB files are loaded there, in a schema that is then dropped.
 """
 
 import hashlib
 import os
 import random
 import shutil
+import subprocess
 import sys
 import tempfile
+import uuid
 from pathlib import Path
 
 from timing import Command, measure, python, report, side_by_side
@@ -78,6 +81,34 @@ def show_growth(scratch: Path, title: str, size: int, columns: int, facts: int) 
     return is_linear and usual.peak_mb < 150 and sizes[0] < 40
 
 
+def show_registry_size(scratch: Path, columns: int) -> bool:
+    """Load a 4 MB file. Returns whether what `source_row_values` needs stays under 50 MB."""
+    import psycopg
+
+    schema = f"benchmark_{uuid.uuid4().hex}"
+    package = generate(scratch / "package", 4 * MEGABYTE, columns, 100)
+    out, mirror = scratch / "out", scratch / "mirror"
+    with psycopg.connect(os.environ["LEDGER_REGISTRY_URL"], autocommit=True) as registry:
+        try:
+            for command in (
+                ("migrate-registry", "--schema", schema),
+                ("build-suite", package, "--out", out, "--replace"),
+                ("export-db-tables", "--db", out, "--out", mirror, "--replace"),
+                ("load-supabase-mirror", "--dir", mirror, "--schema", schema),
+            ):
+                argv = python("-m", "pytest_ledger", *command)
+                subprocess.run(argv, check=True, stdout=subprocess.DEVNULL)
+            (size,) = registry.execute(
+                f"SELECT pg_total_relation_size('{schema}.source_column_values')"
+                f" + pg_relation_size('{schema}.source_rows_build_id_row_number_idx')"
+            ).fetchone()
+        finally:
+            registry.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+    shutil.rmtree(package)
+    print(f"4 MB CSV, {columns} columns: source_row_values takes {size / MEGABYTE:.1f} MB")
+    return size < 50 * MEGABYTE
+
+
 def main() -> int:
     package = Path(__file__).parents[1] / "sample_runs" / "published"
     if corpus := os.environ.get("LEDGER_CORPUS"):
@@ -93,6 +124,8 @@ def main() -> int:
             show_growth(scratch, "4 MB CSV, 2 columns", 4 * MEGABYTE, 2, 100),
             show_growth(scratch, "5,000 facts", MEGABYTE // 10, 2, 5_000),
         ]
+        if "LEDGER_REGISTRY_URL" in os.environ:
+            met += [show_registry_size(scratch, columns) for columns in (100, 2)]
     return 0 if all(met) else 1
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -29,7 +29,7 @@ from pytest_ledger.probes.tasks import current_job
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement, read_statements
 from pytest_ledger.statements.params import filled
-from pytest_ledger.text import SURROGATE, did_you_mean
+from pytest_ledger.text import SURROGATE
 from pytest_ledger.warehouse import open_warehouse
 
 T = TypeVar("T")
@@ -150,33 +150,17 @@ class Checker:
             optional = {key: getattr(each, key) for key in _RECORDED}
             line |= {key: value for key, value in optional.items() if value is not None}
             line |= {"definition": True} if each.definition else {}
-            if citation := citations.get(each.row):
-                line |= {"expected": citation.pop("value"), "citation": citation}
-            lines.append(line)
+            lines.append(line | citations.get(each.row, {}))
         return lines
 
     def _citations(self, statements: Sequence[Statement]) -> dict[int, Json]:
         """The published fact behind each `fact:` expected value, by row."""
-        citing = [(each, each.expected) for each in statements if isinstance(each.expected, str)]
+        citing = {each.row: each.expected for each in statements if isinstance(each.expected, str)}
         if not citing:
             return {}
-        if self.settings.facts is None:
-            raise LedgerError(
-                f"Row {citing[0][0].row} expects {citing[0][1]}: name the build that holds it "
-                "with --facts (in pytest, --ledger-facts)."
-            )
-        from pytest_ledger.sources.citations import read_citations
+        from pytest_ledger.store.facts import cite
 
-        facts, found = read_citations(Path(self.settings.facts)), {}
-        for statement, expected in citing:
-            record = expected.removeprefix("fact:")
-            if record not in facts:
-                raise LedgerError(
-                    f"Row {statement.row} expects {expected}, which {self.settings.facts} does "
-                    f"not hold{did_you_mean(record, facts)}"
-                )
-            found[statement.row] = asdict(facts[record])
-        return found
+        return cite(self.settings.facts, citing)
 
     def _fit(self, statement: Statement) -> Json | None:
         """Never assumed: a question that nobody has judged leaves the fit open."""

@@ -19,7 +19,11 @@ CHECK_OPTIONS: dict[str, Option] = {
         str,
         "a model file, dbt target/ folder or agami tree (default: read from the warehouse)",
     ),
-    "facts": ("BUILD_DIR", str, "the build that holds the fact: expected values"),
+    "facts": (
+        "BUILD_DIR",
+        list,
+        "a build, or the registry, that holds fact: values; may be repeated",
+    ),
     "tolerance": (
         "FRACTION",
         float,

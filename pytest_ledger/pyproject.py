@@ -28,8 +28,12 @@ def project_options(start: Path) -> dict[str, Any]:
     return {}
 
 
-def from_folder(folder: Path, path: str) -> str:
+def from_folder(folder: Path, path: str | list[str]) -> Any:
     """A path that was written in `folder`, as it is opened from here. A URL stays as it is."""
+    if isinstance(path, list):
+        return [from_folder(folder, each) for each in path]
+    if path == "registry" and not (folder / path).exists():  # as in `--facts registry`
+        return path
     if not path or "://" in path or folder == Path.cwd():
         return path
     return str(folder / os.path.expanduser(path))
@@ -69,6 +73,4 @@ def _value(file: Path, name: str, value: Any) -> Any:
         fits, wanted = type(value) is kind, _WORDS[kind]
     if not fits or (kind is list and not all(isinstance(each, str) for each in value)):
         raise LedgerError(f"{file}: {name} under [tool.ledger] must be {wanted}.")
-    if name == "paths":
-        return [from_folder(file.parent, each) for each in value]
-    return from_folder(file.parent, value) if name in (*PATH_OPTIONS, "run-dir") else value
+    return from_folder(file.parent, value) if name in (*PATH_OPTIONS, "run-dir", "paths") else value

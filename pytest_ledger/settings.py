@@ -18,7 +18,8 @@ from pytest_ledger.statements.options import DbtOptions, SheetOptions, option, p
 class Settings:
     db: str | Path = field(repr=False)  # a URL may hold a password
     model: str | Path | None = None  # None reads one from the warehouse
-    facts: str | Path | None = None  # a build, for `fact:` expected values
+    # Builds or the registry, for `fact:` expected values.
+    facts: str | Path | Sequence[str | Path] | None = field(default=None, repr=False)
     tolerance: float = 0.0  # widens the precision that an expected value was written with
     time_limit: float = 30.0  # seconds, for each query
     sheets: SheetOptions = field(default_factory=SheetOptions)
@@ -72,7 +73,9 @@ def _from_dbt(given: Mapping[str, Any], dbt: DbtOptions, paths: Sequence[Path]) 
     return {"db": connection.db, "model": project.folder} | found
 
 
-def option_path(name: str, text: str) -> str:
+def option_path(name: str, text: str | list[str]) -> Any:
+    if isinstance(text, list):
+        return [option_path(name, each) for each in text]
     if not text:  # as from a variable that is not set
         raise LedgerError(f"{option(name)} is empty.")
     return os.path.expanduser(text)  # a shell leaves `--db=~/x` as it is

@@ -25,16 +25,19 @@ COMMANDS = {
     "model": "create, import or mend a semantic model",
     "report": "write a run's report as HTML or Markdown",
     "diff": "list what is new, mended and unchanged between two runs",
+    "cells": "show a file's cells by address",
+    "init-package": "draft a source package from a file",
     "fetch-artifact": "fetch a publisher's file and record its checksum",
     "publish-raw": "archive publishers' files, or a run's evidence",
     "validate-package": "check a source package against its file",
     "build-suite": "build a source package or a graded run",
+    "facts": "list the facts of a build or of the registry",
     "export-db-tables": "export a build's tables for the registry",
     "publish-derived": "archive a build",
     "migrate-registry": "create or upgrade the registry's tables",
     "load-supabase-mirror": "load exported tables into the registry",
     "restore": "bring a build and its raw files back from the archives",
-    "history": "show when findings came and went, and how facts were revised",
+    "history": "show when findings and defects came and went, and how facts were revised",
 }
 CANNOT_RUN = 2
 INTERRUPTED = 130

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pytest_ledger.cli.store_options import add_ids, is_run, show
+from pytest_ledger.cli.store_options import add_ids, add_store, is_run, read_package, show
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.store.build import UNNAMED_RUN
 
@@ -29,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--with-claims", action="store_true", help="for a run: also grade claims.json"
     )
+    add_store(parser, "raw", r2=False)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -38,10 +39,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _build_package(args: argparse.Namespace) -> dict[str, Any]:
-    from pytest_ledger.sources.package import load_package
     from pytest_ledger.store.package_build import build_package
 
-    package = load_package(args.source, args.year)
+    package = read_package(args, args.source)
     if args.source_id or args.package_id or args.with_claims:
         raise LedgerError("--source-id, --package-id and --with-claims are for a run directory")
     return build_package(package, args.out, replace=args.replace)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from pytest_ledger.cli.store_options import show
-from pytest_ledger.store.mirror import export_tables
+from pytest_ledger.store.mirror import FORMATS, export_tables
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,10 +14,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
     parser.add_argument("--replace", action="store_true", help="replace an earlier mirror at --out")
+    parser.add_argument(
+        "--format",
+        choices=FORMATS,
+        default="jsonl",
+        help="jsonl, which the registry loads (the default), or parquet, for other tools",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    manifest = export_tables(args.db, args.out, replace=args.replace)
+    manifest = export_tables(args.db, args.out, replace=args.replace, suffix=args.format)
     counts = {table: each["rows"] for table, each in manifest["tables"].items() if each["rows"]}
     show({"build_id": manifest["build_id"], "mirror": str(args.out), "row_counts": counts})
     return 0

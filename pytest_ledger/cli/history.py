@@ -1,4 +1,4 @@
-"""`ledger history`: show when findings came and went, and how facts were revised."""
+"""`ledger history`: show when findings and defects came and went, and how facts were revised."""
 
 import argparse
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example: ledger history --finding relationship:customers-orders"
     one = parser.add_mutually_exclusive_group()
     one.add_argument("--finding", metavar="KEY", help="only this finding")
+    one.add_argument("--defect", metavar="NAME", help="only the defects of this statement or part")
     one.add_argument("--fact", metavar="ID", help="only this source_record_id, revised or not")
     add_ids(parser, "only builds filed under this name")
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -20,31 +21,39 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from pytest_ledger.store.history import check_readable, fact_history, finding_history
-    from pytest_ledger.store.registry import registry
+    from pytest_ledger.store.history import defect_history, fact_history, finding_history
+    from pytest_ledger.store.registry import check_readable, registry
 
     fact = args.fact and args.fact.removeprefix("fact:")
+    wanted = fact or args.finding or args.defect
     with registry(registry_url(args), args.schema) as connection:
-        check_readable(connection)
+        check_readable(connection, "run_findings", "run_rows", "run_parts")
         among = connection, args.source_id, args.package_id
-        findings = [] if fact else finding_history(*among, args.finding)
-        facts = [] if args.finding else fact_history(*among, fact)
-    if (wanted := fact or args.finding) and not (findings or facts):
+        history = {
+            kind: read(*among, one) if one or not wanted else []
+            for kind, read, one in (
+                ("findings", finding_history, args.finding),
+                ("defects", defect_history, args.defect),
+                ("facts", fact_history, fact),
+            )
+        }
+    if wanted and not any(history.values()):
         raise LedgerError(f"no build in the registry has {wanted}")
     if args.json:
-        show({"findings": findings, "facts": facts})
+        show(history)
     else:
-        lines = [printable(line) for line in _lines(findings, facts)]
-        print("\n".join(lines) or "The registry has no findings and no revised facts.")
+        lines = "\n".join(map(printable, _lines(history)))
+        print(lines or "The registry has no findings, no defects and no revised facts.")
     return 0
 
 
-def _lines(findings: list[dict[str, Any]], facts: list[dict[str, Any]]) -> Iterator[str]:
-    for finding in findings:
-        yield "{finding}  ({source_id}/{package_id})".format_map(finding)
-        for event in finding["events"]:
-            yield "  {as_of}  {event:8}  {build_id}".format_map(event)
-    for fact in facts:
+def _lines(history: dict[str, list[dict[str, Any]]]) -> Iterator[str]:
+    for kind, title in (("findings", "{finding}"), ("defects", "defect in {name}: {part}")):
+        for each in history[kind]:
+            yield (title + "  ({source_id}/{package_id})").format_map(each)
+            for event in each["events"]:
+                yield "  {as_of}  {event:8}  {build_id}".format_map(event)
+    for fact in history["facts"]:
         yield fact["fact"]
         for version in fact["versions"]:
             line = "  {as_of}  {value} {unit}  {file} ({sha256:.12}) {sheet}!{cell}  {build_id}"

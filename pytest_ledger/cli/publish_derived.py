@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
 
     inventory = read_inventory(args.dir)
     shelf = _shelf(args, inventory)
-    target = Published(archive(args, "derived"), shelf, inventory.build_id)
+    target = Published.of(archive(args, "derived"), shelf, inventory.build_id)
     files, uploaded = publish_build(args.dir, inventory, target)
     rows = pointers(target, files, inventory, archive(args, "raw"))
     if out := args.build_artifacts_out:

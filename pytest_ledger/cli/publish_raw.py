@@ -42,7 +42,8 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if args.year:
         raise LedgerError("--year is for a run directory: a manifest's years are all archived")
-    manifests = [root] if root.is_file() else find_manifests(root, args.manifest)
+    manifests = find_manifests(root, args.manifest)
     raw = archive(args, "raw")
-    show({"files": publish_manifests(raw, manifests, args.source_id, args.package_id)})
-    return 0
+    report = publish_manifests(raw, manifests, args.source_id, args.package_id)
+    show(report)
+    return 1 if report["skipped"] else 0

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pytest_ledger.cli.store_options import show
-from pytest_ledger.sources.package import load_package
+from pytest_ledger.cli.store_options import add_store, read_package, show
 from pytest_ledger.sources.problems import InvalidPackage
 from pytest_ledger.sources.quality import gates
 
@@ -18,11 +17,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a source_package.yaml, its folder, or its id under packages/",
     )
     parser.add_argument("--year", type=int, help="default: 2023 if held, else the latest")
+    add_store(parser, "raw", r2=False)
 
 
 def run(args: argparse.Namespace) -> int:
     try:
-        package = load_package(args.package, args.year)
+        package = read_package(args, args.package)
     except InvalidPackage as invalid:
         show({"valid": False, "errors": [problem.as_json() for problem in invalid.problems]})
         return 1

@@ -20,6 +20,9 @@ class Citation:
     sha256: str
     sheet: str
     cell: str
+    unit: str
+    period: str
+    label: str
 
 
 def read_citations(build_dir: Path) -> dict[str, Citation]:
@@ -42,6 +45,9 @@ def read_citations(build_dir: Path) -> dict[str, Citation]:
             sha256=fact["artifact_sha256"],
             sheet=fact["sheet"],
             cell=fact["file_cell"],
+            unit=fact["unit"],
+            period=str(fact["period"]),
+            label=fact["label"],
         )
         for fact in map(json.loads, data.splitlines())
     }

@@ -20,7 +20,7 @@ def download(url: str, folder: Path) -> bytes:
     """Read an http(s) address, a file: address, or a path, which is relative to `folder`."""
     if is_web(url):
         return _get(url)
-    path = folder / _local_path(url)
+    path = folder / local_path(url)
     if not path.is_file():
         raise LedgerError(f"{path} is not a file")
     if path.stat().st_size > limits.FILE_BYTES:
@@ -33,10 +33,10 @@ def filename_of(url: str) -> str:
         return unquote(
             re.split("[?#]", url)[0].partition("://")[2].partition("/")[2].split("/")[-1]
         )
-    return _local_path(url).name
+    return local_path(url).name
 
 
-def _local_path(url: str) -> Path:
+def local_path(url: str) -> Path:
     if url.lower().startswith("file:"):
         return Path(url2pathname(re.sub("^file:(//[^/]*)?", "", url, flags=re.IGNORECASE)))
     if "://" in url or "\0" in url:

@@ -1,15 +1,16 @@
 """Bringing a publisher's file into a package and recording its checksum."""
 
+import os
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import locked, replace_file
-from pytest_ledger.sources.download import download, filename_of
+from pytest_ledger.sources.download import download, filename_of, local_path
 from pytest_ledger.sources.inventory import Checksum, safe_name
 from pytest_ledger.sources.manifest import MANIFEST, Entry, Manifest, read_manifest, superseded
-from pytest_ledger.sources.urls import without_secrets
+from pytest_ledger.sources.urls import is_web, without_secrets
 from pytest_ledger.sources.yaml_files import dump_yaml, read_yaml_text, with_value
 
 
@@ -23,8 +24,12 @@ def fetch_artifact(
     filename: str | None = None,
     description: dict[str, str] | None = None,
     record_revision: bool = False,
+    data: bytes | None = None,
 ) -> Entry:
-    """Save the file at `url` in `folder`, and list it under `year` in the manifest there."""
+    """Save the file at `url` in `folder`, and list it under `year` in the manifest there.
+
+    A caller that has read the file already gives its `data`.
+    """
     header = {
         "source_id": safe_name(source_id, "source id"),
         "package_id": safe_name(package_id, "package id"),
@@ -35,12 +40,12 @@ def fetch_artifact(
     if not filename or filename.endswith((".yaml", ".yml")):
         raise LedgerError(f"{without_secrets(url)} needs another file name: give --filename")
     safe_name(filename, "file name")
-    data = download(url, Path())
+    data = data or download(url, Path())
     if not data:
         raise LedgerError(f"{without_secrets(url)} is empty")
     entry = {
         "filename": filename,
-        "source_url": without_secrets(url if "://" in url else Path(url).resolve().as_uri()),
+        "source_url": _portable(url, folder),
         **Checksum.of_bytes(data)._asdict(),
         "fetched_at": datetime.now(UTC).isoformat(timespec="seconds"),
     }
@@ -48,6 +53,16 @@ def fetch_artifact(
     with locked(folder):
         _record(folder / MANIFEST, header, year, entry, data, record_revision)
         return read_manifest(folder / MANIFEST).entry(year)
+
+
+def _portable(url: str, folder: Path) -> str:
+    """The address to record. A manifest is shared, so it names no folder outside the project."""
+    if is_web(url):
+        return without_secrets(url)
+    path = local_path(url).resolve()
+    if not all(each.is_relative_to(Path.cwd()) for each in (path, folder.resolve())):
+        return path.name
+    return Path(os.path.relpath(path, folder.resolve())).as_posix()
 
 
 def _record(
@@ -62,7 +77,7 @@ def _record(
     for key in ("source_id", "package_id"):
         if getattr(manifest, key) not in (None, header[key]):
             raise LedgerError(f"{path} has the {key} {getattr(manifest, key)}, not {header[key]}")
-    recorded = manifest.files.get(year)
+    recorded = manifest.entry(year) if year in manifest.files else None
     if recorded and recorded.sha256 == entry["sha256"]:
         replace_file(path.with_name(recorded.filename), data)
         return
@@ -102,7 +117,11 @@ def _revised(old: Entry, entry: dict[str, Any]) -> dict[str, Any]:
 
 def _check_name_is_free(manifest: Manifest, entry: dict[str, Any]) -> None:
     target = manifest.path.with_name(entry["filename"])
-    held = {each.sha256 for each in manifest.files.values() if each.filename == target.name}
+    held = {
+        str(each["sha256"]).lower()
+        for each in manifest.files.values()
+        if isinstance(each, dict) and each.get("filename") == target.name and "sha256" in each
+    }
     if target.exists():
         held.add(Checksum.of_file(target).sha256)
     if held - {entry["sha256"]}:

@@ -70,11 +70,14 @@ class Grid:
         """Where a row of the grid is in the publisher's file."""
         return row
 
+    def row_cells(self, row: int) -> list[Cell]:
+        """The filled cells of one row."""
+        values = enumerate(self.values(row), 1)
+        return [Cell(row, column, value) for column, value in values if value is not None]
+
     def filled_cells(self) -> Iterator[Cell]:
-        for row, values in enumerate(self.rows, 1):
-            for column, value in enumerate(values, 1):
-                if value is not None:
-                    yield Cell(row, column, value)
+        for row in range(1, len(self.rows) + 1):
+            yield from self.row_cells(row)
 
 
 def number_or_text(text: str, digits: str | None = None) -> Value:

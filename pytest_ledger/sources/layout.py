@@ -1,17 +1,20 @@
 """Where a project keeps its specs, and which of them a name or a manifest belongs to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.sources.inventory import safe_path
+from pytest_ledger.sources.inventory import safe_name, safe_path
 from pytest_ledger.sources.manifest import MANIFEST
 from pytest_ledger.sources.yaml_files import parse_yaml, read_yaml_text
 
 SPEC = "source_package.yaml"
 PACKAGES = Path("packages")
 
-_NAMES = ("package_id", "source_name", "manifest", "resource_package", "resource_directory")
+_NAMES = (
+    *("package_id", "source_name", "artifact_year"),
+    *("manifest", "resource_package", "resource_directory"),
+)
 
 
 def find_spec(given: Path) -> Path:
@@ -31,9 +34,18 @@ def find_spec(given: Path) -> Path:
     return found[0]
 
 
-def resource_folder(package: str, directory: str) -> Path:
-    """Where a spec's `resource_package` and `resource_directory` point."""
-    return Path(safe_path(f"{package.replace('.', '/')}/{directory}".rstrip("/")))
+def manifest_path(spec: Path, names: Mapping[str, str | None]) -> Path:
+    """Beside the spec, or else where its `resource_package` and `resource_directory` point.
+
+    They start from the working directory, or from a folder above the spec.
+    """
+    beside = spec.with_name(safe_name(names.get("manifest") or MANIFEST, "manifest"))
+    package, directory = names.get("resource_package"), names.get("resource_directory")
+    if beside.exists() or not (package and directory):
+        return beside
+    folder = safe_path(f"{package.replace('.', '/')}/{directory}".rstrip("/"))
+    places = (top / folder / beside.name for top in (Path(), *spec.resolve().parents))
+    return next(filter(Path.is_file, places), beside)
 
 
 def names_in(spec: Path) -> dict[str, str]:
@@ -42,22 +54,6 @@ def names_in(spec: Path) -> dict[str, str]:
     artifact = content.get("artifact")
     names = content | artifact if isinstance(artifact, dict) else content
     return {key: str(names[key]) for key in _NAMES if names.get(key)}
-
-
-def names_for(manifest: Path) -> dict[str, str]:
-    """The names in the spec beside a manifest, or else in the only one that points at it."""
-    if beside := names_in(manifest.with_name(SPEC)):
-        return beside
-    place = manifest.parent.resolve() / manifest.name
-    readers = [
-        names
-        for names in map(names_in, _specs_mentioning(place.parent.name))
-        if names.keys() >= {"resource_package", "resource_directory"}
-        and resource_folder(names["resource_package"], names["resource_directory"]).resolve()
-        == place.parent
-        and names.get("manifest", MANIFEST) == place.name
-    ]
-    return readers[0] if len(readers) == 1 else {}
 
 
 def _specs_mentioning(text: str) -> Iterator[Path]:

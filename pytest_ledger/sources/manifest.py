@@ -1,11 +1,12 @@
 """A `manifest.yaml`: which of a publisher's files belongs to which year, and its checksum."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import locked, replace_file
@@ -27,7 +28,7 @@ class _Open(BaseModel):
 
 class Entry(_Open):
     filename: Name
-    source_url: str
+    source_url: Annotated[str, BeforeValidator(lambda url: url or "")] = ""
     sha256: Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{64}$", to_lower=True)]
     size_bytes: int = Field(ge=0)
     year: Any = None
@@ -42,7 +43,19 @@ class Entry(_Open):
 class _Content(_Open):
     source_id: Name | None = None
     package_id: Name | None = None
-    files: dict[Name, Entry] | None = None
+    files: dict[Name, Any] | None = None
+
+
+class _Entries(_Open):
+    files: dict[str, Entry]
+
+
+class MissingFile(LedgerError):
+    """A manifest lists a file that is nowhere to be found."""
+
+
+# Gives a file's bytes from the raw archive, or raises an error that says why it cannot.
+Archived = Callable[[Entry], bytes]
 
 
 @dataclass(frozen=True)
@@ -50,16 +63,16 @@ class Manifest:
     path: Path
     source_id: str | None
     package_id: str | None
-    files: dict[str, Entry]
+    files: dict[str, Any]  # as written: an entry is checked only when it is used
 
     def entry(self, year: str) -> Entry:
         if year not in self.files:
             held = ", ".join(self.files) or "none"
             raise LedgerError(f"{self.path} has no file for {year} (it has: {held})")
-        return self.files[year]
+        return validated(_Entries, {"files": {year: self.files[year]}}, self.path).files[year]
 
-    def read(self, entry: Entry) -> bytes:
-        """The file's verified bytes: from beside the manifest, the cache, or the publisher."""
+    def read(self, entry: Entry, archived: Archived | None = None) -> bytes:
+        """The file's verified bytes: from here, the cache, the raw archive or the publisher."""
         if entry.size_bytes > limits.FILE_BYTES:
             raise LedgerError(limits.too_large(entry.filename))
         beside = self.path.with_name(entry.filename)
@@ -71,15 +84,20 @@ class Manifest:
         cached = Path(cache).expanduser() / entry.sha256 / entry.filename if cache else None
         if cached and cached.is_file():
             return _read_verified(cached, entry)
-        if os.environ.get(FETCH_VARIABLE) != "1":
-            raise LedgerError(
-                f"{beside} is missing and not in the cache ({CACHE_VARIABLE}): put it there,"
-                f" or set {FETCH_VARIABLE}=1 to download it"
-            )
-        from pytest_ledger.sources.download import download
+        try:
+            data, origin = (archived or _no_archive)(entry), f"the archived {entry.filename}"
+        except LedgerError as reason:
+            if os.environ.get(FETCH_VARIABLE) != "1" or not entry.source_url:
+                remedy = f", or set {FETCH_VARIABLE}=1 to download it" if entry.source_url else ""
+                raise MissingFile(
+                    f"{beside} is missing, and not in the cache ({CACHE_VARIABLE}) or the raw"
+                    f" archive ({reason}): put it there{remedy}"
+                ) from None
+            from pytest_ledger.sources.download import download
 
-        data = download(entry.source_url, self.path.parent)
-        _verify(data, entry, without_secrets(entry.source_url))
+            data = download(entry.source_url, self.path.parent)
+            origin = without_secrets(entry.source_url)
+        _verify(data, entry, origin)
         if cached:
             cached.parent.mkdir(parents=True, exist_ok=True)
             replace_file(cached, data)
@@ -97,7 +115,9 @@ def record_storage(path: Path, year: str, checksum: Checksum, pointer: dict[str,
         entry = read_manifest(path).entry(year)
         storage = entry.storage or {}
         if entry.checksum == checksum and storage.get("r2") != pointer:
-            storage = {**superseded(storage), "r2": pointer}
+            before = storage.get("r2")
+            has_moved = not (isinstance(before, dict) and pointer.items() <= before.items())
+            storage = {**(superseded(storage) if has_moved else storage), "r2": pointer}
             text = with_value(read_yaml_text(path), path, ["files", year, "storage"], storage)
             replace_file(path, text.encode())
 
@@ -111,6 +131,10 @@ def superseded(storage: dict[str, Any]) -> dict[str, Any]:
     if current and current not in earlier:
         storage["previous_r2"] = [*earlier, current]
     return storage
+
+
+def _no_archive(_: Entry) -> bytes:
+    raise LedgerError("none was named")
 
 
 def _read_verified(path: Path, entry: Entry) -> bytes:

@@ -1,7 +1,9 @@
 """Reading a source package for one year: its spec, its manifest, its file, and so its facts."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
@@ -9,7 +11,7 @@ from pytest_ledger.sources import parsers
 from pytest_ledger.sources.facts import Fact, fact_of
 from pytest_ledger.sources.grid import Grid
 from pytest_ledger.sources.inventory import safe_name
-from pytest_ledger.sources.layout import find_spec, resource_folder
+from pytest_ledger.sources.layout import find_spec, manifest_path
 from pytest_ledger.sources.manifest import Entry, Manifest, read_manifest
 from pytest_ledger.sources.parsers.delimited import DelimitedGrid
 from pytest_ledger.sources.problems import InvalidPackage, Problem
@@ -38,19 +40,30 @@ class Package:
     facts: list[Fact]
 
 
-def load_package(path: Path, year: int | None = None) -> Package:
-    """Read the package at `path`, a folder, a spec or a package id, for `year` or its default."""
+def load_package(
+    path: Path,
+    year: int | None = None,
+    archived: Callable[[str, str, str, Entry], bytes] | None = None,
+) -> Package:
+    """Read the package at `path`, a folder, a spec or a package id, for `year` or its default.
+
+    `archived` reads a file from the raw archive, given its source, package, year and entry.
+    """
     path = find_spec(path)
     text = read_yaml_text(path)
     spec = parse_spec(text, path)
     artifact = spec.artifact
-    manifest = read_manifest(_manifest_path(path, spec))
+    if not (place := manifest_path(path, vars(artifact))).is_file():
+        raise LedgerError(f"{place} is missing: `ledger fetch-artifact` writes a manifest")
+    manifest = read_manifest(place)
     built = Year(default_year(spec, manifest) if year is None else year)
     entry_year = artifact.artifact_year or str(built.number)
     entry = manifest.entry(entry_year)
     check_year_is_held(spec, entry, built.number)
-    member, grids = parsers.parse(entry.filename, manifest.read(entry), artifact, built)
-    records = _read_records(path, spec, grids, built)
+    source_id, package_id = archive_ids(manifest, spec)
+    data = manifest.read(entry, archived and partial(archived, source_id, package_id, entry_year))
+    member, grids = parsers.parse(entry.filename, data, artifact, built)
+    records = read_records(path, spec, grids, built)
     source = {
         "source_name": artifact.source_name,
         "source_table": built.text(artifact.source_table),
@@ -59,7 +72,6 @@ def load_package(path: Path, year: int | None = None) -> Package:
         "vintage": built.text(artifact.vintage),
         "artifact_sha256": entry.sha256,
     }
-    source_id, package_id = archive_ids(manifest, spec)
     return Package(
         spec=spec,
         spec_text=text,
@@ -89,21 +101,7 @@ def archive_ids(manifest: Manifest, spec: Spec) -> tuple[str, str]:
     return source_id, manifest.package_id or spec.package_id
 
 
-def _manifest_path(spec_path: Path, spec: Spec) -> Path:
-    """Beside the spec, or else where `resource_package` and `resource_directory` point."""
-    artifact = spec.artifact
-    beside = spec_path.with_name(artifact.manifest)
-    if not beside.exists() and artifact.resource_package and artifact.resource_directory:
-        folder = resource_folder(artifact.resource_package, artifact.resource_directory)
-        elsewhere = folder / artifact.manifest
-        if elsewhere.is_file():
-            return elsewhere
-    if not beside.is_file():
-        raise LedgerError(f"{beside} is missing: `ledger fetch-artifact` writes a manifest")
-    return beside
-
-
-def _read_records(path: Path, spec: Spec, grids: list[Grid], year: Year) -> list[Record]:
+def read_records(path: Path, spec: Spec, grids: list[Grid], year: Year) -> list[Record]:
     by_name = {grid.name: grid for grid in grids}
     records: list[Record] = []
     problems = [each for grid in grids if isinstance(grid, DelimitedGrid) for each in grid.problems]

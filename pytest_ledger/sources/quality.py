@@ -56,7 +56,12 @@ def _constraints(record: Record, fact: Fact) -> Iterator[str]:
     where = f"the row {row.value_id} of {fact['record_set_id']}"
     stated = record.record_set.shared_constraints or row.constraints or record.measure.constraints
     if row.table_record_kind == "detail" and restricting(row.filters) and not stated:
-        yield f"{where} is a detail row with filters, which needs constraints"
+        name, value = next(iter(restricting(row.filters).items()))
+        operator = "in" if isinstance(value, list) else "=="
+        yield (
+            f"{where} is a detail row with filters, which needs constraints written out, as in"
+            f" constraints: [{{variable: {name}, operator: {operator!r}, value: {value!r}}}]"
+        )
     for name, value in restricting(fact["filters"]).items():
         for suffix, operator in _BOUNDS.items():
             if name.endswith(suffix) and not any(

@@ -117,8 +117,7 @@ class RecordReader:
 
     def _elsewhere_in_row(self, row: int, expected: Value) -> str:
         """A publisher inserts a column, or a spec was written without counting merged cells."""
-        cells = (Cell(row, *each) for each in enumerate(self.grid.values(row), 1))
-        found = [cell for cell in cells if cell.value is not None and _agrees(cell.value, expected)]
+        found = [cell for cell in self.grid.row_cells(row) if _agrees(cell.value, expected)]
         return f" ({found[0].address} has that value)" if len(found) == 1 else ""
 
     def _check_width(self, row: Row) -> None:

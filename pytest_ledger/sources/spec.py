@@ -19,6 +19,13 @@ from pydantic import (
 from pytest_ledger.sources import limits
 from pytest_ledger.sources.inventory import is_safe_name
 
+PERIODS = {
+    "calendar_year": "[0-9]{4}",
+    "quarter": "[0-9]{4}-Q[1-4]",
+    "month": "[0-9]{4}-(0[1-9]|1[0-2])",
+}
+_SPLIT_YEAR = "(?:FY ?)?([0-9]{4})(?:[-/]([0-9]{2}|[0-9]{4}))?"
+
 
 def _scalar(value: Any) -> Any:
     if not isinstance(value, str | int | float):
@@ -43,6 +50,17 @@ def _template(value: Any) -> Any:
             f"{text!r} must be text whose only templates are {{year}}, {{filing_year}}"
         )
     return text
+
+
+def _period(period: str) -> str:
+    text = period.replace("{year}", "2000").replace("{filing_year}", "2001")
+    span = re.fullmatch(_SPLIT_YEAR, text)
+    if not (
+        re.fullmatch("|".join(PERIODS.values()), text)
+        or (span and str(int(span[1]) + 1).endswith(span[2] or ""))
+    ):
+        raise ValueError(f"{period!r} is not a period: write 2025, 2025-Q4, 2025-11 or 2025-26")
+    return period
 
 
 def _scale(scale: Decimal) -> Decimal:
@@ -82,6 +100,7 @@ Scalars = Annotated[str | int | float | list[str | int | float], PlainValidator(
 Filters = dict[str, Scalars | None]
 Name = Annotated[str, AfterValidator(_name)]
 Template = Annotated[str, PlainValidator(_template)]
+Period = Annotated[Template, AfterValidator(_period)]
 Id = Annotated[str, StringConstraints(min_length=1)]
 Column = Annotated[str, StringConstraints(pattern="^[A-Za-z]{1,3}$", to_upper=True)]
 RowNumber = Annotated[int, Field(ge=1, le=limits.LAST_ROW)]
@@ -209,8 +228,8 @@ class RecordSet(_Strict):
     period_type: Literal[
         "calendar_year", "tax_year", "fiscal_year", "academic_year", "quarter", "month"
     ]
-    period: Template | None = None
-    period_by_year: dict[int, Template] | None = None
+    period: Period | None = None
+    period_by_year: dict[int, Period] | None = None
     period_coverage: PeriodCoverage | None = None
     geography_id: Id
     geography_level: Id
@@ -220,7 +239,9 @@ class RecordSet(_Strict):
     entity_role: str | None = None
     domain: Id
     groupby_dimension: Id
-    provenance_class: Literal["administrative", "census", "model_output", "survey_aggregate"]
+    provenance_class: (
+        Literal["administrative", "census", "model_output", "survey_aggregate"] | None
+    ) = None
     survey_instrument: str | None = None
     assertion: Literal["observation", "source_projection"] = "observation"
     shared_filters: Filters = Field(default_factory=dict)

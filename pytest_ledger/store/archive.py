@@ -19,7 +19,7 @@ from pytest_ledger.sources.inventory import Checksum, safe_name, safe_path
 
 with store_extra("an archive"):
     import obstore
-    from obstore.exceptions import AlreadyExistsError, BaseError
+    from obstore.exceptions import AlreadyExistsError, BaseError, PermissionDeniedError
     from obstore.store import LocalStore, S3Store
 
 T = TypeVar("T")
@@ -73,10 +73,11 @@ class Archive:
         return None if data is None else Checksum.of_bytes(data)
 
     def size(self, key: str) -> int | None:
+        """None if no object can be seen. S3 answers 403, not 404, to keys that may not list."""
         with self._explained(key):
             try:
                 return obstore.head(self.store, key)["size"]
-            except FileNotFoundError:
+            except (FileNotFoundError, PermissionDeniedError):
                 return None
 
     def download(self, key: str, path: Path, expected: Checksum) -> None:

@@ -23,14 +23,26 @@ class Published:
 
     archive: Archive
     shelf: Shelf
-    build_id: str
+    folder: str  # the build's id, with `_` for its `:` on a disk, where Windows refuses a colon
+
+    @classmethod
+    def of(cls, archive: Archive, shelf: Shelf, build_id: str) -> "Published":
+        """Where the build is, or else where it belongs."""
+        if archive.provider != "local":
+            return cls(archive, shelf, build_id)
+        found = (each for each in find_builds(archive, *shelf) if each.build_id == build_id)
+        return next(found, cls(archive, shelf, build_id.replace(":", "_")))
+
+    @property
+    def build_id(self) -> str:
+        return self.folder.replace("_", ":")
 
     def key(self, name: str) -> str:
-        return self.archive.key(*self.shelf, self.build_id, name)
+        return self.archive.key(*self.shelf, self.folder, name)
 
     @property
     def uri(self) -> str:
-        return self.archive.uri(self.archive.key(*self.shelf, self.build_id))
+        return self.archive.uri(self.archive.key(*self.shelf, self.folder))
 
     def files(self) -> dict[str, Checksum] | None:
         """What the marker lists, or None while the build is incomplete."""
@@ -56,7 +68,7 @@ def publish_build(
     files = _files(folder, inventory)
     for name, checksum in files.items():
         _check(folder / name, Checksum.of_file(folder / name), checksum)
-    if target.files() not in (None, files):
+    if target.archive.size(target.key(MARKER)) and target.files() != files:
         raise LedgerError(f"{target.uri} was published with other files, and never changes")
 
     def upload(name: str) -> bool:
@@ -100,10 +112,10 @@ def pointers(
     ]
 
 
-def find_builds(archive: Archive) -> list[Published]:
-    """Every complete build."""
+def find_builds(archive: Archive, *under: str) -> list[Published]:
+    """Every complete build, or those `under` the first segments of a key."""
     start = len(archive.prefix) + 1
-    paths = (each[start:].split("/") for each in sorted(archive.keys()))
+    paths = (each[start:].split("/") for each in sorted(archive.keys(*under)))
     return [Published(archive, Shelf(*path[:3]), path[3]) for path in paths if path[4:] == [MARKER]]
 
 

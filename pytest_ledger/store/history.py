@@ -1,14 +1,13 @@
-"""Reading the registry: when findings came and went, and how facts were revised."""
+"""Reading the registry: when findings and defects came and went, and how facts were revised."""
 
 from collections import defaultdict
 from datetime import UTC, datetime
-from decimal import Decimal
 from typing import Any
 
-from pytest_ledger.errors import LedgerError
-from pytest_ledger.store.registry import Connection, scalar
+from pytest_ledger.store.registry import Connection, number
 
 Event = dict[str, Any]
+_Standing = dict[tuple[str, str], str]  # each defect's SQL, by its statement's name and its part
 
 _CHOSEN = """
     (%(source_id)s::text IS NULL OR source_id = %(source_id)s)
@@ -17,6 +16,17 @@ _CHOSEN = """
 _RUNS = f"""
     SELECT source_id, package_id, as_of, build_id, ARRAY(
         SELECT finding_key FROM run_findings AS finding WHERE finding.build_id = build.build_id
+    )
+    FROM build_loads JOIN ledger_builds AS build USING (build_id)
+    WHERE kind = 'run' AND {_CHOSEN}
+    ORDER BY as_of, load_id
+"""
+_DEFECTS = f"""
+    SELECT source_id, package_id, as_of, build_id, ARRAY(
+        SELECT ARRAY[part, coalesce(name, question, statement, 'row ' || row_number), statement]
+        FROM run_parts AS part JOIN run_rows USING (build_id, row_number)
+        WHERE part.build_id = build.build_id AND part.verdict = 'query_defect'
+        ORDER BY row_number, ordinal
     )
     FROM build_loads JOIN ledger_builds AS build USING (build_id)
     WHERE kind = 'run' AND {_CHOSEN}
@@ -40,20 +50,6 @@ _VALUES = f"""
 """
 
 
-def check_readable(connection: Connection) -> None:
-    """Row-level security hides rows without an error, which would read as an empty history."""
-    for table in ("ledger_builds", "build_loads", "run_findings", "aggregate_facts"):
-        hidden = (
-            "SELECT row_security_active(%s) AND NOT EXISTS"
-            " (SELECT FROM pg_policy WHERE polrelid = %s::regclass)"
-        )
-        if scalar(connection, hidden, table, table):
-            raise LedgerError(
-                f"row-level security hides {table} from this role: connect as the registry's"
-                " owner, or add a policy that lets it read"
-            )
-
-
 def finding_history(
     connection: Connection, source_id: str | None, package_id: str | None, wanted: str | None
 ) -> list[dict[str, Any]]:
@@ -73,6 +69,38 @@ def finding_history(
     ]
 
 
+def defect_history(
+    connection: Connection, source_id: str | None, package_id: str | None, wanted: str | None
+) -> list[dict[str, Any]]:
+    """Each defect's comings and goings. `wanted` is a statement's name, or a part."""
+    defects: dict[tuple[str, str, str, str], list[Event]] = defaultdict(list)
+    previous: dict[tuple[str, str], _Standing] = defaultdict(dict)
+    chosen = {"source_id": source_id, "package_id": package_id}
+    for source, package, as_of, build_id, found in connection.execute(_DEFECTS, chosen):
+        before = previous[source, package]
+        present = previous[source, package] = _follow(before, found)
+        for name, part in before.keys() ^ present.keys():
+            event = "appeared" if (name, part) in present else "went"
+            defects[source, package, name, part].append({"event": event, **_when(as_of, build_id)})
+    return [
+        {"source_id": source, "package_id": package, "name": name, "part": part, "events": events}
+        for (source, package, name, part), events in sorted(defects.items())
+        if wanted in (None, name, part)
+    ]
+
+
+def _follow(before: _Standing, found: list[list[str]]) -> _Standing:
+    """A defect keeps its name while its SQL is the same: `report-2` may become `report-3`."""
+    names = {(sql, part): name for (name, part), sql in before.items() if sql}
+    present: _Standing = {}
+    for part, name, sql in sorted(found, key=lambda each: (each[2], each[0]) not in names):
+        if before.get((name, part)) != sql:
+            name = names.get((sql, part), name)
+        while present.setdefault((name, part), sql) != sql:  # another statement has that name
+            name += "'"
+    return present
+
+
 def fact_history(
     connection: Connection, source_id: str | None, package_id: str | None, wanted: str | None
 ) -> list[dict[str, Any]]:
@@ -81,13 +109,9 @@ def fact_history(
     chosen = {"source_id": source_id, "package_id": package_id, "fact": wanted}
     for record_id, as_of, build_id, value, *details in connection.execute(_VALUES, chosen):
         source = dict(zip(("unit", "file", "sha256", "sheet", "cell"), details, strict=True))
-        versions[record_id].append({"value": _number(value), **source, **_when(as_of, build_id)})
+        versions[record_id].append({"value": number(value), **source, **_when(as_of, build_id)})
     return [{"fact": record_id, "versions": each} for record_id, each in versions.items()]
 
 
 def _when(as_of: datetime, build_id: str) -> Event:
     return {"as_of": as_of.astimezone(UTC).isoformat(timespec="seconds"), "build_id": build_id}
-
-
-def _number(value: Decimal) -> int | float:
-    return int(value) if value == value.to_integral_value() else float(value)

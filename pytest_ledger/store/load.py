@@ -24,16 +24,6 @@ _POINTER = (
 )
 _ESCAPE = re.compile(rb"\\\\|\\u0000")
 
-_ROW_VALUES = """
-    INSERT INTO source_row_values
-    SELECT r.build_id, source_row_key, source_column_key, row_number, column_number, raw_name,
-        normalized_name, field, field #>> '{}',
-        CASE WHEN jsonb_typeof(field) = 'number' THEN field::numeric END
-    FROM source_rows AS r
-    CROSS JOIN jsonb_array_elements(values_json) WITH ORDINALITY AS fields (field, position)
-    JOIN source_columns AS c ON c.build_id = r.build_id AND column_number = position
-    WHERE r.build_id = %s
-"""
 _POINTERS = """
     INSERT INTO build_artifacts
     SELECT artifact.* FROM incoming, jsonb_populate_record(NULL::build_artifacts, line) AS artifact
@@ -69,6 +59,10 @@ class Load:
 
 def check_load(folder: Path, build_artifacts: Path | None) -> Load:
     mirror = read_mirror(folder)
+    if mirror.suffix != "jsonl":
+        raise LedgerError(
+            f"{folder} is Parquet, and the registry loads JSONL: export it without --format"
+        )
     for table in TABLES:
         mirror.check(table, Checksum.of_file(mirror.path(table)))
     builds = _read_jsonl(mirror.path("ledger_builds"), ("build_id", "qa_status", "gates_json"))
@@ -133,7 +127,7 @@ def _load_tables(connection: "Connection", mirror: Mirror, digest: str, batch_si
                 f" FROM incoming, jsonb_populate_record(NULL::{table}, line || %s::jsonb) AS given",
                 [json.dumps({"build_id": mirror.build_id, "mirror_sha256": digest})],
             )
-    connection.execute(_ROW_VALUES, [mirror.build_id])
+    connection.execute("CALL store_column_values(%s)", [mirror.build_id])
 
 
 def _load_pointers(

@@ -1,5 +1,6 @@
-"""The mirror: a build's tables as JSONL files, with a manifest of their hashes."""
+"""The mirror: a build's tables as JSONL or Parquet files, with a manifest of their hashes."""
 
+import glob
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -13,19 +14,21 @@ from pytest_ledger.sources.inventory import INVENTORY, Checksum, read_inventory
 from pytest_ledger.store.database import DATABASE, FORMAT_VERSION, TABLES
 from pytest_ledger.store.folders import new_folder, write_json, write_jsonl
 
-MIRROR_FORMAT = "ledger.mirror.v1"
+FORMATS = {"jsonl": "ledger.mirror.v1", "parquet": "ledger.parquet_mirror.v1"}  # by file suffix
 MANIFEST = "manifest.json"
+_PARQUET_TYPES = {"INTEGER": "BIGINT", "NUMERIC": "DOUBLE"}
 
 
 @dataclass(frozen=True)
 class Mirror:
     folder: Path
     build_id: str
+    suffix: str
     checksums: dict[str, Checksum]  # by table
     row_counts: dict[str, int]
 
     def path(self, table: str) -> Path:
-        return self.folder / f"{table}.jsonl"
+        return self.folder / f"{table}.{self.suffix}"
 
     def check(self, table: str, found: Checksum) -> None:
         if found != self.checksums[table]:
@@ -34,7 +37,9 @@ class Mirror:
             )
 
 
-def export_tables(database: Path, out: Path, *, replace: bool = False) -> dict[str, Any]:
+def export_tables(
+    database: Path, out: Path, *, replace: bool = False, suffix: str = "jsonl"
+) -> dict[str, Any]:
     """Write the mirror of `database` (a `ledger.db`, or its build) and return its manifest."""
     database = database / DATABASE if database.is_dir() else database
     _check_unedited(database)
@@ -45,8 +50,10 @@ def export_tables(database: Path, out: Path, *, replace: bool = False) -> dict[s
             new_folder(out, mirror_files if replace else None, ", or add --replace") as draft,
         ):
             build_id = _build_id(connection, database)
-            tables = {table: _export(connection, build_id, table, draft) for table in TABLES}
-            manifest = {"format": MIRROR_FORMAT, "build_id": build_id, "tables": tables}
+            tables = {
+                table: _export(connection, build_id, table, draft, suffix) for table in TABLES
+            }
+            manifest = {"format": FORMATS[suffix], "build_id": build_id, "tables": tables}
             write_json(draft / MANIFEST, manifest)
     except sqlite3.DatabaseError as error:
         raise LedgerError(f"{database} is not the {DATABASE} of a build: {error}") from None
@@ -56,15 +63,17 @@ def export_tables(database: Path, out: Path, *, replace: bool = False) -> dict[s
 def read_mirror(folder: Path) -> Mirror:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] != MIRROR_FORMAT:
+        suffixes = {name: suffix for suffix, name in FORMATS.items()}
+        if manifest["format"] not in suffixes:
             raise LedgerError(
                 f"{folder} has the format {manifest['format']}, and this version reads"
-                f" {MIRROR_FORMAT}"
+                f" {' and '.join(suffixes)}"
             )
         tables = {table: manifest["tables"][table] for table in TABLES}
         return Mirror(
             folder,
             manifest["build_id"],
+            suffixes[manifest["format"]],
             {table: Checksum(each["sha256"], each["size_bytes"]) for table, each in tables.items()},
             {table: each["rows"] for table, each in tables.items()},
         )
@@ -99,12 +108,38 @@ def _build_id(connection: sqlite3.Connection, database: Path) -> str:
 
 
 def _export(
-    connection: sqlite3.Connection, build_id: str, table: str, folder: Path
+    connection: sqlite3.Connection, build_id: str, table: str, folder: Path, suffix: str
 ) -> dict[str, Any]:
     path = folder / f"{table}.jsonl"
     write_jsonl(path, _rows(connection, build_id, table))
+    if suffix == "parquet":
+        path = _as_parquet(path, connection.execute(f"PRAGMA table_info({table})").fetchall())
     (count,) = connection.execute(f"SELECT count(*) FROM {table}").fetchone()
     return {"file": path.name, "rows": count, **Checksum.of_file(path)._asdict()}
+
+
+def _as_parquet(jsonl: Path, table_info: list[Any]) -> Path:
+    """Replace a table's JSONL file with Parquet. An empty table keeps its columns' types."""
+    import duckdb
+
+    columns = {"build_id": "VARCHAR"} | {
+        name: "JSON" if name.endswith("_json") else _PARQUET_TYPES.get(declared, "VARCHAR")
+        for _, name, declared, *_ in table_info
+    }
+    parquet = jsonl.with_suffix(".parquet")
+    try:
+        with duckdb.connect(config={"threads": 1}) as engine:  # one thread gives the same bytes
+            rows = engine.read_json(
+                glob.escape(str(jsonl)),
+                format="newline_delimited",
+                columns=columns,
+                hive_partitioning=False,
+            )
+            rows.write_parquet(str(parquet), compression="zstd")
+    except duckdb.IOException as error:
+        raise LedgerError(f"{parquet.name} cannot be written: {error}") from None
+    jsonl.unlink()
+    return parquet
 
 
 def _rows(connection: sqlite3.Connection, build_id: str, table: str) -> Iterator[dict[str, Any]]:

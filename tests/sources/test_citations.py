@@ -14,7 +14,16 @@ def test_the_sample_is_cited_by_file_checksum_sheet_and_cell(cli, tmp_path):
     file, total = "fernway-finance-2025.xlsx", "fernway.2025.total.revenue"
     sha256 = hashlib.sha256((SAMPLE / file).read_bytes()).hexdigest()
     assert citations[total] == Citation(
-        total, 280000, "Fernway Garden Supply", file, sha256, "Revenue", "B9"
+        total,
+        280000,
+        "Fernway Garden Supply",
+        file,
+        sha256,
+        "Revenue",
+        "B9",
+        "usd",
+        "2025",
+        "Revenue: Total",
     )
 
 

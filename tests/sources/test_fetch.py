@@ -66,6 +66,17 @@ def test_a_local_file_under_a_label(cli, tmp_path, address):
     assert manifest(tmp_path / "out")["files"]["source_capture"]["filename"] == "a b.csv"
 
 
+def test_a_manifest_names_no_folder_outside_the_project(cli, tmp_path, monkeypatch):
+    (tmp_path / "project/inbox").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "project")
+    out = tmp_path / "project/packages/sales"
+    for year, name in enumerate(("outside.csv", "project/inbox/inside.csv"), 2024):
+        (tmp_path / name).write_bytes(CSV)
+        cli(*fetch((tmp_path / name).as_uri(), out, year=year))
+    addresses = [entry["source_url"] for entry in manifest(out)["files"].values()]
+    assert addresses == ["outside.csv", "../../inbox/inside.csv"]
+
+
 def test_changed_bytes_never_replace_a_checksum(cli, publisher, tmp_path):
     url = f"{publisher.url}/data.csv"
     package, store = tmp_path / "package", ["--upload-r2", "--store", tmp_path / "store"]

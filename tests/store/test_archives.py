@@ -1,6 +1,9 @@
 """Publishing and restoring, in a folder and on an S3 server."""
 
 import hashlib
+import threading
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import obstore
 import pytest
@@ -31,7 +34,8 @@ def test_a_build_comes_back_whole_and_can_be_built_again(cli, store, package, bu
     [published] = cli("publish-raw", "--root", tmp_path)["files"]
     assert published["key"].endswith(RAW_KEY)
     first = cli("publish-derived", "--dir", build)
-    assert first["uri"].endswith(f"ledger-derived/derived/shop/sales/2025/{first['build_id']}")
+    folder = first["build_id"] if "://" in store else first["build_id"].replace(":", "_")
+    assert first["uri"].endswith(f"ledger-derived/derived/shop/sales/2025/{folder}")
     assert first["uploaded"] == len(contents(build))
     assert cli("publish-derived", "--dir", build) == first | {"uploaded": 0}
     assert cli("publish-raw", "--root", tmp_path)["files"] == [published | {"uploaded": False}]
@@ -49,11 +53,12 @@ def test_the_default_store_is_a_folder_with_two_archives(cli, package, build, tm
     build_id = cli("publish-derived", "--dir", build)["build_id"]
     stored = contents(tmp_path / ".ledger/store")
     assert stored[f"ledger-raw/{RAW_KEY}"] == CSV
-    assert (
-        f"ledger-derived/derived/shop/sales/2025/{build_id}/mirror/aggregate_facts.jsonl" in stored
-    )
+    folder = f"ledger-derived/derived/shop/sales/2025/{build_id.replace(':', '_')}"
+    assert f"{folder}/mirror/aggregate_facts.jsonl" in stored
+    assert not [name for name in stored if ":" in name]  # which Windows refuses
     manifest = (package / "manifest.yaml").read_text()
     assert manifest.startswith("# Mine.\n")
+    assert tmp_path.name not in manifest
     assert yaml.safe_load(manifest)["files"][2025]["storage"]["r2"]["key"] == RAW_KEY
 
 
@@ -158,3 +163,104 @@ def test_s3_errors_are_one_line_with_no_key(cli, use_s3, s3_endpoint, package, b
     assert SECRET_KEY not in cli.refuses("restore", "--store", f"s3://me:{SECRET_KEY}@absent")
     use_s3(s3_endpoint.replace("//", f"//me:{SECRET_KEY}@"))
     assert SECRET_KEY not in cli.refuses("restore", "--store", "s3://absent")
+
+
+def test_manifests_of_any_name_are_found_through_their_specs(cli, tmp_path, monkeypatch):
+    for name in ("a", "b", "lost"):
+        where = {"resource_package": "db", "resource_directory": "data", "manifest": f"{name}.yaml"}
+        spec = write_package(tmp_path / "packages" / name, artifact=where, top={"package_id": name})
+        text = (spec / "manifest.yaml").read_text().replace("package_id: sales\n", "")
+        (spec / "manifest.yaml").unlink()
+        (tmp_path / "db/data").mkdir(parents=True, exist_ok=True)
+        (spec / "data.csv").replace(tmp_path / "db/data/data.csv")
+        if name != "lost":
+            (tmp_path / f"db/data/{name}.yaml").write_text(text)
+
+    def packages(*arguments, code=0):
+        report = cli("publish-raw", *arguments, code=code)
+        assert ["lost.yaml is missing" in each for each in report["skipped"]] == [True] * code
+        return [each["key"].split("/")[2] for each in report["files"]]
+
+    assert packages("db/data") == packages(code=1) == ["a", "b"]
+    assert packages("packages/b") == packages("--manifest", "b.yaml") == ["b"]
+    monkeypatch.chdir(tmp_path / "db")
+    assert packages(tmp_path, code=1) == ["a", "b"]
+
+
+def test_an_unused_entry_blocks_nothing(cli, package):
+    manifest = yaml.safe_load((package / "manifest.yaml").read_text())
+    entry = manifest["files"][2025]
+    manifest["files"] |= {
+        "no_address": {key: entry[key] for key in ("filename", "sha256", "size_bytes")},
+        "no_checksum": {"filename": "notes.txt"},
+        "no_file": entry | {"filename": "gone.csv", "sha256": "a" * 64},
+    }
+    (package / "manifest.yaml").write_text(yaml.safe_dump(manifest, sort_keys=False))
+    assert cli("build-suite", package, "--out", "build")["valid"]
+    names = ["--source-id", "shop", "--package-id", "sales", "--year", 2026]
+    cli("fetch-artifact", "--url", package / "data.csv", "--out-dir", package, *names)
+    report = cli("publish-raw")
+    assert [each["year"] for each in report["files"]] == ["2025", "no_address", "2026"]
+    no_checksum, no_file = report["unused"]
+    assert "files.no_checksum.sha256 is missing" in no_checksum
+    assert "gone.csv is missing" in no_file
+    (package / "manifest.yaml").write_text(yaml.safe_dump(manifest).replace("no_file", "2024"))
+    assert "gone.csv is missing" in cli("publish-raw", code=1)["skipped"][0]
+
+
+def test_a_build_reads_the_raw_archive_before_the_publisher(
+    cli, store, package, build, tmp_path, monkeypatch
+):
+    (package / "data.csv").rename("kept.csv")
+    assert "or the raw archive" in cli.refuses("validate-package", package)
+    (tmp_path / "kept.csv").rename(package / "data.csv")
+    cli("publish-raw", package)
+    (package / "data.csv").unlink()
+    monkeypatch.setenv("LEDGER_SOURCE_ARTIFACT_FETCH", "1")
+    monkeypatch.setattr("pytest_ledger.sources.download.download", None)
+    cli("build-suite", package, "--out", "again")
+    assert contents(tmp_path / "again") == contents(build)
+    assert cli("publish-raw", package)["files"][0]["uploaded"] is False
+
+    other = write_package(tmp_path / "other", year=2024)  # the same bytes, under another key
+    (other / "data.csv").unlink()
+    assert cli("validate-package", other)["valid"]
+    raw = archive(store, "raw")
+    obstore.put(raw.store, *raw.keys(), CSV.replace(b"10", b"11"))
+    assert "archived data.csv is not the file" in cli.refuses("validate-package", package)
+
+
+class NoListing(BaseHTTPRequestHandler):
+    """Stands before an S3 server, and answers as Amazon does to keys without s3:ListBucket."""
+
+    def do_GET(self):
+        sent = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        upstream = HTTPConnection(self.server.upstream)
+        upstream.request(self.command, self.path, sent, dict(self.headers))
+        answer = upstream.getresponse()
+        status, headers, body = answer.status, answer.getheaders(), answer.read()
+        if status == 404 or "list-type" in self.path:
+            status, headers, body = 403, [], b"<Error><Code>AccessDenied</Code></Error>"
+        self.send_response_only(status)
+        for header in headers:
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(b"" if self.command == "HEAD" else body)
+
+    do_HEAD = do_PUT = do_GET
+
+
+def test_keys_that_may_not_list_can_publish(cli, new_bucket, use_s3, s3_endpoint, package, build):
+    store = ["--store", f"s3://{new_bucket()}"]
+    with ThreadingHTTPServer(("127.0.0.1", 0), NoListing) as server:
+        server.upstream = s3_endpoint.removeprefix("http://")
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        use_s3(f"http://127.0.0.1:{server.server_port}")
+        assert not cli("publish-derived", "--dir", build, *store)["raw_archived"]
+        cli("publish-raw", package, *store)
+        again = cli("publish-derived", "--dir", build, *store)
+        assert (again["uploaded"], again["raw_archived"]) == (0, True)
+        (package / "data.csv").unlink()
+        assert cli("validate-package", package, *store)["valid"]
+        assert "AccessDenied" in cli.refuses("restore", *store)
+        server.shutdown()

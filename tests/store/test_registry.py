@@ -1,15 +1,17 @@
 """The mirror and the registry, on a real PostgreSQL."""
 
+import json
 import os
 import sqlite3
 from contextlib import closing
 
+import duckdb
 import pytest
 
 from pytest_ledger.store.database import TABLES
 from tests import servers
 from tests.grading import rows
-from tests.sources.packages import CSV, contents, write_package
+from tests.sources.packages import CSV, contents, read_jsonl, write_package
 
 FILTER = "filter:orders:deleted_at is null"
 JOIN = "relationship:items-orders"
@@ -33,7 +35,7 @@ def select(registry, sql):
 
 
 def everything(registry):
-    tables = (*TABLES, "source_row_values", "build_loads")
+    tables = (*TABLES, "source_row_values", "current_facts", "build_loads")
     return [
         row
         for table in tables
@@ -101,14 +103,16 @@ def test_a_newer_registry_is_refused(cli, registry):
     assert "version 99" in cli.refuses("history")
 
 
-def test_row_values_are_an_indexed_table(cli, registry, package):
+def test_row_values_are_read_by_name_with_no_json(cli, registry, package):
     export(cli, package)
     load(cli, "--batch-size", 1)
     registry.execute("SET enable_seqscan = off")
     for name in ("raw_name = 'Sales'", "normalized_name = 'sales'"):
         sql = f"SELECT row_number, value_number FROM source_row_values WHERE {name}"
         assert sorted(select(registry, sql)) == [(2, 10), (3, 20.5)]
-        assert f"{name.split()[0]}_build_id_idx" in str(select(registry, f"EXPLAIN {sql}"))
+        plan = str(select(registry, f"EXPLAIN {sql}"))
+        assert "Seq Scan" not in plan
+        assert "source_rows" not in plan
 
 
 def test_a_load_can_be_repeated_and_builds_coexist(cli, registry, package):
@@ -119,7 +123,7 @@ def test_a_load_can_be_repeated_and_builds_coexist(cli, registry, package):
     assert everything(registry) == first
     export(cli, write_package(package, CSV.replace(b"10", b"11")))
     load(cli)
-    assert set(first) < set(everything(registry))
+    assert len(set(first) - set(everything(registry))) == 1  # the current fact
     assert sorted(select(registry, "SELECT value FROM aggregate_facts")) == [(10,), (11,)]
 
 
@@ -185,7 +189,7 @@ def test_a_connection_lost_in_the_last_table_loads_nothing(cli, registry, packag
     registry.execute(
         "CREATE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql"
         " AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NEW; END';"
-        "CREATE TRIGGER hang_up BEFORE INSERT ON source_row_values EXECUTE FUNCTION hang_up()"
+        "CREATE TRIGGER hang_up BEFORE INSERT ON source_column_values EXECUTE FUNCTION hang_up()"
     )
     assert "terminating connection" in cli.refuses("load-supabase-mirror", "--dir", "mirror")
     assert everything(registry) == []
@@ -256,3 +260,67 @@ def test_history_shows_how_a_fact_was_revised(cli, registry, package):
         (10, "B2", first),
         (10.25, "B2", revised),
     ]
+
+
+@pytest.mark.parametrize(
+    "query", ["pgbouncer=true", "sslmode=disable&supa=base-pooler.x", "supa=x&connection_limit=1"]
+)
+def test_a_pooled_url_is_read(cli, registry, query):
+    url = f"{os.environ['LEDGER_REGISTRY_URL']}?{query}"
+    assert "no findings" in cli.text("history", "--database-url", url)
+    assert "a parameter after" in cli.refuses("history", "--database-url", f"{url}&sslmod=require")
+
+
+def test_row_values_are_those_of_the_build(cli, registry, tmp_path):
+    data = CSV + "Wést,,-0.5\nShort\n\n".encode() + b"".join(b"r%d,1,x\n" % n for n in range(2100))
+    export(cli, write_package(tmp_path / "package", data))
+    load(cli)
+    sql = (
+        "SELECT source_row_key, source_column_key, row_number, column_number, raw_name, value_text,"
+        " value_number, {} FROM source_row_values ORDER BY 3, 4"
+    )
+    with closing(sqlite3.connect("build/ledger.db")) as database:
+        assert select(registry, sql.format("value_json")) == select(database, sql.format("value"))
+
+
+def test_history_shows_defects_come_and_go(cli, registry, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/orders.csv").write_text("id,status\n1,paid\n2,open\n")
+    sound, wrong = (f"SELECT id FROM orders WHERE status = '{each}';" for each in ("paid", "Paid"))
+    other = "SELECT COUNT(*) FROM orders;"
+    for month, statements in enumerate(
+        ([sound, other], [wrong, other], [other, wrong], [other, sound], [wrong, other]), 1
+    ):
+        (tmp_path / "report.sql").write_text("\n".join(statements))
+        cli.text("check", "report.sql", "--db", "data", code=int(wrong in statements))
+        export(cli, ".ledger/run")
+        load(cli, "--as-of", f"2025-0{month}-01")
+    [defect] = cli("history", "--json")["defects"]
+    assert (defect["name"], defect["part"].partition(":")[0]) == ("report-1", "literal")
+    events = [(event["event"], event["as_of"][:7]) for event in defect["events"]]
+    assert events == [("appeared", "2025-02"), ("went", "2025-04"), ("appeared", "2025-05")]
+    assert cli.text("history", "--defect", "report-1").startswith("defect in report-1: literal:")
+    assert "has report-2" in cli.refuses("history", "--defect", "report-2")
+
+
+def test_parquet_holds_what_jsonl_does(cli, package, tmp_path):
+    export(cli, package)
+    out = tmp_path / "a=1 [it's*]"
+    command = ["export-db-tables", "--db", "build", "--format", "parquet", "--out"]
+    cli(*command, out)
+    cli(*command, "build/mirror")
+    assert contents(out) == contents(tmp_path / "build/mirror")
+    for table in TABLES:
+        found = duckdb.read_parquet(f"build/mirror/{table}.parquet")
+        values = [
+            {
+                name: json.loads(value or "null") if name.endswith("_json") else value
+                for name, value in zip(found.columns, row, strict=True)
+            }
+            for row in found.fetchall()
+        ]
+        assert values == read_jsonl(tmp_path / f"mirror/{table}.jsonl")
+    assert cli("publish-derived", "--dir", "build")["files"] == len(contents(tmp_path / "build"))
+    assert "is Parquet" in cli.refuses("load-supabase-mirror", "--dir", out)
+    cli("export-db-tables", "--db", "build", "--out", out, "--replace")
+    assert contents(out) == contents(tmp_path / "mirror")

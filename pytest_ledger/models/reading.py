@@ -10,7 +10,7 @@ from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.semantic.draft import Draft
 from pytest_ledger.semantic.model import Column, Table
 from pytest_ledger.semantic.names import fold
-from pytest_ledger.semantic.text import some_of
+from pytest_ledger.text import some_of
 from pytest_ledger.warehouse import TableInfo, Warehouse
 
 NOTICES_SHOWN = 5

@@ -7,11 +7,11 @@ from dataclasses import replace
 from sqlglot import exp
 
 from pytest_ledger.evidence.written import Edit, Written
-from pytest_ledger.semantic.text import edited, excerpt, some_of
 from pytest_ledger.statements.options import option, param_in
 from pytest_ledger.statements.placeholders import Placeholder, placeholders
 from pytest_ledger.statements.splitting import masked
 from pytest_ledger.statements.statement import Statement
+from pytest_ledger.text import edited, excerpt, some_of
 
 _COMMENT = re.compile(r"(?im)--[ \t]*param[ \t]*:(.*)")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")  # 007 is a code

@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     fact = args.fact and args.fact.removeprefix("fact:")
     wanted = fact or args.finding or args.defect
     with registry(registry_url(args), args.schema) as connection:
-        check_readable(connection, "run_findings", "run_rows", "run_parts")
+        check_readable(connection, "run_findings")
         among = connection, args.source_id, args.package_id
         history = {
             kind: read(*among, one) if one or not wanted else []

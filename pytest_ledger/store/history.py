@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from typing import Any
 
-from pytest_ledger.store.registry import Connection, number
+from pytest_ledger.store.registry import Connection, check_readable, number
 
 Event = dict[str, Any]
 _Standing = dict[tuple[str, str], str]  # each defect's SQL, by its statement's name and its part
@@ -73,6 +73,7 @@ def defect_history(
     connection: Connection, source_id: str | None, package_id: str | None, wanted: str | None
 ) -> list[dict[str, Any]]:
     """Each defect's comings and goings. `wanted` is a statement's name, or a part."""
+    check_readable(connection, "run_rows", "run_parts")
     defects: dict[tuple[str, str, str, str], list[Event]] = defaultdict(list)
     previous: dict[tuple[str, str], _Standing] = defaultdict(dict)
     chosen = {"source_id": source_id, "package_id": package_id}

@@ -136,7 +136,7 @@ def _as_parquet(jsonl: Path, table_info: list[Any]) -> Path:
                 hive_partitioning=False,
             )
             rows.write_parquet(str(parquet), compression="zstd")
-    except duckdb.IOException as error:
+    except duckdb.Error as error:
         raise LedgerError(f"{parquet.name} cannot be written: {error}") from None
     jsonl.unlink()
     return parquet

@@ -42,5 +42,10 @@ def browse(
     delimiter = delimiter or ("\t" if suffix == ".tsv" else None)
     given = {"archive_member": member, "delimiter": delimiter, "header_row": header_row}
     keys: dict[str, Any] = {"parser": parser} | {key: each for key, each in given.items() if each}
-    _, grids = parsers.parse(filename, data, Artifact.model_construct(**keys), Year(DEFAULT_YEAR))
+    artifact = Artifact.model_construct(**keys)
+    try:
+        _, grids = parsers.parse(filename, data, artifact, Year(DEFAULT_YEAR))
+    except LedgerError as error:  # which speaks of a spec's keys
+        hint = " (with no spec, give --delimiter or --header-row)" * ("delimiter" in str(error))
+        raise LedgerError(f"{error}{hint}") from None
     return keys, grids

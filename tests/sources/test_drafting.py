@@ -88,6 +88,7 @@ def test_a_long_table_is_cut_short_and_says_so(cli):
         ("a.csv", CSV, [], "give --year"),
         ("a.csv", CSV, ["--year", 25], "a year such as"),
         ("a.csv", b"a,b\nx,y\n", [], "no row with a label"),
+        ("a.csv", b"a;b\nx;1\n", [], "give --delimiter"),
         ("a.docx", CSV, [], "must end in one of"),
         ("a.xlsx", CSV, [], "cannot be read as a workbook"),
         ("a.xls", XLS, ["--header-row", 2], "for delimited text"),

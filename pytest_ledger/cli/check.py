@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import time
 import traceback
 from collections.abc import Sequence
 
@@ -10,6 +11,7 @@ from pytest_ledger.cli.check_options import (
     add_options,
     add_paths,
     add_run_dir,
+    add_verbose,
     check_options,
     fill_in,
 )
@@ -17,13 +19,11 @@ from pytest_ledger.grading.outputs import announce
 from pytest_ledger.ledger import Grade
 from pytest_ledger.options import OPTIONS
 from pytest_ledger.plural import how_many
-from pytest_ledger.report.paragraph import paragraph
-from pytest_ledger.report.summary import summary
+from pytest_ledger.report.console import print_run, progress_bar
 from pytest_ledger.report.text import printable
+from pytest_ledger.report.wording import cost
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement
-
-MAX_PARAGRAPHS = 50
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +34,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dry-run", action="store_true", help="print the queries, and send and write nothing"
     )
+    add_verbose(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    started = time.perf_counter()
     fill_in(args)
     with Checker(Settings.from_options(check_options(args), args.paths)) as checker:
         statements = checker.read(args.paths)
@@ -45,23 +47,18 @@ def run(args: argparse.Namespace) -> int:
         if args.dry_run:
             _print_plan(checker, statements)
             return 0
-        progress = _show_progress if sys.stderr.isatty() else None
-        graded = checker.check(
-            statements, args.run_dir, with_claims=bool(args.with_claims), progress=progress
-        )
+        with progress_bar("Checking") as progress:
+            graded = checker.check(
+                statements, args.run_dir, with_claims=bool(args.with_claims), progress=progress
+            )
     announce(graded, checker.hooks)
     if crash := graded.crash:
         traceback.print_exception(crash)
-    for row, part in graded.parts(Grade.QUERY_DEFECT)[:MAX_PARAGRAPHS]:
-        print(paragraph(row, part), end="\n\n")
-    print(summary(graded))
-    print(f"\nQueries sent: {checker.warehouse.sent:,}. The evidence is in {args.run_dir}.")
-    return 0 if graded.passes(Grade(args.fail_on or Grade.QUERY_DEFECT)) else 1
-
-
-def _show_progress(done: int, total: int) -> None:
-    line = "" if done == total else f"checking {done:,} of {total:,}"
-    print(f"\r{line:<40}\r", end="", file=sys.stderr, flush=True)
+    fail_on = Grade(args.fail_on or Grade.QUERY_DEFECT)
+    print_run(graded, verbose=args.verbose, fail_on=fail_on)
+    spent = cost(checker.warehouse.sent, time.perf_counter() - started)
+    print(f"{spent} The evidence is in {args.run_dir}.")
+    return 0 if graded.passes(fail_on) else 1
 
 
 def _print_plan(checker: Checker, statements: Sequence[Statement]) -> None:

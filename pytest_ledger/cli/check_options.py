@@ -30,6 +30,11 @@ def add_run_dir(parser: argparse.ArgumentParser, purpose: str) -> None:
     parser.add_argument("--run-dir", type=Path, metavar="DIR", help=text)
 
 
+def add_verbose(parser: argparse.ArgumentParser) -> None:
+    text = "also list gaps in the model, what could not be checked, and every note"
+    parser.add_argument("-v", "--verbose", action="store_true", help=text)
+
+
 def fill_in(args: argparse.Namespace) -> None:
     """Take what the command line left out from pyproject.toml."""
     given = vars(args)

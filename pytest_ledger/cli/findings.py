@@ -4,8 +4,9 @@ import argparse
 import traceback
 from pathlib import Path
 
+from pytest_ledger.cli.check_options import add_verbose
 from pytest_ledger.grading.outputs import update_run
-from pytest_ledger.report.summary import summary
+from pytest_ledger.report.console import print_run
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,11 +17,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--with-claims", action="store_true", help="also grade each row's claims.json"
     )
+    add_verbose(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     graded = update_run(args.run_dir, with_claims=args.with_claims, row_ledgers=False)
     if crash := graded.crash:
         traceback.print_exception(crash)
-    print(summary(graded))
+    print_run(graded, verbose=args.verbose, with_gaps=True)
     return 0

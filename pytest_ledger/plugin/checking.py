@@ -1,6 +1,7 @@
 """`--ledger-sql`: gathering a run's evidence as the session starts."""
 
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from pytest_ledger.plugin.arguments import absolute
 from pytest_ledger.plugin.given import given_options
 from pytest_ledger.plugin.runs import Run
 from pytest_ledger.report.text import printable
+from pytest_ledger.report.wording import cost
 from pytest_ledger.settings import Settings
 
 
@@ -30,7 +32,7 @@ class Checking:
         self.lines: list[str] = []
 
     def gather(self) -> None:
-        config = self.config
+        config, started = self.config, time.perf_counter()
         if config.option.collectonly:  # which must leave the run directory as it is
             scratch = tempfile.TemporaryDirectory(prefix="ledger-")
             config.add_cleanup(scratch.cleanup)
@@ -41,9 +43,9 @@ class Checking:
             claims = config.option.ledger_with_claims
             checker.check(statements, self.run.directory, with_claims=claims)
         self.lines = [f"note: {printable(notice)}" for notice in checker.notices]
-        self.lines.append(f"Queries sent: {checker.warehouse.sent:,}.")
+        self.lines.append(cost(checker.warehouse.sent, time.perf_counter() - started))
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        for line in ["", *self.lines] if not terminalreporter.no_summary else ():
+        for line in self.lines if not terminalreporter.no_summary else ():
             terminalreporter.write_line(line)

@@ -13,6 +13,7 @@ import pytest
 
 from pytest_ledger.ledger import Grade, Part, fails
 from pytest_ledger.plugin.nodes import PartItem
+from pytest_ledger.report.faults import size_in_words
 from pytest_ledger.report.paragraph import paragraph
 from pytest_ledger.report.text import printable
 
@@ -144,11 +145,13 @@ class Outcomes:
 
 
 def _properties(item: PartItem, part: Part) -> list[tuple[str, object]]:
+    size = size_in_words(part)
     return [
         ("row", item.row.number),
         ("part", part.id),
         ("grade", part.grade.value),
         ("note", part.note),
+        *([("size", size)] if size else []),
     ]
 
 

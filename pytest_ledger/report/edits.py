@@ -1,20 +1,27 @@
 """A fix, or another way to write a statement, as the lines that it changes."""
 
+import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import accumulate, takewhile
 from typing import Literal
 
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Part
-from pytest_ledger.report.places import LINE_END
+from pytest_ledger.report.places import LINE_END, Span, first_line, within
 from pytest_ledger.report.row_files import fix_of, statement_of
+from pytest_ledger.text import edited
+
+_WORD = re.compile(r"\w+|[^\S\n]+|.", re.DOTALL)
+_MANY_WORDS = 1_000
 
 
 @dataclass(frozen=True, slots=True)
 class DiffLine:
     sign: Literal[" ", "-", "+"]
-    number: int  # from 0: in the new text for an added line, otherwise in the old
+    number: int  # in the new text for an added line, otherwise in the old
     text: str
+    changed: tuple[Span, ...] = ()  # the words that the other side lacks
 
 
 Hunk = list[DiffLine]
@@ -23,7 +30,7 @@ Hunk = list[DiffLine]
 def fix_diff(row: GradedRow, part: Part, context: int = 1) -> list[Hunk]:
     """What the row's fix changes, if it mends this part. It may mend others of the row too."""
     fix = fix_of(row) if part.evidence.get("fixed") is True else None
-    return hunks(statement_of(row), fix, context) if fix else []
+    return rewritten(row, fix, context) if fix else []
 
 
 def alternatives(part: Part) -> list[str]:
@@ -31,17 +38,34 @@ def alternatives(part: Part) -> list[str]:
     return [each for each in given if isinstance(each, str)] if isinstance(given, list) else []
 
 
-def hunks(before: str, after: str, context: int = 1) -> list[Hunk]:
+def rewritten(row: GradedRow, sql: str, context: int = 1) -> list[Hunk]:
+    """From the row's statement to `sql`, in the file's own text and lines wherever that can be."""
+    before, written, first = statement_of(row), row.line.written, first_line(row) or 1
+    if written is None:
+        return hunks(before, sql, context, first)
+    edits = []
+    for start, end, new in _edits(before, sql):
+        there = written.span(start, end)
+        if there is None or written.text[slice(*there)] != before[start:end]:
+            return hunks(before, sql, context)
+        edits.append((*there, new))
+    return hunks(written.text, edited(written.text, edits), context, first)
+
+
+def hunks(before: str, after: str, context: int = 1, first: int = 1) -> list[Hunk]:
     old, new = (LINE_END.split(text.rstrip()) for text in (before, after))
     found = []
     for changes in SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(context):
         hunk: Hunk = []
         for tag, start, end, new_start, new_end in changes:
             if tag == "equal":
-                hunk += [DiffLine(" ", n, old[n]) for n in range(start, end)]
+                hunk += [DiffLine(" ", first + n, old[n]) for n in range(start, end)]
             else:
-                hunk += [DiffLine("-", n, old[n]) for n in range(start, end)]
-                hunk += [DiffLine("+", n, new[n]) for n in range(new_start, new_end)]
+                gone, come = _changed_words(old[start:end], new[new_start:new_end])
+                hunk += [DiffLine("-", first + n, old[n], at) for n, at in enumerate(gone, start)]
+                hunk += [
+                    DiffLine("+", first + n, new[n], at) for n, at in enumerate(come, new_start)
+                ]
         found.append(hunk)
     return found
 
@@ -49,3 +73,45 @@ def hunks(before: str, after: str, context: int = 1) -> list[Hunk]:
 def diff_text(changes: list[Hunk]) -> str:
     """For a `diff` code block. The lines are the user's own, so escape them for where they go."""
     return "\n...\n".join("\n".join(line.sign + line.text for line in hunk) for hunk in changes)
+
+
+def _changed_words(old: list[str], new: list[str]) -> list[list[tuple[Span, ...]]]:
+    """For each line of each side, the stretches that differ."""
+    changes = _changes("\n".join(old), "\n".join(new))
+    found = []
+    for side, lines in enumerate((old, new)):
+        spans = [change[side] for change in changes]
+        ends = zip(accumulate(len(line) + 1 for line in lines), lines, strict=True)
+        found.append([within(spans, end - len(line) - 1, end - 1) for end, line in ends])
+    return found
+
+
+def _edits(before: str, after: str) -> list[tuple[int, int, str]]:
+    return [(*old, after[slice(*new)]) for old, new in _changes(before, after)]
+
+
+def _changes(before: str, after: str) -> list[tuple[Span, Span]]:
+    """Each stretch of whole words that differs, in the one text and in the other."""
+    old, new = (_WORD.findall(text) for text in (before, after))
+    left, right = ([0, *accumulate(map(len, words))] for words in (old, new))
+    head = _alike(old, new)
+    tail = _alike(old[head:][::-1], new[head:][::-1])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    # Comparing takes time that grows as the square, unless the commonest words are passed over.
+    matcher = SequenceMatcher(None, old, new, autojunk=len(new) > _MANY_WORDS)
+    found: list[tuple[Span, Span]] = []
+    for tag, *places in matcher.get_opcodes():
+        start, end, new_start, new_end = (head + each for each in places)
+        if tag == "equal":
+            continue
+        gone, come = (left[start], left[end]), (right[new_start], right[new_end])
+        if found and before[found[-1][0][1] : gone[0]] == " ":  # a space alone is no likeness
+            (earlier, _), (new_earlier, _) = found.pop()
+            gone, come = (earlier, gone[1]), (new_earlier, come[1])
+        found.append((gone, come))
+    return found
+
+
+def _alike(old: list[str], new: list[str]) -> int:
+    """How many words the two start with in common."""
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))

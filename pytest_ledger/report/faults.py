@@ -60,6 +60,12 @@ def size_in_words(part: Part) -> str | None:
     return None
 
 
+def via(part: Part) -> list[str]:
+    """The views or dbt models that repeated rows came through. The last one's join made them."""
+    given = part.evidence.get("via")
+    return [str(name) for name in given] if isinstance(given, list) else []
+
+
 def is_routine(part: Part) -> bool:
     """Whether a note is background, which a short report leaves out."""
     return part.grade is Grade.NOTED and part.family in _ROUTINE and weight(part) < 0

@@ -8,9 +8,8 @@ from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade, Part
 from pytest_ledger.plural import how_many
-from pytest_ledger.report.summary import rows_by_verdict
 from pytest_ledger.report.text import printable, shortened
-from pytest_ledger.report.wording import headline, label
+from pytest_ledger.report.wording import headline, label, rows_by_verdict
 
 MAX_DEFECTS = 10
 MAX_OTHERS = 5

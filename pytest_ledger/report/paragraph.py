@@ -1,69 +1,98 @@
-"""One part as a short paragraph: what is wrong, where, and what to do."""
+"""One fault as a compiler would show it: what is wrong, where, by how much, and the fix."""
 
-import re
-from textwrap import dedent
+from collections.abc import Iterator
+from pathlib import PurePath
+from textwrap import wrap
 
-from pytest_ledger.evidence.row import read_statement
-from pytest_ledger.grading.advice import what_to_do
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Grade, Part
-from pytest_ledger.plural import how_many
+from pytest_ledger.report.edits import alternatives, fix_diff, rewritten
+from pytest_ledger.report.excerpt import FRAME, Frame
+from pytest_ledger.report.faults import Fault, size_in_words
+from pytest_ledger.report.places import place, source_of
+from pytest_ledger.report.styled import Line, plain
 from pytest_ledger.report.text import printable, shortened
+from pytest_ledger.report.wording import advice, path_in_words
 
-MAX_LINES = 12
-MAX_LINE_LENGTH = 500
-
-_LINE_END = re.compile(r"\r\n?|\n")
-_LABEL_WIDTH = len("  statement  ")
+GRADES = {
+    Grade.QUERY_DEFECT: ("defect", "bold red"),
+    Grade.UNRESOLVED: ("not checked", "bold yellow"),
+    Grade.MODEL_GAP: ("model gap", "bold blue"),
+    Grade.NOTED: ("note", "bold cyan"),
+    Grade.CONFIRMED: ("confirmed", "bold green"),
+}
+MAX_TEXT_LENGTH = 600
+MAX_ALTERNATIVES = 3
+WIDTH_OF_A_LOG = 120
 
 
 def paragraph(row: GradedRow, part: Part) -> str:
     """The note comes first, because pytest's short summary shows only the first line."""
-    statement = read_statement(row.directory) or row.line.statement or ""
-    focus = _line_of_first_span(part, statement)
-    is_defect = part.grade is Grade.QUERY_DEFECT
-    fields = {
-        "row": [_place(row, focus)],
-        "part": [part.id if is_defect else f"{part.id} ({part.grade})"],
-        "question": [" ".join(row.line.question.split())] if row.line.question else [],
-        "statement": _excerpt(statement, focus),
-        "to do": [advice] if is_defect and (advice := what_to_do(part)) else [],
+    return plain(block(Fault(row, (part,)), titled=False))
+
+
+def block(
+    fault: Fault, *, width: int | None = None, titled: bool = True, with_fix: bool = True
+) -> list[Line]:
+    """Sentences are wrapped only for a screen of known `width`, so that a log can be searched.
+
+    A row has one fix for all its defects. Without `with_fix`, it is referred to and not repeated.
+    """
+    row, part = fault.row, fault.part
+    source = source_of(row, fault.parts)
+    sql, first = source.text, source.first_line or 1
+    frame = Frame(first, len(str(first + sql.count("\n") + 1)), width or WIDTH_OF_A_LOG)
+    word, style = GRADES[part.grade]
+    title = [(f"{word}[{printable(part.family)}]", style), (": ", "bold")] if titled else []
+    lines = sentence(title, part.note, width, "bold", indent=frame.gutter + 3)
+    lines.append([(f"{'':>{frame.gutter}}--> ", FRAME), (printable(_where(row, part)), "")])
+    if sql.strip():
+        marked = [span for own in source.spans for span in own]
+        lines += [frame.bar(), *frame.underlined(sql, marked, style), frame.bar()]
+    for label, text, changes in _remarks(fault, frame, with_fix):
+        margin = [(f"{'':>{frame.gutter}} = ", FRAME), (f"{label}: ", "bold")]
+        lines += [*sentence(margin, text, width), *changes]
+    return lines
+
+
+def sentence(
+    margin: Line, text: str, width: int | None, style: str = "", indent: int | None = None
+) -> list[Line]:
+    """`text` after a margin, carried on under itself where the screen is too narrow."""
+    text, used = printable(shortened(text, MAX_TEXT_LENGTH)), sum(len(each) for each, _ in margin)
+    if width is None or width - used < 20 or used + len(text) <= width:
+        return [[*margin, (text, style)]]
+    first, *rest = wrap(
+        text,
+        width,
+        initial_indent=" " * used,
+        subsequent_indent=" " * (used if indent is None else indent),
+        break_long_words=False,
+        break_on_hyphens=False,
+    ) or [""]
+    return [[*margin, (first[used:], style)], *([(line, style)] for line in rest)]
+
+
+def _where(row: GradedRow, part: Part) -> str:
+    found, name = place(row, part), row.line.name
+    said = name and not (found and name.startswith(PurePath(found.file).stem))
+    which = f"row {row.number}, {name}" if said else f"row {row.number}"
+    return f"{found} ({which})" if found else which
+
+
+def _remarks(fault: Fault, frame: Frame, with_fix: bool) -> Iterator[tuple[str, str, list[Line]]]:
+    row, part = fault.row, fault.part
+    told = {
+        "question": " ".join((row.line.question or "").split()),
+        "size": size_in_words(part),
+        "path": path_in_words(part),
+        "help": advice(part),
     }
-    lines = [printable(part.note)]
-    for label, values in fields.items():
-        for index, value in enumerate(values):
-            margin = f"  {'' if index else label}".ljust(_LABEL_WIDTH)
-            lines.append((margin + printable(shortened(value, MAX_LINE_LENGTH))).rstrip())
-    return "\n".join(lines)
-
-
-def _place(row: GradedRow, focus: int) -> str:
-    name, file, line = row.line.name, row.line.file, row.line.line
-    place = f"{row.number} ({name})" if name else str(row.number)
-    if not file:
-        return place
-    if line is None:
-        return f"{place} in {file}"
-    # In a sheet or a JSON file, the statement's lines are not the file's.
-    return f"{place} at {file}:{line + focus if file.lower().endswith('.sql') else line}"
-
-
-def _line_of_first_span(part: Part, statement: str) -> int:
-    """Counted from 0, which is also the answer for a part with no span."""
-    match part.evidence.get("spans"):
-        case [[int(start), _], *_]:
-            return len(_LINE_END.findall(statement, 0, start))
-    return 0
-
-
-def _excerpt(statement: str, focus: int) -> list[str]:
-    """The statement, or its lines around `focus` when it is long."""
-    lines = _LINE_END.split(statement.rstrip())
-    start = max(0, min(focus - MAX_LINES // 2, len(lines) - MAX_LINES))
-    after = len(lines) - start - MAX_LINES
-    shown = dedent("\n".join(lines[start : start + MAX_LINES]).expandtabs(4)).strip("\n")
-    return [
-        *([f"... {how_many(start, 'line')} above"] if start else []),
-        *(shown.split("\n") if shown else []),
-        *([f"... {how_many(after, 'line')} below"] if after > 0 else []),
-    ]
+    yield from ((label, text, []) for label, text in told.items() if text)
+    if changes := next(filter(None, (fix_diff(row, each, 0) for each in fault.parts)), None):
+        if with_fix:
+            yield "fix", "this change was run against your data", frame.diff(changes)
+        else:
+            yield "fix", "the change shown above for this statement mends this too", []
+    for n, other in enumerate(alternatives(part)[:MAX_ALTERNATIVES]):
+        yield "or" if n else "you may mean", "", frame.diff(rewritten(row, other, 0))

@@ -1,6 +1,7 @@
 """Where a part stands: in its statement, and in the file that the statement came from."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pytest_ledger.grading.row import GradedRow
@@ -26,22 +27,47 @@ class Place:
         return ":".join(str(each) for each in (self.file, self.line, self.column) if each)
 
 
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A statement's text to show, with the spans of some parts in it."""
+
+    text: str
+    spans: list[list[Span]]  # for each part
+    first_line: int | None  # None when its lines are not the file's
+
+
+def source_of(row: GradedRow, parts: Sequence[Part] = ()) -> Source:
+    """As its author wrote it, unless a part lies in what a template or a parameter put there."""
+    sql, written = statement_of(row), row.line.written
+    found = [spans(part, sql) for part in parts]
+    if written is None:
+        return Source(sql, found, first_line(row))
+    mapped = [[at for span in own if (at := written.span(*span))] for own in found]
+    if any(own and not there for own, there in zip(found, mapped, strict=True)):
+        return Source(sql, found, None)
+    return Source(written.text, mapped, first_line(row))
+
+
 def place(row: GradedRow, part: Part | None = None) -> Place | None:
     """Of the part's first span, or else of the statement. None for a row that names no file."""
-    file, line = row.line.file, row.line.line
+    file = row.line.file
     if not file:
         return None
-    sql = statement_of(row)
-    first = first_line(row)
-    if part is None or first is None or not (found := spans(part, sql)):
-        return Place(file, line)
-    (line, column), (end_line, end_column) = (position(sql, offset) for offset in found[0])
-    return Place(file, first + line, column + 1, first + end_line, end_column + 1)
+    source = source_of(row, [part]) if part and first_line(row) else None
+    if source is None or source.first_line is None or not source.spans[0]:
+        return Place(file, row.line.line)
+    ends = (position(source.text, offset) for offset in source.spans[0][0])
+    start, end = (
+        (source.first_line + line, column + (1 if line else row.line.column or 1))
+        for line, column in ends
+    )
+    return Place(file, *start, *end)
 
 
 def first_line(row: GradedRow) -> int | None:
     """None in a sheet or a JSON file, where the statement's lines are not the file's."""
-    return row.line.line if (row.line.file or "").lower().endswith(".sql") else None
+    line = row.line
+    return line.line if line.column or (line.file or "").lower().endswith(".sql") else None
 
 
 def position(text: str, offset: int) -> tuple[int, int]:
@@ -70,3 +96,9 @@ def spans(part: Part, sql: str) -> list[Span]:
             return []
     start = sql.find(text)
     return [(start, start + len(text))] if text and sql.count(text) == 1 else []
+
+
+def within(marked: Iterable[Span], start: int, end: int) -> tuple[Span, ...]:
+    """What falls between two offsets, counted from the first of them."""
+    cut = ((max(a, start) - start, min(b, end) - start) for a, b in marked)
+    return tuple((a, b) for a, b in cut if a < b)

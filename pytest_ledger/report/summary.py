@@ -1,48 +1,77 @@
-"""A run in brief: rows by verdict, then defects, findings, open parts and notes."""
+"""A run in a terminal: defects, worst first, then the notes that change an answer, then counts."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from pytest_ledger.checks.answers.expected import EXPECTED
+from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
-from pytest_ledger.ledger import WEAKEST_FIRST, Grade
+from pytest_ledger.ledger import Grade, Part, fails
 from pytest_ledger.plural import how_many
-from pytest_ledger.report.text import printable, shortened
+from pytest_ledger.report.answers import answers
+from pytest_ledger.report.edits import alternatives
+from pytest_ledger.report.faults import Fault, is_routine, ranked, weight
+from pytest_ledger.report.paragraph import GRADES, block, sentence
+from pytest_ledger.report.places import place
+from pytest_ledger.report.styled import Line, plain
+from pytest_ledger.report.wording import NOTHING_CHECKED, rows_by_verdict
 
+MAX_BLOCKS = 50
+MAX_NOTES = 10
 MAX_ENTRIES = 20
-MAX_ROWS_NAMED = 8
 MAX_ENTRY_LENGTH = 400
-NOTHING_CHECKED = "Nothing in this run could be checked."
 
 Shown = Container[tuple[int, str]]
 
+_VERDICTS = {
+    Grade.QUERY_DEFECT: "with a defect",
+    Grade.UNRESOLVED: "not fully checked",
+    Grade.MODEL_GAP: "with a gap in the model",
+    Grade.CONFIRMED: "confirmed",
+}
 
-def summary(run: GradedRun, *, only: Shown | None = None, complete: bool = False) -> str:
-    """The verdicts are the whole run's. `only` narrows the lists to some (row, part id) pairs.
 
-    Unless `complete` is set, a long list is cut short and a join that drops no row is left out.
+def summary(run: GradedRun) -> str:
+    return plain(summary_lines(run))
+
+
+def summary_lines(
+    run: GradedRun,
+    *,
+    verbose: bool = False,
+    fail_on: Grade = Grade.QUERY_DEFECT,
+    only: Shown | None = None,
+    with_failures: bool = True,
+    with_gaps: bool = False,
+    width: int | None = None,
+) -> list[Line]:
+    """Whatever fails the run is always told, unless the caller has shown the failures itself.
+
+    The counts are the whole run's. `only` narrows the rest to some (row, part id) pairs.
     """
-    verdicts = rows_by_verdict(run)
-    tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items() if count)
-    blocks = {
-        "Defects": _parts(run, Grade.QUERY_DEFECT, only),
-        "Findings": _findings(run, only),
-        "Answers that do not match": _answers(run, only),
-        "Open parts": _parts(run, Grade.UNRESOLVED, only),
-        "Noted": _parts(run, Grade.NOTED, only, complete),
-        "Not read": run.problems,
-    }
-    lines = [f"{how_many(len(run.rows), 'row')}: {tally}"]
-    for title, entries in blocks.items():
-        listed = entries if complete else entries[:MAX_ENTRIES]
-        if listed:
-            lines += ["", f"{title}:"]
-            lines += [f"  {printable(shortened(entry, MAX_ENTRY_LENGTH))}" for entry in listed]
-        if len(listed) < len(entries):
-            lines.append(f"  ... and {len(entries) - len(listed)} more")
+    screen = _Screen(run, verbose, only, width)
+    told = [grade for grade in _VERDICTS if with_failures or not fails(grade, fail_on)]
+    defects = screen.faults(Grade.QUERY_DEFECT) if Grade.QUERY_DEFECT in told else []
+    notes = screen.faults(Grade.NOTED)
+    sized = [fault for fault in notes if _changes_the_answer(fault)]
+    screen.blocks(defects, MAX_BLOCKS, "defect")
+    screen.blocks(sized, MAX_NOTES, "note")
+    screen.entries("Answers that differ", screen.differing_answers(), "bold red")
+    screen.other_notes([fault for fault in notes if not _changes_the_answer(fault)])
+    if Grade.UNRESOLVED in told:
+        screen.unchecked(whole=fails(Grade.UNRESOLVED, fail_on) or run.checked_nothing)
+    if Grade.MODEL_GAP in told:
+        screen.gaps(whole=with_gaps or fail_on is Grade.MODEL_GAP)
+    screen.entries("Could not be read", [("", problem) for problem in run.problems], "bold red")
+    if explained := defects or sized:
+        screen.say(
+            f"To learn what a check looks for, run `ledger explain {explained[0].part.family}`."
+        )
     if run.checked_nothing:
-        lines += ["", NOTHING_CHECKED]
-    return "\n".join(lines)
+        screen.say(NOTHING_CHECKED, "bold red")
+    return [*screen.lines, _counts(run, screen.left_out)]
 
 
 def summary_json(run: GradedRun) -> dict[str, Any]:
@@ -57,45 +86,131 @@ def summary_json(run: GradedRun) -> dict[str, Any]:
     }
 
 
-def rows_by_verdict(run: GradedRun) -> dict[str, int]:
-    verdicts = Counter(row.ledger.verdict for row in run.rows.values())
-    return {str(verdict): verdicts[verdict] for verdict in reversed(WEAKEST_FIRST)}
+def blocks(
+    faults: Iterable[Fault], *, width: int | None, titled: bool = True
+) -> Iterator[list[Line]]:
+    """A block for each fault. A row's fix is shown once, with the first fault that it mends."""
+    fix_shown = set()
+    for fault in faults:
+        row = fault.row.directory
+        yield block(fault, width=width, titled=titled, with_fix=row not in fix_shown)
+        if any(part.evidence.get("fixed") for part in fault.parts):
+            fix_shown.add(row)
 
 
-def _parts(run: GradedRun, grade: Grade, only: Shown | None, complete: bool = True) -> list[str]:
-    """One entry for each distinct part and note, so that a common cause is said once."""
-    rows: dict[tuple[str, str], list[int]] = {}
-    for row, part in run.parts(grade):
-        uneventful = not complete and part.evidence.get("dropped") == 0
-        if not uneventful and (only is None or (row.number, part.id) in only):
-            rows.setdefault((part.id, part.note), []).append(row.number)
-    return [f"{part} ({_rows(numbers)}): {note}" for (part, note), numbers in rows.items()]
+@dataclass
+class _Screen:
+    run: GradedRun
+    verbose: bool
+    only: Shown | None
+    width: int | None
+
+    def __post_init__(self) -> None:
+        self.lines: list[Line] = []
+        self.left_out = False  # whether --verbose would show more
+
+    def say(self, text: str, style: str = "") -> None:
+        self.lines += sentence([], text, self.width, style)
+
+    def faults(self, grade: Grade) -> list[Fault]:
+        found = ranked(self.run, grade)
+        return [f for f in found if any(self._selected(f.row.number, p.id) for p in f.parts)]
+
+    def blocks(self, faults: Sequence[Fault], limit: int, noun: str) -> None:
+        shown = faults if self.verbose else faults[:limit]
+        for lines in blocks(shown, width=self.width):
+            self.lines += [*lines, []]
+        if len(shown) < len(faults):
+            self.left_out = True
+            self.say(f"... and {how_many(len(faults) - len(shown), f'more {noun}')}.")
+            self.lines.append([])
+
+    def entries(
+        self, title: str, entries: Sequence[tuple[str, str]], style: str, limit: int = MAX_ENTRIES
+    ) -> None:
+        """Each entry is where, and what."""
+        shown = entries if self.verbose else entries[:limit]
+        if not shown:
+            return
+        self.say(f"{title}:", style)
+        for where, what in shown:
+            text = f"{where}: {what}" if where else what
+            self.lines += sentence([("  ", "")], text, self.width, indent=4)
+        if len(shown) < len(entries):
+            self.left_out = True
+            self.say(f"  ... and {len(entries) - len(shown):,} more")
+        self.lines.append([])
+
+    def differing_answers(self) -> list[tuple[str, str]]:
+        """Those that no failing part has told already."""
+        return [
+            (_where(1, row), trouble)
+            for number, row in self.run.rows.items()
+            if self._selected(number, "runs")
+            and not any(
+                p.id == EXPECTED and p.grade is Grade.QUERY_DEFECT for p in row.ledger.parts
+            )
+            and (trouble := answers(row).trouble)
+        ]
+
+    def other_notes(self, notes: Sequence[Fault]) -> None:
+        """A statement with a defect is to be mended first, so its notes wait."""
+        kept = [
+            fault
+            for fault in notes
+            if self.verbose
+            or not (is_routine(fault.part) or fault.row.ledger.verdict is Grade.QUERY_DEFECT)
+        ]
+        self.left_out |= len(kept) < len(notes)
+        self.entries("Notes", _by_cause(kept), GRADES[Grade.NOTED][1], limit=5)
+
+    def unchecked(self, *, whole: bool) -> None:
+        """A statement that did not run at all is never passed over in silence."""
+        found = [f for f in self.faults(Grade.UNRESOLVED) if not f.row.line.unreadable]
+        stopped = [f for f in found if f.part is f.row.ledger.parts[0]]
+        kept = found if self.verbose or whole else stopped
+        self.left_out |= len(kept) < len(found)
+        self.entries("Could not be checked", _by_cause(kept), GRADES[Grade.UNRESOLVED][1])
+
+    def gaps(self, *, whole: bool) -> None:
+        found = [
+            (_where(len(each.rows), self.run.rows[each.rows[0]]), each.evidence[0]["note"])
+            for each in self.run.findings
+            # An example belongs to no part, so it goes with its row's first.
+            if any(self._selected(e["row"], e["part"] or "runs") for e in each.evidence)
+        ]
+        if self.verbose or whole:
+            title = "Gaps in the model, which `ledger model suggest` helps to fill"
+            self.entries(title, found, GRADES[Grade.MODEL_GAP][1])
+        else:
+            self.left_out |= bool(found)
+
+    def _selected(self, number: int, part_id: str) -> bool:
+        return self.only is None or (number, part_id) in self.only
 
 
-def _answers(run: GradedRun, only: Shown | None) -> list[str]:
-    entries = []
-    for number, row in run.rows.items():
-        line = row.line
-        compared = "match" in line.model_fields_set and not line.match
-        if compared and (only is None or (number, "runs") in only):
-            known = line.expected is not None and line.actual is not None
-            expected, actual = (str(n).removesuffix(".0") for n in (line.expected, line.actual))
-            detail = f"expected {expected}, got {actual}" if known else "they differ"
-            detail = "they could not be compared" if line.match is None else detail
-            entries.append(f"{line.status} (row {number}): {detail}.")
-    return entries
+def _changes_the_answer(note: Fault) -> bool:
+    return weight(note.part) >= 0 or bool(alternatives(note.part))
 
 
-def _findings(run: GradedRun, only: Shown | None) -> list[str]:
-    return [
-        f"{finding.key} ({_rows(finding.rows)}): {finding.evidence[0]['note']}"
-        for finding in run.findings
-        # An example belongs to no part, so it goes with its row's first.
-        if only is None or any((e["row"], e["part"] or "runs") in only for e in finding.evidence)
-    ]
+def _by_cause(faults: Iterable[Fault]) -> list[tuple[str, str]]:
+    """One entry for each distinct note, so that a common cause is said once."""
+    causes: dict[str, dict[int, tuple[GradedRow, Part]]] = {}
+    for fault in faults:
+        causes.setdefault(fault.part.note, {}).setdefault(fault.row.number, (fault.row, fault.part))
+    return [(_where(len(by_row), *by_row[min(by_row)]), note) for note, by_row in causes.items()]
 
 
-def _rows(numbers: Sequence[int]) -> str:
-    named = ", ".join(map(str, numbers[:MAX_ROWS_NAMED]))
-    others = f" and {len(numbers) - MAX_ROWS_NAMED} more" if len(numbers) > MAX_ROWS_NAMED else ""
-    return f"{'row' if len(numbers) == 1 else 'rows'} {named}{others}"
+def _where(rows: int, row: GradedRow, part: Part | None = None) -> str:
+    """The first of some rows."""
+    first = str(place(row, part) or f"row {row.number}")
+    return f"{first} and {rows - 1:,} more" if rows > 1 else first
+
+
+def _counts(run: GradedRun, left_out: bool) -> Line:
+    verdicts = rows_by_verdict(run)
+    line = [(f"{how_many(len(run.rows), 'statement')}: ", "bold")]
+    for grade, words in _VERDICTS.items():
+        if verdicts[grade]:
+            line += [(f"{verdicts[grade]:,} {words}", GRADES[grade][1]), (", ", "")]
+    return [*line[:-1], (". Add --verbose for the rest." if left_out else ".", "")]

@@ -1,10 +1,20 @@
-"""What the page, the Markdown summary and the diff all say the same way."""
+"""What the terminal, the page, the Markdown summary and the diff all say the same way."""
 
+from collections import Counter
+
+from pytest_ledger.grading.advice import what_to_do
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
-from pytest_ledger.ledger import Grade
+from pytest_ledger.ledger import WEAKEST_FIRST, Grade, Part
 from pytest_ledger.plural import how_many
-from pytest_ledger.report.summary import NOTHING_CHECKED, rows_by_verdict
+from pytest_ledger.report.faults import via
+
+NOTHING_CHECKED = "Nothing in this run could be checked."
+
+
+def rows_by_verdict(run: GradedRun) -> dict[str, int]:
+    verdicts = Counter(row.ledger.verdict for row in run.rows.values())
+    return {str(verdict): verdicts[verdict] for verdict in reversed(WEAKEST_FIRST)}
 
 
 def headline(run: GradedRun) -> str:
@@ -32,3 +42,18 @@ def label(row: GradedRow) -> str:
     """A row's name and source, for a line of text."""
     name, where = row.line.name or f"row {row.number}", source(row)
     return f"{name} ({where})" if where else name
+
+
+def advice(part: Part) -> str | None:
+    """A family's general advice is for its defects. Any part may bring advice of its own."""
+    return what_to_do(part) if part.grade is Grade.QUERY_DEFECT or "fix" in part.evidence else None
+
+
+def path_in_words(part: Part) -> str | None:
+    if not (models := via(part)):
+        return None
+    return f"This reads {', which reads '.join(models)}. The join in {models[-1]} repeats the rows."
+
+
+def cost(queries: int, seconds: float) -> str:
+    return f"Queries sent: {queries:,}. Time: {seconds:,.1f} s."

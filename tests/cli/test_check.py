@@ -33,7 +33,7 @@ def test_a_defect_exits_1_and_names_its_size_file_and_line(check):
 
     assert code == 1
     assert "SUM(o.total) counts 5 orders rows 9 times, through items." in printed
-    assert "2 (totals-2) at totals.sql:4" in printed
+    assert "--> totals.sql:4:3 (row 2)" in printed
     assert json.loads(Path(".ledger/run/query_defects.json").read_text())[0]["row"] == 2
 
 
@@ -58,8 +58,8 @@ def test_with_no_model_fan_out_and_values_are_still_caught(check):
 def test_a_wrong_answer_is_shown(check):
     printed = check("-- expected: 300\nSELECT SUM(total) AS revenue FROM orders")[1]
 
-    assert "mismatch (row 1): expected 300" in printed
-    assert "got 200" in printed
+    assert printed.count("but 300 was expected") == 1
+    assert "returns 200" in printed
 
 
 @pytest.mark.parametrize(
@@ -106,9 +106,15 @@ def test_progress_shows_on_a_terminal(cases_db, tmp_path):
     reader, terminal = pty.openpty()
 
     command = [sys.executable, "-m", "pytest_ledger", "check", "totals.sql", "--db", cases_db]
-    subprocess.run(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=terminal)
+    subprocess.run(
+        command,
+        cwd=tmp_path,
+        stdout=subprocess.DEVNULL,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+    )
 
-    assert b"checking 1 of 2" in os.read(reader, 10_000)
+    assert b"2/2" in os.read(reader, 10_000)
     os.close(reader)
     os.close(terminal)
 

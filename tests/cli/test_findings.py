@@ -14,7 +14,7 @@ def test_conformance(tmp_path):
 def test_a_defect_is_written_and_summarised(tmp_path, capsys):
     assert main(["findings", "--run-dir", str(write_run(tmp_path, DEFECT))]) == 0
     assert len(read(tmp_path / "query_defects.json")) == 1
-    assert capsys.readouterr().out.startswith("1 row: 1 query_defect")
+    assert "1 statement: 1 with a defect." in capsys.readouterr().out
 
 
 def test_a_missing_run_gets_one_sentence(tmp_path, capsys):

@@ -1,4 +1,5 @@
 import pytest
+import yaml  # noqa: F401
 
 # pytester forgets modules first imported during a run, and these must be imported only once.
 import pytest_ledger.plugin.activation  # noqa: F401

@@ -29,7 +29,7 @@ def test_statements_are_checked_and_graded(options, project):
     result = project.runpytest_subprocess("--ledger-sql=queries", *options)
 
     assert result.parseoutcomes()["failed"] == 1
-    result.stdout.fnmatch_lines(["*1 (doubled) at queries/doubled.sql:1", "Queries sent: *"])
+    result.stdout.fnmatch_lines([" --> queries/doubled.sql:1:* (row 1)", "Queries sent: *"])
     ledgers = json.loads((project.path / ".ledger/run/ledger.json").read_text())
     assert [ledger["verdict"] for ledger in ledgers.values()] == ["query_defect", "confirmed"]
 
@@ -68,7 +68,7 @@ def test_the_files_of_a_shell_pattern_are_all_checked(options, project):
 
     result = project.runpytest_subprocess("--ledger-sql", *files, *options)
 
-    result.stdout.fnmatch_lines(["2 rows: 1 confirmed, 1 query_defect"])
+    result.stdout.fnmatch_lines(["2 statements: 1 with a defect, 1 confirmed.*"])
 
 
 def test_a_judge_that_raises_stops_the_check(project):
@@ -83,10 +83,13 @@ def test_a_judge_that_raises_stops_the_check(project):
 
 def test_a_conftest_judges_the_fit(project):
     (project.path / "asked.sql").write_text(f"-- question: How many orders?\n{SOUND}")
-    assert "question_fit.json is absent" in project.runpytest("--ledger-sql=asked.sql").stdout.str()
+    assert (
+        "question_fit.json is absent"
+        in project.runpytest("--ledger-sql=asked.sql", "-v").stdout.str()
+    )
     project.makeconftest("def pytest_ledger_judge_fit(): return 'doubtful', 'It sums money.'")
 
-    assert "It sums money" in project.runpytest("--ledger-sql=asked.sql").stdout.str()
+    assert "It sums money" in project.runpytest("--ledger-sql=asked.sql", "-v").stdout.str()
 
 
 def test_the_page_is_written(project):
@@ -152,7 +155,7 @@ def test_the_fixture(project):
     result = project.runpytest()
 
     result.assert_outcomes(passed=3, failed=2)
-    result.stdout.fnmatch_lines(["*counts 5 orders rows 9 times*", "*to do*", "*refused*"])
+    result.stdout.fnmatch_lines(["*counts 5 orders rows 9 times*", "*= help: *", "*refused*"])
 
 
 def test_the_fixture_with_awkward_arguments(project):

@@ -27,7 +27,7 @@ FINISHED = "*finished query_defect query_defect model_gap unresolved confirmed k
 def test_a_conftest_adds_parts_and_receives_the_ledger(pytester, grade, run):
     pytester.makeconftest(PLUGIN)
     result = grade()
-    result.stdout.fnmatch_lines(["No limit.", "  to do      Add one."])
+    result.stdout.fnmatch_lines(["No limit.", "  = help: Add one."])
     result.stdout.fnmatch_lines([FINISHED])
     added = read(run / "rows/1/ledger.json")["rows"][-2:]
     assert [part["part"] for part in added] == ["house:limit", "scope#2"]

@@ -30,15 +30,12 @@ def test_a_defect_is_a_paragraph_and_the_summary_follows(pytester, grade, with_a
         [
             "*= FAILURES =*",
             "A join repeats the rows that SUM(o.total) reads*",
-            "  question   Question 2?",
-            "  statement  SELECT SUM(o.total) AS revenue",
-            "  to do      Aggregate each table*",
+            "1 | SELECT SUM(o.total) AS revenue",
+            "  |        ^^^^^^^^^^^^",
+            "  = question: Question 2?",
+            "  = help: Aggregate each table*",
             "*= ledger of run =*",
-            "5 rows: 2 confirmed, 1 model_gap, 1 unresolved, 1 query_defect",
-            "Defects:",
-            "Findings:",
-            "Open parts:",
-            "Noted:",
+            "5 statements: 1 with a defect, 1 not fully checked, 1 with a gap in the model, 2 confirmed.*",
         ]
     )
     assert ("assert 0" in result.stdout.str()) == with_a_failing_test
@@ -81,7 +78,7 @@ def test_a_run_that_checked_nothing_fails(pytester, files):
 def test_a_damaged_line_is_named_and_counts_as_unresolved(pytester):
     (write_run(pytester.path / "run", {}) / "rows.jsonl").write_text("{oops\n")
     result = pytester.runpytest("--ledger-run-dir=run")
-    result.stdout.fnmatch_lines(["Not read:", "  rows.jsonl line 1 is not valid*"])
+    result.stdout.fnmatch_lines(["Could not be read:", "  rows.jsonl line 1 is not valid*"])
     assert result.ret == 0
     assert pytester.runpytest("--ledger-run-dir=run", "--ledger-fail-on=unresolved").ret == 1
 
@@ -106,3 +103,29 @@ def test_junit_and_json_reports(pytester, grade):
     (summary,) = report["ledger"]
     assert summary["rows"] == {"confirmed": 2, "model_gap": 1, "unresolved": 1, "query_defect": 1}
     assert summary["findings"] == ["filter:orders:deleted_at is null"]
+
+
+def test_failures_come_worst_first_once_each_and_junit_has_the_size_and_fix(pytester, monkeypatch):
+    monkeypatch.setenv("CI", "true")  # where pytest's short summary is not cut short
+    pytester.makeconftest(
+        """
+        from pytest_ledger import Grade, Part
+
+        def pytest_ledger_add_parts():
+            size = {"says": "It is twice too high.", "weight": 0.5}
+            return [
+                Part("small", Grade.QUERY_DEFECT, "Small."),
+                Part("join:a-b", Grade.QUERY_DEFECT, "Large.", {"size": size, "fixed": True}),
+                Part("join_key:a-b", Grade.QUERY_DEFECT, "Again."),
+            ]
+        """
+    )
+    write_run(pytester.path / "run", {"fix.sql": "SELECT 42"})
+    result = pytester.runpytest("--ledger-run-dir=run", "--junitxml=junit.xml")
+    result.stdout.fnmatch_lines(
+        ["*_ row 1 join:a-b, join_key:a-b _*", "Large.", "*_ row 1 small _*"]
+    )
+    assert result.stdout.str().count("+ SELECT 42") == 1
+    case = ElementTree.parse(pytester.path / "junit.xml").find(".//testcase[@name='join:a-b']")
+    assert case.find(".//property[@name='size']").get("value") == "It is twice too high."
+    assert "+ SELECT 42" in case.find("failure").text

@@ -36,3 +36,7 @@ def run_with(directory, *rows):
         for (number, row), (_, parts) in zip(run.rows.items(), rows, strict=True)
     }
     return replace(run, rows=graded)
+
+
+def span(sql, text):
+    return [sql.index(text), sql.index(text) + len(text)]

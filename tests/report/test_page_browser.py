@@ -190,7 +190,7 @@ def test_the_policy_runs_no_other_script(browser, run, tmp_path):
 
 def test_without_scripts_the_summary_shows(visit, run):
     page = visit(run, java_script_enabled=False)
-    assert "fan_out:SUM(o.total) (row 4)" in page.inner_text("body")
+    assert "defect[fan_out]: A join repeats the rows" in page.inner_text("body")
 
 
 def test_it_follows_the_colour_scheme_and_fits_a_phone(visit, run):

@@ -17,6 +17,8 @@ def with_proof(part: Part, proof: Proof | None, advice: str | None = None) -> Pa
         part.evidence["spans"] = [list(span) for span in proof.spans]
     if proof.probes:
         part.evidence["probes"] = proof.probes
+    if proof.declared:
+        part.evidence["declared"] = proof.declared
     if proof.fix and is_defect:
         part.evidence["fix"] = proof.fix
     if is_defect or part.grade is Grade.NOTED:

@@ -18,6 +18,7 @@ class Repeats(Record):
     rows: int
     counted: int
     through: list[str]
+    repeated_at: list[tuple[int, int]] = Field(default_factory=list)  # the spans of those joins
 
 
 class Aggregate(Record):

@@ -53,6 +53,7 @@ class Join(Record):
     status: str  # declared, wrong_key, undeclared, undeclarable or undetermined
     endpoints: tuple[str, str]
     aliases: tuple[str, str] | None = None  # of the two sources, unique within `scope`
+    names: tuple[str, str] | None = None  # what the statement calls them: a table or a CTE
     scope: str | None = None
     kind: str | None = None  # inner, outer or semi
     sides: tuple[str | None, str | None] | None = None  # one or many, where established

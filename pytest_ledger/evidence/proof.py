@@ -24,6 +24,7 @@ class Proof(Record):
     spans: list[tuple[int, int]] = Field(default_factory=list)  # [start, end) in statement.sql
     probes: list[str] = Field(default_factory=list)  # stems of the `.sql` and `.csv` files
     note: str | None = None  # what the measurement showed
+    declared: str | None = None  # what the model says, where that is the proof
     fix: str | None = None
     size: Size | None = None
     mends: list[list[tuple[int, int, str]]] = Field(default_factory=list)  # edits to statement.sql

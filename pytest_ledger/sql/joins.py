@@ -20,7 +20,7 @@ from pytest_ledger.sql.relations import (
     sources_in,
     under,
 )
-from pytest_ledger.sql.syntax import parent_of, unwrap
+from pytest_ledger.sql.syntax import parent_of, span, unwrap
 from pytest_ledger.sql.tables import Table
 
 
@@ -46,6 +46,11 @@ class Join:
     @property
     def natural(self) -> bool:
         return bool(self.right.join and self.right.join.meta_get("natural"))
+
+    def written_as(self, text: str) -> list[exp.Expr]:
+        """What to point at in the statement: with USING or no condition, the joined source."""
+        is_written = any(span(each, text) for each in self.conditions)
+        return self.conditions if is_written else [self.right.node]
 
     @property
     def has_inequality(self) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -55,6 +57,15 @@ class Source(Shared):
         column = exp.Column(this=identifier(name), table=identifier(self.alias))
         column.meta["source"] = self
         return column
+
+
+def told_apart(names: Mapping[Source, str]) -> list[str]:
+    """The sources' names, with its alias after each name that several share."""
+    shared = Counter(names.values())
+    return [
+        f"{name} (as {source.alias})" if shared[name] > 1 and source.alias != name else name
+        for source, name in names.items()
+    ]
 
 
 @dataclass(eq=False, repr=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from sqlglot import exp
@@ -16,13 +16,14 @@ from pytest_ledger.probes.context import Context, why_unread
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.aggregates import Aggregate
 from pytest_ledger.sql.grain import measured_rows
-from pytest_ledger.sql.joins import is_spine, islands
+from pytest_ledger.sql.joins import is_spine, islands, joins_in
 from pytest_ledger.sql.lineage import Path, leaves
 from pytest_ledger.sql.relations import (
     Block,
     Source,
     source_of,
     sources_in,
+    told_apart,
     under,
 )
 from pytest_ledger.sql.syntax import number
@@ -147,8 +148,9 @@ class _Measure:
                 return self._outcome("not_multiplied", note)
         if failure := self.context.unanswered(self.probes):
             return self._outcome("undetermined", failure)
-        table, culprits = _name(path[-1]), self._culprits(path)
-        names = list(dict.fromkeys(map(_name, culprits))) or ["a join"]
+        culprits = self._culprits(path)
+        table, *others = told_apart({each: _name(each) for each in (path[-1], *culprits)})
+        names = list(dict.fromkeys(others)) or ["a join"]
         through = " and ".join(names)
         size = f"counts {how_many(rows, f'{table} row')} {counted:,} times"
         if repeats.may_mean_each_use(aggregate, measured, culprits):
@@ -157,6 +159,7 @@ class _Measure:
             )
         found = self._outcome("multiplied", f"{label} {size}, through {through}.")
         found.size = Repeats(table=table, rows=rows, counted=counted, through=names)
+        found.size.repeated_at = self.context.proof(self._joins_to(culprits, path)).spans
         found.fix = (
             f"Reduce {through} to one row for each {table} row before joining: aggregate it, "
             "complete the join's condition, or use EXISTS if it only filters."
@@ -218,6 +221,20 @@ class _Measure:
                 untied = [island[0] for island in islands(block) if source not in island]
                 found += [s for s in loose if s in untied] or [s for s in loose if near[s]] or loose
         return found
+
+    def _joins_to(self, culprits: list[Source], path: Path) -> Iterator[exp.Expr]:
+        """Where the joins that bring the culprits in are written."""
+        for source in path:
+            if isinstance(block := source.owner, Block):
+                pinned = self.context.prover.fix(block, source).rows
+                for culprit in (each for each in culprits if each.owner is block):
+                    own = [j for j in joins_in(block) if culprit in (j.left, j.right)]
+                    own = [join for join in own if not join.only_filters]
+                    near = [join for join in own if join.left in pinned or join.right in pinned]
+                    for join in near or own:
+                        yield from join.written_as(self.context.statement.text)
+                    if not own:
+                        yield culprit.node
 
 
 def _ties_only(block: Block) -> list[exp.Expr]:

@@ -50,7 +50,7 @@ def _measured(aggregate: Aggregate) -> Part:
     if grade is Grade.UNRESOLVED:
         note = f"Whether a join multiplies {name} is not known: {note.rstrip('.')}."
     evidence = {"status": aggregate.status, "joins": aggregate.joins}
-    size = aggregate.size.model_dump() if aggregate.size else {}
+    size = aggregate.size.model_dump(mode="json") if aggregate.size else {}
     return with_proof(Part(f"fan_out:{name}", grade, note, evidence | size), proof)
 
 

@@ -30,6 +30,8 @@ def _entry(context: Context, number: int, aggregate: Aggregate) -> saved.Aggrega
         aggregation=context.proof(nodes, misuse.probes, fix=misuse.fix),
         aggregation_unchecked=misuse.unchecked,
     )
+    if entry.aggregation:
+        entry.aggregation.declared = misuse.declared
     if size := fan_out.size:
         entry.joins = [f"{size.table} (1) <- {many} (N)" for many in size.through]
         entry.findings.append(saved.Risk(risk="fan_trap", reason=fan_out.note))

@@ -33,6 +33,7 @@ class Misuse:
     reason: str | None = None
     fix: str | None = None
     unchecked: str | None = None
+    declared: str | None = None
     probes: list[str] = field(default_factory=list)
 
 
@@ -67,7 +68,9 @@ class _Check:
                 if column.aggregation == "dimension"
                 else "Average it, or weight it by a quantity."
             )
-            yield Misuse("bad_aggregation", reason, fix)
+            entry = f"{column.spelling}: {{aggregation: {column.aggregation}}}"
+            declared = f"{column.table.name}:\n  columns:\n    {entry}"
+            yield Misuse("bad_aggregation", reason, fix, declared=declared)
         for balance in balances(aggregate, context.metrics, context.statement):
             yield from self._across_snapshots(balance)
         if may_merge_rows(aggregate) and not aggregate.over_groups:

@@ -9,7 +9,7 @@ from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import Join, is_label, is_scaffold, is_spine, islands, uses_of
-from pytest_ledger.sql.relations import Block, Source, sources_in, under
+from pytest_ledger.sql.relations import Block, Source, sources_in, told_apart, under
 from pytest_ledger.sql.tables import Relationship, Table
 
 
@@ -29,8 +29,10 @@ def judge_cross_joins(context: Context, block: Block) -> Iterator[tuple[Join, Ju
             excuse = Judgement(
                 "declared", "The cross join makes a grid that a later join fills in."
             )
-        note = f"No condition joins {right.label} to {left.label}, so every row meets every row."
-        fix = join_on(_ways(context, left, right)) or "Add the condition that relates the two."
+        names = " to ".join(told_apart({right: right.label, left: left.label}))
+        note = f"No condition joins {names}, so every row meets every row."
+        fix = join_on(_ways(context, left, right), left, right)
+        fix = fix or "Add the condition that relates the two."
         yield Join(block, left, right), excuse or Judgement("wrong_key", note, fix)
 
 

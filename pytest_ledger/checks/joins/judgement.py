@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from pytest_ledger.evidence import joins as saved
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.overlap import Overlap
+from pytest_ledger.sql.relations import Source
 from pytest_ledger.sql.roles import TablePair
 from pytest_ledger.sql.tables import Field, Relationship, Table
 
@@ -45,11 +46,22 @@ class Judgement:
         )
 
 
-def condition(pairs: Iterable[tuple[Field, Field]]) -> str:
-    return " AND ".join(f"{left} = {right}" for left, right in pairs)
+def condition(pairs: Iterable[tuple[Field, Field]], sides: Sequence[Source] = ()) -> str:
+    """Where a table is joined to itself, the aliases of the two `sides` stand for it."""
+    return " AND ".join(
+        f"{sides[0].alias}.{left.spelling} = {sides[1].alias}.{right.spelling}"
+        if sides and left.table is right.table
+        else f"{left} = {right}"
+        for left, right in pairs
+    )
 
 
-def join_on(relationships: Iterable[Relationship]) -> str | None:
+def join_on(relationships: Iterable[Relationship], left: Source, right: Source) -> str | None:
     """The fix for a wrong join, where the model knows a right one."""
-    ways = " or ".join(condition(relationship.pairs) for relationship in relationships)
-    return f"Join on {ways}." if ways else None
+    ways = (
+        condition(relationship.pairs, sides)
+        for relationship in relationships
+        for sides in ((left, right), (right, left))
+    )
+    listed = " or ".join(dict.fromkeys(ways))
+    return f"Join on {listed}." if listed else None

@@ -53,13 +53,14 @@ class KeyJudge:
             ).judge()
         if relationship and table_pair.basis is JoinBasis.DECLARED:
             return self._declared(table_pair, relationship)
-        written = condition(pair.fields for pair in table_pair.pairs)
+        sides = (self.join.left, self.join.right)
+        written = condition((pair.fields for pair in table_pair.pairs), sides)
         if relationship and table_pair.basis is JoinBasis.HALF_KEY:
             mentioned = fields_tested(self.join.conditions)
             missing = [ends for ends in relationship.pairs if mentioned.isdisjoint(ends)]
             if missing and (self.both_repeat or self._is_ambiguous(table_pair, missing)):
                 note = f"The statement joins on {written} alone, which is only part of a key."
-                return Judgement("wrong_key", note, f"Also join on {condition(missing)}.")
+                return Judgement("wrong_key", note, f"Also join on {condition(missing, sides)}.")
         if relationship and self.both_repeat and not self.join.has_inequality:
             source, target = relationship.pairs[0]
             self.context.halved.add((source.table, target.table))

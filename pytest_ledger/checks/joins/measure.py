@@ -10,11 +10,12 @@ from pytest_ledger.checks.joins.cross_joins import judge_cross_joins
 from pytest_ledger.checks.joins.judgement import Judgement
 from pytest_ledger.checks.joins.keys import KeyJudge
 from pytest_ledger.evidence import joins as saved
+from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context, or_unresolved
+from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import Join, islands, joins_in
 from pytest_ledger.sql.relations import Block
 from pytest_ledger.sql.roles import JoinBasis, TablePair
-from pytest_ledger.sql.syntax import span
 from pytest_ledger.sql.tables import Field
 
 
@@ -67,6 +68,7 @@ def _entry(
         status=judgement.status,
         endpoints=ends,
         aliases=(join.left.alias, join.right.alias),
+        names=(join.left.label, join.right.label),
         scope=join.block.name,
         kind="semi" if join.only_filters else "inner" if join.inner else "outer",
         predicate=" AND ".join(dict.fromkeys(map(show, join.conditions))) or None,
@@ -88,8 +90,9 @@ def _entry(
             entry.dropped_rows_probe = saved.DroppedRowsProbe(
                 sql=answer.sql, left=left.name, right=right.name, unexamined=right.name
             )
-    is_written = any(span(each, context.statement.text) for each in join.conditions)
-    nodes = join.conditions if is_written else [join.right.node]  # as with USING and NATURAL
+    if judgement.status == "wrong_key" and not probes:
+        or_unresolved(lambda: _count_rows(context, join, stem, probes), lambda why: None)
+    nodes = join.written_as(context.statement.text)
     entry.proof = context.proof(nodes, probes, judgement.note, judgement.fix)
     if cardinality:
         entry.sides = cardinality.sides[0], cardinality.sides[1]
@@ -99,6 +102,19 @@ def _entry(
                 status=cardinality.status, **dict(proof)
             )
     return entry
+
+
+def _count_rows(context: Context, join: Join, stem: str, probes: list[str]) -> None:
+    """What a wrong join does to the rows, for a reader to run. No grade rests on it."""
+    sides = {"left_rows": [join.left], "right_rows": [join.right]}
+    if join.equalities:  # with none it is their product, which may be vast
+        sides["joined_rows"] = [join.left, join.right]
+    read = {title: Rows.alone(context, join.block, each) for title, each in sides.items()}
+    counts = {
+        title: trees.rows_in(rows.selecting({"found": trees.integer(1)}))
+        for title, rows in read.items()
+    }
+    context.ask(f"{stem}.rows", read["left_rows"].finish(trees.select(counts)), probes)
 
 
 def _pair(*fields: Field) -> saved.ColumnPair:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pytest_ledger.checks.joins.judgement import Judgement, join_on
+from pytest_ledger.checks.joins.judgement import Judgement, condition, join_on
 from pytest_ledger.evidence.joins import Relationship
 from pytest_ledger.probes.context import Context, is_unique, spell
 from pytest_ledger.probes.overlap import Overlap, dropped_rows, overlap
@@ -24,6 +24,7 @@ class UndeclaredJoin:
         self.context, self.table_pair, self.stem, self.probes = context, table_pair, stem, probes
         self.roles, self.pair, self.inner = context.roles, table_pair.suspect, join.inner
         self.declared = context.catalog.between(*table_pair.tables)
+        self.sides = (join.left, join.right)
         self.both_ways = (self.pair.fields, self.pair.fields[::-1])
 
     def judge(self) -> Judgement:
@@ -100,8 +101,8 @@ class UndeclaredJoin:
         return f"{column} {role}"
 
     def _wrong(self, why: str) -> Judgement:
-        note = f"The statement joins on {self.pair}, but {why}."
-        return Judgement("wrong_key", note, join_on(self.declared))
+        note = f"The statement joins on {condition([self.pair.fields], self.sides)}, but {why}."
+        return Judgement("wrong_key", note, join_on(self.declared, *self.sides))
 
     def _missing_relationship(self, found: Overlap, share: float) -> Judgement:
         """With the relationship in the model's format, and the cardinality that the tables have."""

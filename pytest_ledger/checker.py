@@ -18,6 +18,7 @@ from pytest_ledger.evidence.base import render
 from pytest_ledger.evidence.fit import QuestionFit
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER
 from pytest_ledger.evidence.staging import staging
+from pytest_ledger.fixing.fixer import Fixer
 from pytest_ledger.grading.outputs import write_run
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.grading.status import record_statuses
@@ -130,7 +131,10 @@ class Checker:
         gatherer = Gatherer(self.model, scheduler, self.settings.tolerance, walker)
 
         def work(job: _Job) -> T:
-            return finish(job, gatherer.gather(job.statement, job.line.get("expected")))
+            row = gatherer.gather(job.statement, job.line.get("expected"))
+            if not (self.settings.no_fix or scheduler.dry_run):
+                row.files |= Fixer(gatherer, self.hooks).files(job.statement, row)
+            return finish(job, row)
 
         return scheduler.run(work, jobs)
 

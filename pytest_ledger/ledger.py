@@ -54,6 +54,7 @@ class Part:
     depends_on: tuple[str, ...] = ()
     about: tuple[str, ...] = ()  # `table` or `table.column`, no schema: finds the model's prose
     mends: Sequence[Sequence[tuple[int, int, str]]] = ()  # each a way to edit the statement
+    mended: str | None = None  # names the first of them, to end the sentence of its size
 
     @property
     def family(self) -> str:

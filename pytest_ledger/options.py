@@ -32,6 +32,7 @@ CHECK_OPTIONS: dict[str, Option] = {
     "param": ("NAME=VALUE", list, "the value of a placeholder such as :id; may be repeated"),
     "time-limit": ("SECONDS", float, "how long each query may take (default: 30)"),
     "ignore-notes": ("FAMILY", list, "leave out this family's notes; may be repeated"),
+    "no-fix": ("", bool, "save the queries that work out and verify a fix"),
     "target": ("NAME", str, "the target in dbt's profiles.yml (default: the one last compiled)"),
     "profiles-dir": ("DIR", str, "the folder that holds dbt's profiles.yml"),
     "select": ("SELECTOR", list, "check only the models that this dbt selector names"),

@@ -26,6 +26,7 @@ class Settings:
     dbt: DbtOptions = field(default_factory=DbtOptions, hash=False)
     params: Mapping[str, str] = field(default_factory=dict, hash=False)  # for placeholders
     ignore_notes: Sequence[str] = ()  # families whose notes are left out
+    no_fix: bool = False  # saves the queries that size and mend defects
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any], paths: Sequence[Path] = ()) -> Self:

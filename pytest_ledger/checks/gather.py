@@ -39,6 +39,7 @@ MASK = "[sensitive]"
 class GatheredRow:
     files: dict[str, bytes]
     comparison: Json  # for its line of rows.jsonl; empty when there is nothing to compare with
+    context: Context | None = None  # of a statement that was let in
 
 
 class Gatherer:
@@ -60,6 +61,7 @@ class Gatherer:
         own = execute(sql, self.catalog, self.scheduler, given.not_run)
         files = {"statement.sql": sql.encode(errors="replace"), "run.json": render(own.outcome)}
         files["statement.csv"] = _result_file(own)
+        context = None
         if own.statement:
             context = Context(own.statement, self.scheduler, self.roles, self.metrics)
             context.result, context.hidden = own.result, own.hidden
@@ -70,10 +72,10 @@ class Gatherer:
             files["ai-statement.sql"] = ai_sql.encode(errors="replace")
             files |= self._contrast(ai, own)
         if not ai_sql and expected is None:
-            return GatheredRow(files, {})
+            return GatheredRow(files, {}, context)
         answers = [Returned(each.result, _number(each)) for each in attempts]
         return GatheredRow(
-            files, comparison(answers, expected, given.expected_within, self.tolerance)
+            files, comparison(answers, expected, given.expected_within, self.tolerance), context
         )
 
     def _examine(self, context: Context) -> dict[str, bytes]:

@@ -1,5 +1,7 @@
 """How parts are numbered and names are compared."""
 
+from pytest_ledger.ledger import Part
+
 
 class Numbering:
     """Hands out unique ids: a repeat takes `#2`, `#3`, in order."""
@@ -14,6 +16,13 @@ class Numbering:
             numbered = f"{name}#{self._uses[name]}"
         self._uses[numbered] = 1
         return numbered
+
+
+def number_repeats(parts: list[Part]) -> None:
+    if len({part.id for part in parts}) < len(parts):
+        ids = Numbering()
+        for part in parts:
+            part.id = ids.unique(part.id)
 
 
 def fold(text: str) -> str:

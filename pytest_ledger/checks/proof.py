@@ -1,7 +1,9 @@
 """Putting a part's place in the statement, its probes, its size and its mend into its evidence."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from pytest_ledger.evidence.fix import Fix
 from pytest_ledger.evidence.proof import Proof, Size
 from pytest_ledger.ledger import Grade, Part
 from pytest_ledger.plural import how_many
@@ -26,8 +28,22 @@ def with_proof(part: Part, proof: Proof | None, advice: str | None = None) -> Pa
             part.evidence["size"] = size_evidence(proof.size, is_defect)
         if proof.alternatives and (not is_defect or len(proof.alternatives) > 1):
             part.evidence["alternatives"] = proof.alternatives
-        part.mends = proof.mends
+        part.mends, part.mended = proof.mends, proof.mended
     return part
+
+
+def with_fix(parts: Iterable[Part], fix: Fix) -> str | None:
+    """Add what mending showed to the defects. Returns the mended statement, if it mends one."""
+    fixed = False
+    for part in parts:
+        if part.grade is Grade.QUERY_DEFECT and (mending := fix.parts.get(part.id)):
+            if mending.size:
+                part.evidence["size"] = size_evidence(mending.size, is_defect=True)
+            if mending.alternatives:
+                part.evidence["alternatives"] = mending.alternatives
+            if mending.fixed and fix.statement:
+                part.evidence["fixed"] = fixed = True
+    return fix.statement if fixed else None
 
 
 def size_evidence(size: Size, is_defect: bool) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any, get_args, get_type_hints
 from pydantic_core import from_json, to_json
 
 from pytest_ledger.evidence.base import ABSENT, WITHHELD, Document, Unusable, read_bytes
+from pytest_ledger.evidence.fix import FIX_FILE, Fix
 from pytest_ledger.evidence.mentions import Mentions
 from pytest_ledger.evidence.outcome import Outcome
 from pytest_ledger.evidence.row import STATEMENT_FILE, RowEvidence, read_row
@@ -25,6 +26,7 @@ DOCUMENTS: list[type[Document]] = [
         if isinstance(option, type) and issubclass(option, Document)
     ),
     Mentions,
+    Fix,
 ]
 
 
@@ -51,9 +53,10 @@ def _row_files(row: Path) -> dict[str, bytes]:
     files = {document.FILE: _document(document, row) for document in DOCUMENTS}
     for name, counts in read_row(row).probes.items():
         files[name] = counts if isinstance(counts, Unusable) else read_bytes(row, name)
-    statement = read_bytes(row, STATEMENT_FILE)
-    if isinstance(statement, bytes) and not (row / STATEMENT_FILE).is_symlink():
-        files[STATEMENT_FILE] = statement  # never through a link, which may lead to any file
+    for name in (STATEMENT_FILE, FIX_FILE):
+        statement = read_bytes(row, name)
+        if isinstance(statement, bytes) and not (row / name).is_symlink():
+            files[name] = statement  # never through a link, which may lead to any file
     present = {
         name: data
         for name, data in files.items()

@@ -28,4 +28,5 @@ class Proof(Record):
     fix: str | None = None
     size: Size | None = None
     mends: list[list[tuple[int, int, str]]] = Field(default_factory=list)  # edits to statement.sql
+    mended: str | None = None  # ends the sentence of their size: "... and 12 with 'paid'."
     alternatives: list[str] = Field(default_factory=list)  # the statement under each of `mends`

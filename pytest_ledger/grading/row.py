@@ -8,13 +8,15 @@ from pluggy import HookRelay
 from pytest_ledger.checks.answers.citation import grade_citation
 from pytest_ledger.checks.answers.expected import grade_expected
 from pytest_ledger.checks.grades import apply_rules
-from pytest_ledger.checks.names import Numbering
+from pytest_ledger.checks.names import number_repeats
+from pytest_ledger.checks.proof import with_fix
+from pytest_ledger.evidence.fix import Fix
 from pytest_ledger.evidence.mentions import Mentions
 from pytest_ledger.evidence.row import read_row
 from pytest_ledger.evidence.run import RowLine
 from pytest_ledger.grading.added import added_parts, crashed_part
 from pytest_ledger.grading.prose import attach_prose, wants_prose
-from pytest_ledger.ledger import Ledger, Part
+from pytest_ledger.ledger import Grade, Ledger
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,7 @@ class GradedRow:
     line: RowLine  # all None for a directory that `rows.jsonl` does not list
     ledger: Ledger
     crash: Exception | None = None  # what a plugin raised while adding parts
+    fix: str | None = None  # the statement with the defects that are marked `fixed` mended
 
 
 def grade_directory(
@@ -31,24 +34,20 @@ def grade_directory(
 ) -> GradedRow:
     parts = apply_rules(read_row(directory, with_claims=with_claims), hooks)
     parts += grade_expected(line) + grade_citation(line)
-    _number_repeats(parts)
-    crash = None
+    number_repeats(parts)
+    fix = crash = None
+    has_defect = any(part.grade is Grade.QUERY_DEFECT for part in parts)
+    if has_defect and isinstance(saved := Fix.read(directory), Fix):
+        fix = with_fix(parts, saved)
     if hooks.pytest_ledger_add_parts.get_hookimpls():
         try:
             parts += added_parts(hooks.pytest_ledger_add_parts, number, directory, line, parts)
         except Exception as error:
             crash = error
             parts.append(crashed_part(error))
-        _number_repeats(parts)
+        number_repeats(parts)
     short = [part for part in parts if wants_prose(part)]
     if short and isinstance(mentions := Mentions.read(directory), Mentions):
         for part in short:
             attach_prose(part, mentions)
-    return GradedRow(number, directory, line, Ledger(tuple(parts)), crash)
-
-
-def _number_repeats(parts: list[Part]) -> None:
-    if len({part.id for part in parts}) < len(parts):
-        ids = Numbering()
-        for part in parts:
-            part.id = ids.unique(part.id)
+    return GradedRow(number, directory, line, Ledger(tuple(parts)), crash, fix)

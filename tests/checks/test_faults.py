@@ -6,7 +6,6 @@ import yaml
 from pytest_ledger.checks.check import all_checks
 from pytest_ledger.checks.manual import EXAMPLE, manuals
 from pytest_ledger.hooks import installed_hooks
-from pytest_ledger.sql.positions import edited
 from pytest_ledger.warehouse import open_warehouse
 from tests.checking import SHOP, grades, tables_of, translated
 from tests.checks import faults
@@ -34,8 +33,8 @@ def test_a_fault_is_found_and_its_look_alikes_are_not(name, tmp_path):
     if wrong:
         faults.assert_caught(case, wrong)
     if case.get("fixable"):
-        (mend,) = faults.found(case, wrong)[0].mends
-        mended = edited(case["wrong"], mend)
+        assert faults.found(case, wrong)[0].evidence.get("fixed"), faults.told(wrong)
+        mended = (wrong.directory / "fix.sql").read_text()
         assert faults.answer(case, db, mended) == faults.answer(case, db, case["right"]), mended
 
 

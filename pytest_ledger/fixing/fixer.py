@@ -1,0 +1,172 @@
+"""Sizing a row's defects, mending them together, and checking the mended statement again."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from pluggy import HookRelay
+
+from pytest_ledger.checks.gather import GatheredRow, Gatherer
+from pytest_ledger.checks.grades import apply_rules
+from pytest_ledger.checks.names import number_repeats
+from pytest_ledger.checks.what_if import what_if
+from pytest_ledger.evidence.base import render
+from pytest_ledger.evidence.fix import FIX_FILE, Fix, Mending
+from pytest_ledger.evidence.proof import Size
+from pytest_ledger.evidence.row import read_row
+from pytest_ledger.evidence.written import Edit
+from pytest_ledger.ledger import Grade, Part
+from pytest_ledger.probes.context import Context, or_unresolved
+from pytest_ledger.sql.positions import edited
+from pytest_ledger.statements import Statement
+
+MAX_CHECKS = 8  # of mended statements, for one row
+
+
+@dataclass
+class _Version:
+    """A statement that has been checked: the author's, or one on the way to its fix."""
+
+    text: str
+    context: Context | None
+    parts: list[Part]
+    rounds: list[list[Edit]] = field(default_factory=list)  # the edits that led here
+    mended: list[Part] = field(default_factory=list)  # whose edits they are
+
+    def graded(self, grade: Grade) -> list[Part]:
+        return [part for part in self.parts if part.grade is grade]
+
+    @property
+    def defects(self) -> list[Part]:
+        return self.graded(Grade.QUERY_DEFECT)
+
+
+class Fixer:
+    """Call it under the scheduler."""
+
+    def __init__(self, gatherer: Gatherer, hooks: HookRelay) -> None:
+        self._gatherer, self._hooks = gatherer, hooks
+
+    def files(self, given: Statement, row: GatheredRow) -> dict[str, bytes]:
+        """`fix.json` and `fix.sql`, as far as there is anything to put in them."""
+        original = self._graded(given.sql, row)
+        if not original.defects:
+            return {}
+        fix = Fix(parts={part.id: _sized(part, original) for part in original.defects})
+        if best := or_unresolved(lambda: self._mend(given, original), lambda why: None):
+            fix.statement, fix.rounds = best.text, best.rounds
+            for part in _gone(original, best):
+                fix.parts[part.id].fixed = True
+        fix.parts = {name: each for name, each in fix.parts.items() if each != Mending()}
+        files = {Fix.FILE: render(fix)} if fix.parts else {}
+        return files | ({FIX_FILE: fix.statement.encode(errors="replace")} if fix.statement else {})
+
+    def _mend(self, given: Statement, original: _Version) -> _Version | None:
+        """Mend round after round, since one defect may hide another.
+
+        Where mends fail together, each is tried alone.
+        """
+        best, seen = None, {original.text}
+
+        def search(version: _Version) -> bool:
+            nonlocal best
+            if _gone(original, version) and not _new(original, version):
+                best = version
+            mendable = [part for part in version.defects if len(part.mends) == 1]
+            for parts in (mendable, *([part] for part in mendable)):
+                edits, applied = _together(version.text, parts)
+                text = edited(version.text, edits)
+                if text in seen or len(seen) > MAX_CHECKS:
+                    continue
+                seen.add(text)
+                statement = replace(given, sql=text, ai_statement=None)
+                after = self._graded(text, self._gatherer.gather(statement, None))
+                after.rounds, after.mended = [*version.rounds, edits], [*version.mended, *applied]
+                if _runs_alike(original, after) and _gone(version, after) and search(after):
+                    return True
+            return best is version
+
+        search(original)
+        return best
+
+    def _graded(self, text: str, row: GatheredRow) -> _Version:
+        parts = apply_rules(read_row(row.files), self._hooks)
+        number_repeats(parts)
+        return _Version(text, row.context, parts)
+
+
+def _sized(part: Part, version: _Version) -> Mending:
+    context, mending = version.context, Mending()
+    texts = or_unresolved(lambda: [edited(version.text, m) for m in part.mends], lambda why: [])
+    if len(texts) > 1 and "alternatives" not in part.evidence:
+        mending.alternatives = texts
+    if context and texts and "size" not in part.evidence:
+        size = _size(context, texts[0])
+        mending.size = size and size.model_copy(update={"mended": part.mended or size.mended})
+    return mending
+
+
+def _size(context: Context, sql: str) -> Size | None:
+    return or_unresolved(lambda: what_if(context, sql), lambda why: None)
+
+
+def _together(text: str, parts: Sequence[Part]) -> tuple[list[Edit], list[Part]]:
+    """The edits of the parts that do not clash. The others wait for the next round."""
+    edits: list[Edit] = []
+    applied = []
+    for part in parts:
+        own = [edit for edit in part.mends[0] if edit not in edits]
+        try:
+            edited(text, [*edits, *own])
+        except ValueError:
+            continue
+        edits += own
+        applied.append(part)
+    return sorted(edits, key=lambda edit: edit[:2]), applied
+
+
+def _runs_alike(original: _Version, version: _Version) -> bool:
+    """Whether it passed the guard, ran, and has the columns that the original has.
+
+    An engine names a column that has no alias after its expression, which a mend may change.
+    """
+    old, new = original.context, version.context
+    if new is None or new.result is None:
+        return False
+    if old is None or old.result is None:
+        return True
+    named = {name.lower() for name in old.statement.result_blocks[0].outputs}
+    before, after = old.result.columns, new.result.columns
+    return len(before) == len(after) and all(
+        was.lower() == now.lower() or was.lower() not in named
+        for was, now in zip(before, after, strict=True)
+    )
+
+
+def _gone(before: _Version, after: _Version) -> list[Part]:
+    """The defects that the later version is shown not to have. Unresolved is not gone."""
+    was_open, now_open = (
+        Counter(part.family for part in each.graded(Grade.UNRESOLVED)) for each in (before, after)
+    )
+    was, now = _names(before.defects), _names(after.defects)
+    return [
+        part
+        for part in before.defects
+        if now_open[part.family] <= was_open[part.family]
+        and (not now[_name(part)] or (part in after.mended and now[_name(part)] < was[_name(part)]))
+    ]
+
+
+def _new(before: _Version, after: _Version) -> bool:
+    return bool(_names(after.defects) - _names(before.defects))
+
+
+def _names(parts: Iterable[Part]) -> Counter[str]:
+    return Counter(map(_name, parts))
+
+
+def _name(part: Part) -> str:
+    return re.sub(r"#\d+$", "", part.id)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
@@ -51,8 +52,14 @@ class Checker:
     def __init__(self, settings: Settings, hooks: HookRelay | None = None) -> None:
         self.settings = settings
         self.hooks = hooks or installed_hooks()
-        self.warehouse = open_warehouse(str(settings.db), time_limit=settings.time_limit)
+        self.warehouse = open_warehouse(
+            settings.db,
+            time_limit=settings.time_limit,
+            max_bytes=settings.max_bytes,
+            connect_args=settings.connect_args,
+        )
         try:
+            self.warehouse.look_for(())
             self.model, self.notices = model_for(
                 Path(settings.model) if settings.model else None, self.warehouse
             )
@@ -68,7 +75,7 @@ class Checker:
 
     def read(self, paths: Sequence[str | Path]) -> list[Statement]:
         """The statements in files, folders, sheets or a dbt project. It may add `notices`."""
-        return read_statements(
+        statements = read_statements(
             list(map(Path, paths)),
             dialect=self.warehouse.dialect,
             options=self.settings.sheets,
@@ -76,6 +83,8 @@ class Checker:
             in_warehouse=_Columns(self.warehouse).of,
             notices=self.notices,
         )
+        self._look_for(statements)
+        return statements
 
     def check(
         self,
@@ -127,6 +136,7 @@ class Checker:
     def _gather(
         self, jobs: Sequence[_Job], scheduler: Scheduler, finish: Callable[[_Job, GatheredRow], T]
     ) -> Iterator[T]:
+        self._look_for([job.statement for job in jobs])
         walker = Walker(all_checks(self.hooks), self.settings.ignore_notes)
         gatherer = Gatherer(self.model, scheduler, self.settings.tolerance, walker)
 
@@ -136,7 +146,15 @@ class Checker:
                 row.files |= Fixer(gatherer, self.hooks).files(job.statement, row)
             return finish(job, row)
 
-        return scheduler.run(work, jobs)
+        with nullcontext() if scheduler.dry_run else self.warehouse.snapshot():
+            yield from scheduler.run(work, jobs)
+
+    def _look_for(self, statements: Sequence[Statement]) -> None:
+        """Where the catalog is read table by table, a model that is made from it grows with it."""
+        texts = (f"{each.sql} {each.ai_statement or ''}" for each in statements)
+        if self.warehouse.look_for(texts) and not self.settings.model:
+            self.model, notices = model_for(None, self.warehouse)
+            self.notices += [each for each in notices if each not in self.notices]
 
     def _filled(self, statements: Sequence[Statement]) -> list[Statement]:
         return [filled(each, self.settings.params, self.warehouse.dialect) for each in statements]

@@ -33,6 +33,8 @@ CHECK_OPTIONS: dict[str, Option] = {
     "time-limit": ("SECONDS", float, "how long each query may take (default: 30)"),
     "ignore-notes": ("FAMILY", list, "leave out this family's notes; may be repeated"),
     "no-fix": ("", bool, "save the queries that work out and verify a fix"),
+    "max-bytes": ("BYTES", int, "how much a run may read, on BigQuery, ClickHouse or Trino"),
+    "connect-arg": ("NAME=VALUE", list, "an argument for the warehouse's driver; may be repeated"),
     "target": ("NAME", str, "the target in dbt's profiles.yml (default: the one last compiled)"),
     "profiles-dir": ("DIR", str, "the folder that holds dbt's profiles.yml"),
     "select": ("SELECTOR", list, "check only the models that this dbt selector names"),

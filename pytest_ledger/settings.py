@@ -16,7 +16,8 @@ from pytest_ledger.statements.options import DbtOptions, SheetOptions, option, p
 
 @dataclass(frozen=True)
 class Settings:
-    db: str | Path = field(repr=False)  # a URL may hold a password
+    # A path or a URL, which may hold a password; a DuckDB or sqlite3 connection; or data frames.
+    db: Any = field(repr=False, hash=False)
     model: str | Path | None = None  # None reads one from the warehouse
     # Builds or the registry, for `fact:` expected values.
     facts: str | Path | Sequence[str | Path] | None = field(default=None, repr=False)
@@ -27,6 +28,8 @@ class Settings:
     params: Mapping[str, str] = field(default_factory=dict, hash=False)  # for placeholders
     ignore_notes: Sequence[str] = ()  # families whose notes are left out
     no_fix: bool = False  # saves the queries that size and mend defects
+    max_bytes: int | None = None  # that a run may read
+    connect_args: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any], paths: Sequence[Path] = ()) -> Self:
@@ -45,6 +48,8 @@ class Settings:
         given = _from_dbt(given, dbt, paths) | given
         sheets = {each.name: given.pop(each.name, None) for each in fields(SheetOptions)}
         given["params"] = dict(map(_param, given.pop("param", ())))
+        arguments = dict(map(_connect_arg, given.pop("connect_arg", ())))
+        given["connect_args"] = {**given.get("connect_args", {}), **arguments}
         return cls(**given, dbt=dbt, sheets=SheetOptions(**sheets))
 
     def __post_init__(self) -> None:
@@ -80,6 +85,13 @@ def option_path(name: str, text: str | list[str]) -> Any:
     if not text:  # as from a variable that is not set
         raise LedgerError(f"{option(name)} is empty.")
     return os.path.expanduser(text)  # a shell leaves `--db=~/x` as it is
+
+
+def _connect_arg(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not (equals and name.isidentifier()):  # the text may be a secret, so it is not repeated
+        raise LedgerError(f"{option('connect-arg')} takes NAME=VALUE.")
+    return name, {"true": True, "false": False}.get(value, value)
 
 
 def _param(text: str) -> tuple[str, str]:

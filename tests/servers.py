@@ -11,6 +11,7 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from queue import SimpleQueue
 from urllib.parse import urlsplit
 
 import pytest
@@ -99,6 +100,29 @@ def postgres_server():
 
 
 @contextmanager
+def pgbouncer(url, pool_size):
+    """A pooler in transaction mode, in front of the PostgreSQL at `url`."""
+    psycopg = import_driver("psycopg")
+    program = find_program("pgbouncer", "/usr/sbin")
+    port, behind = free_port(), urlsplit(url).port
+    with server_home() as (home, options):
+        files = {
+            "users": f'"postgres" "{PASSWORD}"\n',
+            "pool.ini": f"[databases]\n* = host=127.0.0.1 port={behind}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\n"
+            f"pool_mode = transaction\ndefault_pool_size = {pool_size}\n",
+        }
+        for name, text in files.items():
+            (home / name).write_text(text)
+            (home / name).chmod(0o644)
+        pooled = url.replace(f":{behind}", f":{port}")
+        command = [program, "pool.ini"]
+        with serving(command, options, lambda: psycopg.connect(pooled), signal.SIGKILL):
+            yield pooled
+
+
+@contextmanager
 def mariadb_server():
     pymysql = import_driver("pymysql")
     mariadbd = find_program("mariadbd", "/usr/sbin")
@@ -155,38 +179,68 @@ def spark_connect_server():
 
 
 class Relay:
-    """Stands between a client and one of these servers, so that a test can break the line."""
+    """Stands between a client and one of these servers, to slow the line or break it.
 
-    def __init__(self, url):
+    `round_trips` counts the times that a client spoke after hearing from the server.
+    """
+
+    def __init__(self, url, delay=0.0):
         port = urlsplit(url).port
         self._server = ("127.0.0.1", port)
         self._listener = socket.create_server(("127.0.0.1", 0))
-        self._sockets = [self._listener]
+        self._sockets = []
         self._silent = False
+        self._heard = {}
+        self.delay = delay  # seconds that each answer is held back
+        self.connections = self.round_trips = 0
         self.url = url.replace(f":{port}", f":{self._listener.getsockname()[1]}")
         threading.Thread(target=self._accept, daemon=True).start()
 
     def go_silent(self):
         self._silent = True
 
-    def close(self):
+    def drop_connections(self):
         for end in self._sockets:
-            with suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
-            end.close()
+            self._shut(end)
+
+    def close(self):
+        self._shut(self._listener)
+        self.drop_connections()
+
+    def _shut(self, end):
+        with suppress(OSError):
+            end.shutdown(socket.SHUT_RDWR)
+        end.close()
 
     def _accept(self):
         with suppress(OSError):
             while True:
                 ends = self._listener.accept()[0], socket.create_connection(self._server)
                 self._sockets += ends
-                for pair in (ends, ends[::-1]):
-                    threading.Thread(target=self._carry, args=pair, daemon=True).start()
+                self.connections += 1
+                for source, target in (ends, ends[::-1]):
+                    source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    line = SimpleQueue()
+                    for work, end in ((self._receive, source), (self._send, target)):
+                        threading.Thread(
+                            target=work, args=(end, line, ends[0]), daemon=True
+                        ).start()
 
-    def _carry(self, source, target):
+    def _receive(self, source, line, client):
         with suppress(OSError):
             while data := source.recv(65536):
+                if source is client and self._heard.pop(client, False):
+                    self.round_trips += 1
+                line.put((time.monotonic() + (0 if source is client else self.delay), data))
+        line.put((0, b""))
+
+    def _send(self, target, line, client):
+        with suppress(OSError):
+            for due, data in iter(line.get, (0, b"")):
+                time.sleep(max(0, due - time.monotonic()))
                 if not self._silent:
+                    if target is client:
+                        self._heard[client] = True
                     target.sendall(data)
             if not self._silent:
                 target.shutdown(socket.SHUT_WR)

@@ -9,6 +9,7 @@ class Outcome(Document):
     status: str  # ok, refused, failed or not_run
     rule: str | None = None  # the guard's rule, when refused
     kind: str | None = None  # the kind of error, when failed
+    cause: str | None = None  # in our own words, when the kind is invalid
     detail: str | None = None
     remediation: str | None = None
     names: list[str] | None = None  # the tables or columns that are out of scope

@@ -18,6 +18,8 @@ NOTICES_SHOWN = 5
 
 def model_for(path: Path | None, warehouse: Warehouse) -> tuple[Model, list[str]]:
     """The model, and what its user should be told about how it was made."""
+    if not path and warehouse.reads_on_demand and not warehouse.tables():
+        return Draft("warehouse").finished()  # no statement has named a table yet
     model, notices = read_model(path, warehouse) if path else _from_catalog(warehouse.tables())
     if path and len(notices) > NOTICES_SHOWN:
         more = (
@@ -67,11 +69,15 @@ class _Columns:
     """The warehouse's columns, by names as dbt spells them."""
 
     def __init__(self, warehouse: Warehouse) -> None:
-        self._tables = {}
-        for info in warehouse.tables():
-            self._tables[fold(info.schema or ""), fold(info.name)] = info.columns
+        self._warehouse = warehouse
+        self._read: list[TableInfo] | None = None
+        self._tables: dict[tuple[str, str], Mapping[str, str]] = {}
 
     def of(self, schema: str | None, name: str) -> Mapping[str, str] | None:
+        self._warehouse.look_for([name])
+        if (tables := self._warehouse.tables()) is not self._read:
+            self._read = tables
+            self._tables = {(fold(t.schema or ""), fold(t.name)): t.columns for t in tables}
         without_schemas = self._tables.get(("", fold(name)))
         return self._tables.get((fold(schema or ""), fold(name)), without_schemas)
 

@@ -18,6 +18,7 @@ class Answer:
     sql: str
     result: Result | None
     failure: str | None = None
+    cause: str | None = None  # of a failure of the kind `invalid`
 
     @cached_property
     def counts(self) -> tuple[int, ...] | None:

@@ -62,6 +62,15 @@ class Scheduler:
         """Run a statement that the guard has accepted as `sql`, even if it has run before."""
         return current_job().wait([self._start(query, sql, max_rows)])[0]
 
+    def why_invalid(self, sql: str) -> Answer:
+        """What the engine holds against a statement, which it parses and does not execute."""
+
+        def ask() -> Answer:
+            fault = None if self.dry_run else self.warehouse.why_invalid(sql)
+            return Answer(sql, None, fault.kind, fault.cause) if fault else Answer(sql, None)
+
+        return current_job().wait([self._pool.submit(ask)])[0]
+
     def measure(self, rows: RowSet, columns: Mapping[str, exp.Expr]) -> Answer:
         """One line of aggregates. The answer has no `sql`, since its query is a shared one."""
         rows.wanted |= {each: None for each in columns.values() if each not in rows.sent}
@@ -101,4 +110,4 @@ class Scheduler:
             return Answer(sql, self.warehouse.run(query, text=sql, max_rows=max_rows))
         except QueryFailed as failure:
             self.connection_lost |= failure.kind == "network"
-            return Answer(sql, None, failure.kind)
+            return Answer(sql, None, failure.kind, failure.cause)

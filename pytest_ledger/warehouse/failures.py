@@ -16,6 +16,7 @@ FailureKind = Literal[
     "network",
     "dsn",
     "timeout",
+    "byte_limit",
     "other",
 ]
 
@@ -39,6 +40,8 @@ class Cause(StrEnum):
 
 
 Diagnosis = FailureKind | Cause  # a cause is of the kind `invalid`
+# The kinds that count against the statement.
+OWN_FAULTS = ("column_not_found", "table_not_found", "syntax", "invalid")
 
 REASONS: dict[FailureKind, str] = {
     "column_not_found": "the warehouse has no column by a name that the query uses",
@@ -50,6 +53,7 @@ REASONS: dict[FailureKind, str] = {
     "network": "the warehouse does not answer",
     "dsn": "the URL is not valid, or names an unknown database or option",
     "timeout": "the time limit was reached",
+    "byte_limit": "the limit on bytes read was reached",
     "other": "the warehouse reported an error",
 }
 

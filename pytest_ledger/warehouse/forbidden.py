@@ -5,6 +5,7 @@ import re
 POSTGRES_FAMILY = {"postgres", "redshift", "materialize", "risingwave"}
 MYSQL_FAMILY = {"mysql", "doris", "starrocks", "singlestore"}
 SPARK_FAMILY = {"spark", "spark2", "databricks", "hive"}
+TSQL_FAMILY = {"tsql", "fabric"}
 
 
 def _any_of(patterns: str) -> re.Pattern[str]:
@@ -18,6 +19,26 @@ STATEMENT_VERBS = _any_of("""
     pragma prepare put refresh reindex release rename replace reset restore revoke rollback
     savepoint set show shutdown start summarize truncate uncache unload unlock update upsert use
     vacuum
+""")
+
+# T-SQL needs no semicolon between statements, and sqlglot takes these reserved words for aliases.
+# It needs no space after a number either.
+TSQL_VERBS = re.compile(
+    r"(?:[\d$][\w.]*?)?(?:{})".format(
+        _any_of("""
+            add alter backup begin break checkpoint close commit continue create dbcc deallocate
+            declare delete deny drop exec execute goto grant if insert kill merge open print
+            raiserror readtext reconfigure restore return revert revoke rollback save set setuser
+            shutdown trigger truncate update updatetext use waitfor while writetext
+        """).pattern
+    )
+)
+TSQL_LOCKS = _any_of("updlock xlock tablockx? holdlock paglock serializable repeatableread")
+
+# ClickHouse's settings that say what a query means or tune it, and lift none of our limits.
+QUERY_SETTINGS = _any_of("""
+    join_use_nulls transform_null_in aggregate_functions_null_for_empty final join_algorithm
+    join_default_strictness prefer_column_name_to_alias group_by_use_nulls max_threads
 """)
 
 # Engines keep adding functions that read files, so in FROM only these are let through.
@@ -51,6 +72,14 @@ ACTIONS = _any_of(rf"""
     (try_)?reflect java_method identifier secret http_request
     system\$\w+ get_presigned_url external_query openrowset openquery opendatasource xp_\w+ file
 """)
+
+# Calls to a language model, which are billed by the row and never answer the same twice.
+MODEL_CALLS = _any_of(r"""
+    a_?i_(query|gen|generate\w*|complete|classify|filter|agg|summarize\w*|embed|similarity|extract)
+    a_?i_(sentiment|analyze_sentiment|translate|transcribe|mask|redact|fix_grammar|forecast)
+    a_?i_parse_document generate_(text|embedding|table|bool|int|double)
+""")
+MODEL_PACKAGES = _any_of("cortex ai ml")
 
 # Packages whose every function reaches outside the query.
 ACTING_PACKAGES = _any_of(r"dbms_\w+ utl_\w+ aws_(s3|lambda) cron")

@@ -25,6 +25,7 @@ _SEVERAL: _Reason = "read_only", "The text holds more than one statement."
 _WRITES: _Reason = "read_only", "The query writes, takes locks or changes a setting."
 _ACTS: _Reason = "read_only", "The query calls a function that has side effects or reads files."
 _READS_OUTSIDE: _Reason = "read_only", "FROM names a file or a function that may read one."
+_BILLED: _Reason = "read_only", "The query calls a model, which the warehouse bills for each row."
 _HIDDEN: _Reason = "read_only", "The statement has a comment that the engine would execute."
 _METADATA: _Reason = "recon", "The query reads the server's metadata."
 _UNREADABLE: _Reason = "unparseable", "The statement cannot be parsed in the warehouse's dialect."
@@ -41,6 +42,8 @@ _OPENERS = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType
 _CLOSERS = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END}
 _FRAMES_PER_LEVEL = 50
 _VETTED = "ledger_vetted"
+_STRING_OR_COMMENT = re.compile(r"'[^']*'|--[^\n]*|/\*.*?(\*/|\Z)", re.DOTALL)
+_PLACEHOLDER = re.compile(r"[{$@?\\]|%[(s]|(?<![:\w]):(?!:)|&\w|<\w+>|\[\[")
 
 _silenced = ContextVar("silenced", default=False)
 logging.getLogger("sqlglot").addFilter(lambda _: not _silenced.get())
@@ -59,6 +62,8 @@ def vet(sql: str, dialect: str) -> exp.Query:
     while len(tokens) > 1 and tokens[-1].token_type is TokenType.SEMICOLON:
         end = tokens.pop().start
     _check_one_query(tokens)
+    if dialect in forbidden.TSQL_FAMILY:
+        _check_tsql_words(sql, tokens)
     _check_nesting(tokens, dialect)
     query = _parse(sql, tokens, dialect)
     _check_tree(query, dialect)
@@ -66,16 +71,33 @@ def vet(sql: str, dialect: str) -> exp.Query:
     return query
 
 
+def is_meant_as_a_query(sql: str) -> bool:
+    """Whether text that may not parse starts as a query, with no placeholder left to fill."""
+    if len(sql) > MAX_LENGTH or "\0" in sql:
+        return False
+    code = _STRING_OR_COMMENT.sub(" ", sql)
+    first = re.match(r"\s*(\w+|\()", code)
+    return bool(first and first[1].lower() in _QUERY_STARTS and not _PLACEHOLDER.search(code))
+
+
 def render(query: exp.Query, dialect: str) -> str:
     """The SQL for a tree that the guard accepts, or raises Refused."""
     _check_tree(query, dialect)
+    tree = query.transform(_in_no_order) if dialect in forbidden.TSQL_FAMILY else query
     with _refusing(_UNWRITABLE):
         # Other dialects rewrite whole clauses in place, and their round trip dwarfs a copy.
         sql = _dialect(dialect).generate(
-            query, copy=dialect != "duckdb", comments=False, unsupported_level=ErrorLevel.RAISE
+            tree, copy=dialect != "duckdb", comments=False, unsupported_level=ErrorLevel.RAISE
         )
     query.meta[_VETTED] = sql, len(sql)
     return sql
+
+
+def _in_no_order(node: exp.Expr) -> exp.Expr:
+    """SQL Server refuses a constant in a window's ORDER BY, and takes a subquery of one."""
+    if isinstance(node, exp.Ordered) and isinstance(node.this, exp.Null):
+        return exp.Ordered(this=exp.select(exp.null()).subquery(), nulls_first=True)
+    return node
 
 
 def to_send(query: exp.Query, text: str, dialect: str) -> str:
@@ -140,6 +162,18 @@ def _check_one_query(tokens: list[Token]) -> None:
         raise Refused(*_SEVERAL)
 
 
+def _check_tsql_words(sql: str, tokens: list[Token]) -> None:
+    depth = 0
+    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
+        depth += (token.token_type is TokenType.L_PAREN) - (token.token_type is TokenType.R_PAREN)
+        word = sql[token.start : token.end + 1].lower()  # with its quotes, if it has any
+        is_join_hint = following and following.token_type is TokenType.JOIN and word == "merge"
+        if depth <= 0 and forbidden.TSQL_VERBS.fullmatch(word) and not is_join_hint:
+            raise Refused(*_SEVERAL)
+        if forbidden.TSQL_LOCKS.fullmatch(word):
+            raise Refused(*_WRITES)
+
+
 def _check_nesting(tokens: list[Token], dialect: str) -> None:
     type_names = _dialect(dialect).parser_class.TYPE_TOKENS
     levels: list[bool] = []  # whether a type's name opened each
@@ -197,6 +231,8 @@ def _function_name(function: exp.Expr) -> str:
 def _judge_function(name: str) -> _Reason | None:
     if forbidden.ACTIONS.fullmatch(name):
         return _ACTS
+    if forbidden.MODEL_CALLS.fullmatch(name):
+        return _BILLED
     return _METADATA if forbidden.METADATA_FUNCTIONS.fullmatch(name) else None
 
 
@@ -260,7 +296,10 @@ def _check_column(node: exp.Column, dialect: str) -> _Reason | None:
 
 def _check_dot(node: exp.Dot, dialect: str) -> _Reason | None:
     if isinstance(node.expression, exp.Func):
-        return _ACTS if forbidden.ACTING_PACKAGES.fullmatch(node.this.name.lower()) else None
+        package = node.this.name.lower()
+        if dialect in ("snowflake", "bigquery") and forbidden.MODEL_PACKAGES.fullmatch(package):
+            return _BILLED
+        return _ACTS if forbidden.ACTING_PACKAGES.fullmatch(package) else None
     return _check_field(node.name.lower(), dialect)
 
 
@@ -273,8 +312,12 @@ def _check_hint(node: exp.Hint, dialect: str) -> _Reason | None:
     return _WRITES if sets else None
 
 
-def _check_select(node: exp.Select, dialect: str) -> _Reason | None:
-    return _WRITES if node.args.get("settings") else None
+def _check_settings(node: exp.Query, dialect: str) -> _Reason | None:
+    for setting in node.args.get("settings") or ():
+        name = setting.this.name if isinstance(setting, exp.EQ) else ""
+        if not forbidden.QUERY_SETTINGS.fullmatch(name):
+            return _WRITES
+    return None
 
 
 _Check = Callable[[Any, str], _Reason | None]
@@ -289,7 +332,7 @@ _CHECKS: list[tuple[Any, _Check]] = [
     (exp.Dot, _check_dot),
     (exp.PropertyEQ, _check_assignment),
     (exp.Hint, _check_hint),
-    (exp.Select, _check_select),
+    (exp.Query, _check_settings),
     (exp.Anonymous | exp.AnonymousAggFunc, _check_function),
 ]
 

@@ -281,7 +281,11 @@ def test_a_connection_lost_mid_run_leaves_the_rest_open(postgres_url, tmp_path, 
     url = engines.load("postgres", {"t": ("id INTEGER", [(1,)])}, tmp_path, request)
     name = url.rpartition("/")[2]
 
-    with Checker(Settings(url)) as checker, engines.administer(postgres_url) as admin:
+    with (
+        Checker(Settings(url)) as checker,
+        engines.administer(postgres_url) as admin,
+        checker.warehouse.snapshot(),
+    ):
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
         with pytest.raises(LedgerError, match="was lost"):
             checker.check([Statement(n, "SELECT id FROM t") for n in (1, 2)], tmp_path / "run")

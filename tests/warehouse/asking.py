@@ -19,7 +19,7 @@ def failure(warehouse, sql):
 def past_the_guard(warehouse, sql):
     """The rows, or the kind of failure, as if the guard had let `sql` through."""
     try:
-        return warehouse._or_fail(lambda: warehouse._query(sql, 10))[1]
+        return warehouse._or_fail(lambda: warehouse._query(sql, 10)).rows
     except QueryFailed as failed:
         return failed.kind
 

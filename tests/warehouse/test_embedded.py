@@ -130,6 +130,47 @@ def test_a_function_that_our_own_engine_lacks_is_not_the_statements_fault(make, 
         assert failure(warehouse, sql) == "other"
 
 
+@each_engine
+def test_a_released_file_can_be_changed_by_another_program(make, kind):
+    db = make(kind)
+    with open_warehouse(db) as warehouse:
+        tables = warehouse.tables()
+        assert not warehouse.refresh()
+        assert warehouse.tables() is tables
+        for change, is_new in [
+            ("INSERT INTO t VALUES (2)", False),
+            ("CREATE TABLE u (b INT)", True),
+        ]:
+            warehouse.release()
+            module = CONNECT[kind].__module__.strip("_").partition(".")[0]
+            code = (
+                f"import {module}; c = {module}.connect({db!r}); c.execute({change!r}); c.commit()"
+            )
+            assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+            assert ask(warehouse, "SELECT sum(a) FROM t").rows == [(3,)]
+            assert warehouse.refresh() is is_new
+        assert [table.name for table in warehouse.tables()] == ["t", "u"]
+
+
+@each_engine
+def test_a_snapshot_hides_later_writes(make, kind):
+    db = make(kind)
+    with closing(CONNECT[kind](db)) as own:
+        if kind == "sqlite":
+            own.execute("PRAGMA journal_mode = wal")
+        with open_warehouse(db) as warehouse:
+            with warehouse.snapshot():
+                own.execute("INSERT INTO t VALUES (2)")
+                own.commit()
+                assert ask(warehouse, "SELECT sum(a) FROM t").rows == [(1,)]
+                assert warehouse.consistent
+                assert failure(warehouse, "SELECT nope FROM t") == "column_not_found"
+                # DuckDB ends a transaction at any error.
+                assert warehouse.consistent is (kind == "sqlite")
+                assert ask(warehouse, "SELECT min(a) FROM t").rows == [(1,)]
+            assert ask(warehouse, "SELECT sum(a) FROM t").rows == [(3,)]
+
+
 def test_duckdb_ignores_the_machines_time_zone(make):
     child = python(
         f"""

@@ -78,6 +78,44 @@ def test_a_result_too_large_to_read_is_left_in_the_engine(warehouse):
     assert is_usable(warehouse)
 
 
+def test_a_result_of_very_large_cells_is_cut_short(warehouse, engine):
+    cell = "hex(zeroblob(250000))" if engine == "sqlite" else "repeat('x', 500000)"
+    result = ask(warehouse, f"SELECT {cell} FROM numbers WHERE n < 100")
+    assert (len(result.rows), len(result.rows[0][0]), result.truncated) == (41, 500000, True)
+    assert is_usable(warehouse)
+
+
+@pytest.mark.parametrize(
+    ("sql", "kind"),
+    [
+        ("SELECT id FROM orders GROUP BY id id", "syntax"),
+        ("-- open\nSELECT 'a FROM orders", "syntax"),
+        ("SELECT abs(id, id) FROM orders", "invalid"),
+        ("SELECT (SELECT id FROM customers) FROM orders", None),  # only running it would fail
+        ("SELECT id FROM {{ ref('orders') }}", None),
+        ("SELECT id FROM orders WHERE id = :id AND", None),
+        ("DELETE FROM numbers WHERE", None),
+    ],
+)
+def test_the_engine_says_why_text_is_invalid(warehouse, engine, sql, kind):
+    found = warehouse.why_invalid(sql)
+    assert (found and found.kind) == (None if "spark" in engine else kind)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT 1; DELETE FROM numbers",
+        "WITH gone AS (DELETE FROM numbers RETURNING n) SELECT n FROM gone",
+        "WITH one AS (SELECT 1) DELETE FROM numbers",
+        f"SELECT max(a.n + b.n + c.n + d.n) {FOUR_WAYS}",
+    ],
+)
+def test_text_that_is_asked_about_is_not_executed(warehouse, sql):
+    warehouse.why_invalid(sql)
+    assert ask(warehouse, "SELECT count(*) FROM numbers").rows == [(1500,)]
+
+
 def test_a_probe_is_rendered_and_counted(warehouse):
     name = exp.Literal.string("it's \\' --")
     probe = exp.select(name, exp.Count(this=exp.Star())).from_("numbers")

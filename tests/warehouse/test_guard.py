@@ -75,6 +75,19 @@ snowflake SELECT $1 FROM @stage
 snowflake SELECT system$cancel_all_queries(1)
 snowflake SELECT * FROM TABLE(result_scan('x'))
 clickhouse SELECT 1 SETTINGS readonly = 0
+clickhouse SELECT 1 UNION ALL SELECT 2 SETTINGS join_use_nulls = 1, max_execution_time = 0
+tsql SELECT 1 DELETE FROM orders COMMIT
+tsql SELECT 1DELETE FROM orders
+tsql SELECT a FROM orders SHUTDOWN
+fabric SELECT a FROM orders CHECKPOINT
+tsql SELECT a FROM orders WITH (TABLOCKX, HOLDLOCK)
+tsql SELECT a FROM (SELECT a FROM orders WITH (UPDLOCK)) o
+snowflake SELECT SNOWFLAKE.CORTEX.COMPLETE('model', note) FROM t
+snowflake SELECT AI_COMPLETE('model', note) FROM t
+snowflake SELECT AI_AGG(note, 'sum up') FROM t
+bigquery SELECT AI.GENERATE(note).result FROM t
+bigquery SELECT AI.GENERATE_BOOL(note) FROM t
+databricks SELECT ai_query('model', note) FROM t
 """
 RECON = """
 * SELECT version()
@@ -165,6 +178,24 @@ def test_what_cannot_be_read_for_sure_is_refused(dialect, sql):
 @pytest.mark.parametrize(("dialect", "sql"), list(cases(ALLOWED)))
 def test_ordinary_analytics_pass(dialect, sql):
     assert isinstance(guard.vet(sql, dialect), exp.Query)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("tsql", "SELECT [delete], 'commit', updated AS [update] FROM orders WITH (NOLOCK)"),
+        ("tsql", "SELECT 1 FROM a INNER MERGE JOIN b ON a.id = b.id -- commit"),
+        ("clickhouse", "SELECT 1 FROM a LEFT JOIN b USING id SETTINGS join_use_nulls = 1"),
+        ("bigquery", "SELECT ai.total FROM account_items AS ai"),
+    ],
+)
+def test_words_that_only_look_forbidden_pass(dialect, sql):
+    assert isinstance(guard.vet(sql, dialect), exp.Select)
+
+
+def test_sql_server_is_given_no_constant_to_order_by():
+    query = guard.vet("SELECT ROW_NUMBER() OVER (ORDER BY NULL) FROM t", "duckdb")
+    assert "OVER (ORDER BY (SELECT NULL))" in guard.render(query, "tsql")
 
 
 def test_spark_continues_a_comment_after_a_backslash():

@@ -1,6 +1,7 @@
 import logging
 import traceback
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
 from datetime import UTC, date, datetime
 from urllib.parse import urlsplit
 
@@ -10,7 +11,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.warehouse import ForeignKey, open_warehouse, opening
 from pytest_ledger.warehouse.engines import remote
 from tests import engines
-from tests.servers import PASSWORD, Relay, free_port, import_driver, server_home
+from tests.servers import PASSWORD, Relay, free_port, import_driver, pgbouncer, server_home
 from tests.warehouse.asking import ask, failure, past_the_guard, why_not
 
 TABLES = {"t": ("a INTEGER PRIMARY KEY", [(1,)])}
@@ -70,6 +71,7 @@ def test_postgres_takes_only_a_select_and_keeps_no_setting(db):
 @on("postgres")
 def test_postgres_values_do_not_depend_on_the_servers_settings(db, monkeypatch):
     monkeypatch.setenv("PGTZ", "Asia/Tokyo")
+    monkeypatch.setenv("PGDATESTYLE", "SQL, DMY")
     administer(db, f"ALTER DATABASE {urlsplit(db).path[1:]} SET standard_conforming_strings = off")
     with open_warehouse(db) as warehouse:
         sql = r"""SELECT date_trunc('day', timestamptz '2024-01-01 23:00Z'), '\',
@@ -172,8 +174,8 @@ def test_a_password_reaches_no_output(db, caplog, capfd):
 
 @on(*ALL_REMOTE)
 @pytest.mark.parametrize("fault", [Relay.close, Relay.go_silent])
-def test_a_lost_connection_fails_every_later_query(db, fault, monkeypatch):
-    with closing(Relay(db)) as relay, open_warehouse(relay.url) as warehouse:
+def test_a_lost_connection_fails_the_rest_of_a_run(db, fault, monkeypatch):
+    with closing(Relay(db)) as relay, open_warehouse(relay.url) as warehouse, warehouse.snapshot():
         assert ask(warehouse, "SELECT a FROM t").rows == [(1,)]
         monkeypatch.setattr(remote, "GRACE_SECONDS", 0.2)
         warehouse.time_limit = warehouse.connect_seconds = 0.3 if fault is Relay.go_silent else 30
@@ -183,6 +185,165 @@ def test_a_lost_connection_fails_every_later_query(db, fault, monkeypatch):
         assert failure(warehouse, "SELECT a FROM t") == "network"
         with pytest.raises(LedgerError, match="does not answer"):
             warehouse.tables()
+
+
+@on(*SERVERS)
+def test_a_dropped_connection_is_replaced(db):
+    with closing(Relay(db)) as relay, open_warehouse(relay.url) as warehouse:
+        relay.drop_connections()
+        assert ask(warehouse, "SELECT a FROM t").rows == [(1,)]
+        relay.drop_connections()
+        with warehouse.snapshot():
+            assert ask(warehouse, "SELECT a FROM t").rows == [(1,)]
+            relay.drop_connections()
+            if warehouse.consistent:  # a new connection would see other data
+                assert failure(warehouse, "SELECT a FROM t") == "network"
+        assert ask(warehouse, "SELECT a FROM t").rows == [(1,)]
+        before = relay.connections
+        warehouse.release()
+        assert ask(warehouse, "SELECT a FROM t").rows == [(1,)]
+        assert relay.connections == before + 1
+
+
+@on("postgres")
+def test_postgres_takes_one_round_trip_for_each_thing(db):
+    def round_trips(work):
+        counts = []
+        for _ in range(3):  # on a busy machine an answer can overtake the end of the question
+            before = relay.round_trips
+            work()
+            counts.append(relay.round_trips - before)
+        return min(counts)
+
+    with closing(Relay(db)) as relay, open_warehouse(relay.url) as warehouse:
+        relay.delay = 0.03
+        assert round_trips(warehouse.refresh) == 1
+        for block in (nullcontext, warehouse.snapshot):
+            with block():
+                assert round_trips(lambda: ask(warehouse, "SELECT a FROM t")) == 1
+                assert round_trips(lambda: failure(warehouse, "SELECT b FROM t")) == 1
+        assert relay.connections == 1
+
+
+SLOW = "SELECT count(*), pause() FROM t"
+PAUSE = "CREATE FUNCTION pause() RETURNS int AS 'SELECT pg_backend_pid() FROM pg_sleep(0.1)' LANGUAGE sql"
+
+
+def together(warehouse, sql, times=12):
+    with ThreadPoolExecutor(times) as pool:
+        return list(pool.map(lambda _: ask(warehouse, sql).rows[0], range(times)))
+
+
+@on("postgres")
+@pytest.mark.parametrize("pool_size", [None, 1, 4])
+def test_postgres_connections_share_one_snapshot(db, pool_size):
+    administer(db, PAUSE)
+    with (
+        pgbouncer(db, pool_size) if pool_size else nullcontext(db) as url,
+        open_warehouse(url, jobs=3) as warehouse,
+    ):
+        with warehouse.snapshot():
+            administer(db, "INSERT INTO t VALUES (2)")
+            counts, backends = zip(*together(warehouse, SLOW), strict=True)
+            assert (set(counts), warehouse.consistent) == ({1}, True)
+            assert len(set(backends)) in ((1,) if pool_size == 1 else (2, 3))
+        assert ask(warehouse, SLOW).rows[0][0] == 2
+
+
+@on("postgres")
+@pytest.mark.parametrize(
+    "limit",
+    ["ALTER ROLE {} CONNECTION LIMIT 1", "REVOKE ALL ON FUNCTION pg_export_snapshot FROM PUBLIC"],
+)
+def test_postgres_makes_do_with_one_connection(db, limit):
+    name = f"reader_{db[-8:]}"
+    grants = f"CREATE USER {name} PASSWORD '{PASSWORD}'", f"GRANT SELECT ON t TO {name}"
+    administer(db, PAUSE, *grants, limit.format(name))
+    with open_warehouse(db.replace("//postgres", f"//{name}")) as warehouse, warehouse.snapshot():
+        administer(db, "INSERT INTO t VALUES (2)")
+        [(count, _)] = set(together(warehouse, SLOW, 4))
+        assert (count, warehouse.consistent) == (1, True)
+
+
+@on("postgres", "mariadb")
+def test_a_snapshot_outlives_failures_and_holds_up_no_writer(db):
+    with open_warehouse(db, time_limit=0.5) as warehouse, warehouse.snapshot():
+        administer(db, "INSERT INTO t VALUES (2), (3)")
+        assert failure(warehouse, "SELECT nope FROM t") == "column_not_found"
+        assert ask(warehouse, "SELECT 1 UNION SELECT 2", max_rows=1).truncated
+        assert set(together(warehouse, "SELECT count(*) FROM t")) == {(1,)}
+        assert warehouse.consistent
+        lock = "BEGIN; LOCK t NOWAIT; END" if "postgres" in db else "LOCK TABLES t WRITE NOWAIT"
+        administer(db, lock)
+
+
+@on("postgres", "sqlalchemy")
+def test_a_pool_is_left_as_it_was_found(db):
+    settings = "SELECT name, setting FROM pg_settings ORDER BY name"
+    with (
+        pgbouncer(db.replace("risingwave", "postgresql"), pool_size=1) as pooled,
+        closing(engines.administer(pooled)) as other,
+    ):
+        before = other.execute(settings).fetchall()
+        with open_warehouse(pooled.replace("postgresql", urlsplit(db).scheme)) as warehouse:
+            with warehouse.snapshot():
+                assert [table.name for table in warehouse.tables()] == ["t"]
+                assert failure(warehouse, "SELECT nope FROM t") == "column_not_found"
+            assert ask(warehouse, "SELECT a FROM t").rows == [(1,)]
+            other.execute("INSERT INTO t VALUES (2)")
+            assert other.execute(settings).fetchall() == before
+
+
+@on("postgres")
+def test_a_locked_table_does_not_hold_up_the_catalog(db):
+    administer(db, "CREATE VIEW v AS SELECT a FROM t")
+    with closing(engines.administer(db)) as loader, open_warehouse(db) as warehouse:
+        loader.execute("BEGIN; LOCK t")
+        assert [(t.name, t.is_view) for t in warehouse.tables()] == [("t", False), ("v", True)]
+
+
+@on(*SERVERS)
+def test_queries_carry_a_tag(db):
+    own = "info FROM information_schema.processlist WHERE id = connection_id()"
+    if not db.startswith("mysql"):
+        own = "statement FROM pg_cursors WHERE statement <> ''"
+    with open_warehouse(db) as warehouse:
+        assert "/* pytest-ledger */" in past_the_guard(warehouse, f"SELECT {own}")[0][0]
+
+
+@on(*SERVERS)
+def test_connection_arguments_reach_the_driver(db):
+    bare = db.replace(f":{PASSWORD}", "")
+    with open_warehouse(bare, connect_args={"password": PASSWORD}) as warehouse:
+        assert ask(warehouse, "SELECT a FROM t").rows == [(1,)]
+    assert PASSWORD not in why_not(db, connect_args={"no_such_option": PASSWORD})
+    assert "can limit the bytes" in why_not(db, max_bytes=1000)
+
+
+@on(*SERVERS)
+def test_refresh_says_whether_the_tables_changed(db):
+    with open_warehouse(db) as warehouse:
+        warehouse.tables()
+        assert not warehouse.refresh()
+        administer(db, "ALTER TABLE t ADD COLUMN b INT")
+        assert warehouse.refresh()
+        assert [list(t.columns) for t in warehouse.tables() if t.on_search_path] == [["a", "b"]]
+
+
+@on("sqlalchemy")
+def test_only_the_tables_that_are_looked_for_are_described(db):
+    administer(
+        db,
+        "CREATE TABLE u (a INT REFERENCES t)",
+        "CREATE VIEW v AS SELECT a FROM u",
+        'CREATE TABLE "Order Lines" (a INT)',
+    )
+    with open_warehouse(db) as warehouse:
+        assert warehouse.look_for(["SELECT a FROM V"])
+        assert [table.name for table in warehouse.tables()] == ["t", "u", "v"]
+        assert not warehouse.look_for(["SELECT count(*) FROM u"])
+        assert warehouse.look_for(['SELECT a FROM "Order Lines"'])
+        assert len(warehouse.tables()) == 4
 
 
 @on("postgres", "mariadb")
@@ -211,7 +372,13 @@ def test_any_sqlalchemy_url(db):
 
 @pytest.mark.parametrize(
     ("scheme", "extra"),
-    [("postgresql", "postgres"), ("mariadb", "mysql"), ("sc", "spark"), ("trino", "sqlalchemy")],
+    [
+        ("postgresql", "postgres"),
+        ("mariadb", "mysql"),
+        ("sc", "spark"),
+        ("trino", "trino"),
+        ("mssql", "sqlalchemy"),
+    ],
 )
 def test_a_missing_driver_names_its_extra(scheme, extra, monkeypatch):
     monkeypatch.setattr(opening, "find_spec", lambda name: None)
@@ -220,5 +387,5 @@ def test_a_missing_driver_names_its_extra(scheme, extra, monkeypatch):
 
 def test_an_engine_without_a_driver_or_a_dialect():
     import_driver("sqlalchemy")
-    assert "driver for trino+absent" in why_not("trino+absent://127.0.0.1/db")
+    assert "driver for oracle+absent" in why_not("oracle+absent://127.0.0.1/db")
     assert "not a known SQL dialect" in why_not("postgress://127.0.0.1/db")

@@ -9,6 +9,7 @@ from functools import cached_property
 from sqlglot import exp
 
 from pytest_ledger.evidence.outcome import Outcome
+from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import MAX_RESULT_ROWS, or_unresolved, why_unread
 from pytest_ledger.probes.scheduler import Scheduler
 from pytest_ledger.sql.binding import UnlistedTablesError, read
@@ -67,16 +68,18 @@ def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | Non
         statement = read(query, sql, catalog)
         named, starred = unlisted_columns(statement)
     except Refused as refusal:
+        if refusal.rule == "unparseable" and (answer := scheduler.why_invalid(sql)).failure:
+            return _failed(answer, ())
         return _refused(refusal.rule, refusal.detail, refusal.detail)
     except UnlistedTablesError as error:
         if error.unlisted:
             return _out_of_scope("table_scope", error.unlisted)
-        return _missing_name(sql, scheduler, error.unknown) or _out_of_scope(
+        return _rejected(sql, scheduler, error.unknown) or _out_of_scope(
             "table_scope", error.unknown
         )
     except Exception as error:
         detail = f"What it reads cannot be told: {why_unread(error)}."
-        return _missing_name(sql, scheduler) or _refused("unscopable", detail, detail)
+        return _rejected(sql, scheduler) or _refused("unscopable", detail, detail)
     if named or starred:
         return _out_of_scope("column_scope" if named else "select_star", named or starred)
     answer = scheduler.send(query, sql, MAX_RESULT_ROWS)
@@ -84,13 +87,15 @@ def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | Non
         return Execution(Outcome(status="ok", traps=True), statement, answer.result)
     if scheduler.dry_run:
         return Execution(Outcome(status="not_run"), statement)
-    return _failed(answer.failure, _suspects(statement, answer.failure))
+    return _failed(answer, _suspects(statement, answer.failure))
 
 
-def _missing_name(sql: str, scheduler: Scheduler, names: Iterable[str] = ()) -> Execution | None:
-    """Ask the engine, without reading a row, whether the statement names something it lacks."""
+def _rejected(sql: str, scheduler: Scheduler, names: Iterable[str] = ()) -> Execution | None:
+    """Ask the engine, without reading a row, whether it rejects a statement that we cannot bind."""
+    if (answer := scheduler.why_invalid(sql)).failure:
+        return _failed(answer, names if answer.failure in _MISSING else ())
     answer = scheduler.ask(guard.vet(sql, scheduler.warehouse.dialect).limit(0, copy=False))
-    return _failed(answer.failure, names) if answer.failure in _MISSING else None
+    return _failed(answer, names) if answer.failure in _MISSING else None
 
 
 def _suspects(statement: BoundQuery, failure: str | None) -> list[str]:
@@ -120,7 +125,9 @@ def _out_of_scope(rule: str, names: Iterable[object]) -> Execution:
     return _refused(rule, *_REFUSALS[rule], names)
 
 
-def _failed(kind: str | None, names: Iterable[str]) -> Execution:
+def _failed(answer: Answer, names: Iterable[str]) -> Execution:
+    kind = answer.failure
     reason = next((text for known, text in REASONS.items() if known == kind), REASONS["other"])
-    detail = f"{reason.capitalize()}."
-    return Execution(Outcome(status="failed", names=_listed(names), kind=kind, detail=detail))
+    outcome = Outcome(status="failed", kind=kind, detail=f"{reason.capitalize()}.")
+    outcome.names, outcome.cause = _listed(names), answer.cause
+    return Execution(outcome)

@@ -35,6 +35,9 @@ def _did_not_run(outcome: Outcome) -> Part:
     # `detail` stays behind: a careless writer may have put the engine's own text there.
     evidence = outcome.model_dump(include={"status", "rule", "kind", "remediation"})
     cause = (outcome.rule if outcome.status == "refused" else outcome.kind) or "no cause recorded"
+    if (outcome.status, cause) == ("failed", "invalid") and outcome.cause:
+        note = f"The warehouse rejected the statement: it has {outcome.cause}."
+        return Part("runs", Grade.QUERY_DEFECT, note, evidence | {"cause": outcome.cause})
     if defect := _DEFECTS.get((outcome.status, cause)):
         named = f"{defect[:-1]} ({', '.join(outcome.names)})." if outcome.names else defect
         return Part("runs", Grade.QUERY_DEFECT, named, evidence)

@@ -1,19 +1,21 @@
-"""DuckDB, in a private instance that can reach nothing but the data it was given."""
+"""DuckDB, where possible in a private instance that can reach only the data it was given."""
 
+import json
 import math
 import os
 import tempfile
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from queue import SimpleQueue
 
 import duckdb
 from duckdb import DuckDBPyConnection, StatementType
 
-from pytest_ledger.errors import LedgerError
-from pytest_ledger.warehouse.base import Rows, Warehouse
+from pytest_ledger.warehouse.base import Options, Result, Warehouse
 from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
 from pytest_ledger.warehouse.failures import Cause, Diagnosis, QueryFailed, by_message
 from pytest_ledger.warehouse.quoting import quoted_name, quoted_text
@@ -46,174 +48,244 @@ _MESSAGES: dict[str, Diagnosis] = {
     "Out of Range Error: Overflow": Cause.OUT_OF_RANGE,
 }
 
-_TABLES = """
-    SELECT schema_name, table_name, NULL, estimated_size FROM duckdb_tables()
-    WHERE database_name = current_database()
+_OURS = "database_name IN (current_database(), 'temp') AND NOT internal"
+_SCHEMA = "if(database_name = 'temp', NULL, schema_name)"
+# A registered data frame is a view whose text means nothing.
+VIEW_TEXT = "if(contains(sql, '__duckdb_source_'), NULL, nullif(sql, ''))"
+_TABLES = f"""
+    SELECT {_SCHEMA}, table_name, NULL, estimated_size FROM duckdb_tables() WHERE {_OURS}
     UNION ALL
-    SELECT schema_name, view_name, sql, NULL FROM duckdb_views()
-    WHERE database_name = current_database() AND NOT internal
+    SELECT {_SCHEMA}, view_name, {VIEW_TEXT}, NULL FROM duckdb_views() WHERE {_OURS}
 """
-_COLUMNS = """
-    SELECT schema_name, table_name, column_name, data_type FROM duckdb_columns()
-    WHERE database_name = current_database() AND NOT internal
+_COLUMNS = f"""
+    SELECT {_SCHEMA}, table_name, column_name, data_type FROM duckdb_columns() WHERE {_OURS}
 """
 # A foreign key cannot cross schemas.
-_CONSTRAINTS = """
-    SELECT schema_name, table_name, lower(constraint_type[1]), constraint_column_names,
-           schema_name, referenced_table, referenced_column_names
+_CONSTRAINTS = f"""
+    SELECT {_SCHEMA}, table_name, lower(constraint_type[1]), constraint_column_names,
+           {_SCHEMA}, referenced_table, referenced_column_names
     FROM duckdb_constraints()
-    WHERE database_name = current_database()
+    WHERE database_name IN (current_database(), 'temp')
       AND constraint_type IN ('PRIMARY KEY', 'UNIQUE', 'FOREIGN KEY')
 """
+_SEARCH_PATH = "SELECT list_concat([NULL], current_schemas(false), [current_schema(), 'main'])"
+
+
+@dataclass
+class Instance:
+    """An open database. A shared one is also its owner's, so it cannot be locked down."""
+
+    cursors: list[DuckDBPyConnection]
+    is_shared: bool = False
+    time_limit: float | None = None  # for a timer to keep, where the engine cannot be told
+    in_transaction: bool = False
+    idle: SimpleQueue[DuckDBPyConnection] = field(default_factory=SimpleQueue)
+
+    def __post_init__(self) -> None:
+        for cursor in self.cursors:
+            self.idle.put(cursor)
 
 
 class DuckDB(Warehouse):
-    """`load` puts the data into a fresh instance and returns the name of its database."""
-
     dialect = "duckdb"
 
-    def __init__(
-        self, label: str, time_limit: float, load: Callable[[DuckDBPyConnection], str]
-    ) -> None:
-        super().__init__(label, time_limit)
-        self.concurrency = min(os.cpu_count() or 1, 8)
-        self._root_turn = threading.Lock()
-        self._idle: SimpleQueue[DuckDBPyConnection] = SimpleQueue()
-        with ExitStack() as resources:
-            self._root = self._connect(resources)
-            database = load(self._root)
-            self._cursors = [self._root.cursor() for _ in range(self.concurrency)]
-            for cursor in (self._root, *self._cursors):
-                cursor.execute(
-                    f"USE {quoted_name(database)}.main; SET SESSION TimeZone = 'UTC';"
-                    "SET SESSION Calendar = 'gregorian'; SET SESSION enable_progress_bar = false;"
-                    "SET SESSION python_enable_replacements = false"
-                )
-            for cursor in self._cursors:
-                resources.callback(cursor.close)
-                cursor.execute(f"SET SESSION max_execution_time = {math.ceil(time_limit * 1000)}")
-                self._idle.put(cursor)
-            self._lock_down()
-            self._resources = resources.pop_all()
+    def __init__(self, label: str, options: Options) -> None:
+        super().__init__(label, options)
+        self.concurrency = options.jobs or min(os.cpu_count() or 1, 8)
+        self._opening = threading.Lock()
+        self._instance: Instance | None = None
+        self._resources = ExitStack()
+        self._check_opens()
 
     def cancel(self) -> None:
-        for cursor in self._cursors:
+        instance = self._instance
+        for cursor in instance.cursors if instance else ():
             with suppress(duckdb.ConnectionException):
                 cursor.interrupt()
 
-    def close(self) -> None:
-        self.cancel()
-        self._resources.close()
+    @abstractmethod
+    def _open(self, resources: ExitStack) -> Instance: ...
 
-    def _connect(self, resources: ExitStack) -> DuckDBPyConnection:
-        spill = resources.enter_context(tempfile.TemporaryDirectory(prefix="ledger-"))
-        connection = duckdb.connect(
+    def _check_opens(self) -> None:
+        self._opened()
+
+    def _opened(self) -> Instance:
+        with self._opening:
+            if not self._instance:
+                with ExitStack() as resources:
+                    self._instance = self._open(resources)
+                    self._resources = resources.pop_all()
+            return self._instance
+
+    def _release(self) -> None:
+        with self._opening:
+            self._instance = None
+            self._resources.close()
+
+    def _private(
+        self, resources: ExitStack, load: Callable[[DuckDBPyConnection, Path], str]
+    ) -> Instance:
+        """`load` gets a fresh instance and a scratch folder, and returns its database's name."""
+        scratch = resources.enter_context(tempfile.TemporaryDirectory(prefix="ledger-"))
+        root = duckdb.connect(
             config={
-                "temp_directory": spill,
+                "temp_directory": scratch,
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
             }
         )
-        return resources.enter_context(connection)
+        database = load(resources.enter_context(root), Path(scratch))
+        cursors = [resources.enter_context(root.cursor()) for _ in range(self.concurrency)]
+        for cursor in cursors:
+            self._configure(cursor, database)
+        root.execute("SET enable_external_access = false; SET lock_configuration = true")
+        return Instance(cursors)
 
-    def _lock_down(self) -> None:
-        self._root.execute("SET enable_external_access = false; SET lock_configuration = true")
+    def _private_copy(
+        self, resources: ExitStack, name: str, fill: Callable[[DuckDBPyConnection], None]
+    ) -> Instance:
+        """A database that `fill` writes, and that is read-only from then on."""
 
-    def _query(self, sql: str, limit: int) -> tuple[list[str], Rows]:
-        cursor = self._idle.get()
+        def load(connection: DuckDBPyConnection, scratch: Path) -> str:
+            database = quoted_name(name)
+            attach = f"ATTACH {quoted_text(str(scratch / 'copy.duckdb'))} AS {database}"
+            connection.execute("ATTACH ':memory:' AS ledger_home; USE ledger_home; DETACH memory")
+            connection.execute(f"{attach} (RECOVERY_MODE no_wal_writes); USE {database}")
+            fill(connection)
+            connection.execute(
+                f"CHECKPOINT; USE ledger_home; DETACH {database}; {attach} (READ_ONLY)"
+            )
+            return name
+
+        return self._private(resources, load)
+
+    def _configure(self, cursor: DuckDBPyConnection, database: str) -> None:
+        cursor.execute(
+            f"USE {quoted_name(database)}.main; SET SESSION TimeZone = 'UTC';"
+            "SET SESSION Calendar = 'gregorian'; SET SESSION enable_progress_bar = false;"
+            "SET SESSION python_enable_replacements = false;"
+            f"SET SESSION max_execution_time = {math.ceil(self.time_limit * 1000)}"
+        )
+
+    def _begin_snapshot(self) -> bool:
+        instance = self._opened()
+        if instance.is_shared:  # nobody can write to the others
+            with self._cursor() as cursor:
+                cursor.execute(_BEGIN)
+                instance.in_transaction = True
+        return True
+
+    def _end_snapshot(self) -> None:
+        instance = self._instance
+        if instance and instance.in_transaction:
+            with self._cursor() as cursor:
+                instance.in_transaction = False
+                cursor.rollback()
+
+    @contextmanager
+    def _cursor(self) -> Iterator[DuckDBPyConnection]:
+        instance = self._opened()
+        cursor = instance.idle.get()
         try:
-            return self._query_on(cursor, sql, limit)
+            yield cursor
         except RuntimeError as error:
             if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C
                 raise KeyboardInterrupt from None
             raise
         finally:
-            self._idle.put(cursor)
+            instance.idle.put(cursor)
 
-    def _query_on(self, cursor: DuckDBPyConnection, sql: str, limit: int) -> tuple[list[str], Rows]:
+    @contextmanager
+    def _reading(self) -> Iterator[DuckDBPyConnection]:
+        """A cursor that cannot write, and that keeps to the time limit."""
+        with self._cursor() as cursor, ExitStack() as afterwards:
+            instance = self._opened()
+            if instance.is_shared and not instance.in_transaction:
+                cursor.execute("BEGIN TRANSACTION READ ONLY")
+                afterwards.callback(cursor.rollback)
+            try:
+                with _interrupted_after(instance.time_limit, cursor):
+                    yield cursor
+            except Exception:
+                if instance.in_transaction:  # any error ends it, and there are no savepoints
+                    self.consistent = False
+                    cursor.execute(f"ROLLBACK; {_BEGIN}")
+                raise
+
+    def _query(self, sql: str, max_rows: int) -> Result:
         # Parsing ahead holds the interpreter's lock, and most queries can be nothing but a SELECT.
         plainly_one_query = sql[:7].upper() == "SELECT " and ";" not in sql
-        cursor.execute(sql if plainly_one_query else _one_query(cursor, sql))
-        columns = [column[0] for column in cursor.description]
-        rows = cursor.fetchmany(limit)
-        if len(rows) == limit:
-            cursor.execute("SELECT 1").fetchall()  # ends the unfinished query
-        return columns, rows
+        with self._reading() as cursor:
+            cursor.execute(sql if plainly_one_query else _one_query(cursor, sql))
+            columns = [column[0] for column in cursor.description]
+            result = Result.read(columns, iter(cursor.fetchone, None), max_rows)
+            if result.truncated:
+                cursor.execute("SELECT 1").fetchall()  # ends the unfinished query
+            return result
+
+    def _prepare(self, sql: str) -> None:
+        with self._reading() as cursor:
+            [(text,)] = cursor.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()
+            parsed = json.loads(text)
+            # Binding a name can open a file, which only a private instance forbids.
+            if len(parsed.get("statements", ())) == 1 and not self._opened().is_shared:
+                cursor.execute(f"DESCRIBE {sql}").fetchall()
+        if parsed.get("error_type") == "parser":
+            raise duckdb.ParserException(f"Parser Error: {parsed['error_message']}")
 
     def _catalog(self) -> list[TableInfo]:
-        with self._root_turn:
-            tables, columns, constraints = (
-                self._root.execute(sql).fetchall() for sql in (_TABLES, _COLUMNS, _CONSTRAINTS)
-            )
-        types: dict[tuple[str, str], dict[str, str]] = {}
-        for schema, table, column, type_name in columns:
-            types.setdefault((schema, table), {})[column] = type_name
-        listed = (
-            TableInfo(
-                schema,
-                name,
-                types[schema, name],
-                schema == "main",
-                is_view=definition is not None,
-                definition=definition,
-                rows=rows,
-            )
-            for schema, name, definition, rows in tables
-            if (schema, name) in types
-        )
-        return with_constraints(listed, constraints)
+        with self._cursor() as cursor:
+            if self._opened().is_shared:
+                return read_catalog(cursor)
+            [(database,)] = cursor.execute("SELECT current_database()").fetchall()
+            with cursor.cursor() as unlimited:  # the time limit is for queries
+                return read_catalog(unlimited.execute(f"USE {quoted_name(database)}.main"))
 
     def _classify(self, error: Exception) -> Diagnosis:
         return by_message(str(error), _MESSAGES) or "other"
 
 
-class SharedDuckDB(DuckDB):
-    """A file that this process has open for writing, which DuckDB will not open a second time.
-
-    The instance is its owner's and cannot be locked, so each query gets a read-only transaction.
-    """
-
-    def __init__(self, path: Path, time_limit: float) -> None:
-        self._path = path
-        super().__init__(str(path), time_limit, _current_database)
-
-    def _connect(self, resources: ExitStack) -> DuckDBPyConnection:
-        return resources.enter_context(duckdb.connect(self._path))
-
-    def _lock_down(self) -> None:
-        pass
-
-    def _query_on(self, cursor: DuckDBPyConnection, sql: str, limit: int) -> tuple[list[str], Rows]:
-        cursor.execute("BEGIN TRANSACTION READ ONLY")
-        try:
-            return super()._query_on(cursor, sql, limit)
-        finally:
-            cursor.rollback()
+# A transaction takes its snapshot of a database when it first looks into it.
+_BEGIN = "BEGIN TRANSACTION READ ONLY; SELECT count(*) FROM duckdb_schemas()"
 
 
-def open_file(path: Path, time_limit: float) -> DuckDB:
-    def attach(connection: DuckDBPyConnection) -> str:
-        # DuckDB's own name for the database, which dbt writes into every table's name.
-        name = path.name.lstrip(".").partition(".")[0]
-        if name.lower() in ("memory", "main", "temp", "system"):
-            name += "_db"
-        file = quoted_text(str(path.absolute()))
-        connection.execute(f"ATTACH {file} AS {quoted_name(name)} (TYPE duckdb, READ_ONLY)")
-        return name
-
+@contextmanager
+def _interrupted_after(seconds: float | None, cursor: DuckDBPyConnection) -> Iterator[None]:
+    if seconds is None:
+        yield
+        return
+    timer = threading.Timer(seconds, cursor.interrupt)
+    timer.start()
     try:
-        try:
-            return DuckDB(str(path), time_limit, attach)
-        except duckdb.ResourceInUseException:
-            return SharedDuckDB(path, time_limit)
-    except (duckdb.ConnectionException, duckdb.ResourceInUseException):
-        reason = "this process has it open with other settings; close that connection first"
-    except duckdb.Error as error:
-        if "lock on file" in str(error) or "used by another process" in str(error):
-            reason = "another program has it open for writing; close it there first"
-        else:
-            reason = f"it is damaged, encrypted or too new for DuckDB {duckdb.__version__}"
-    raise LedgerError(f"Cannot open {path}: {reason}.")
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
+
+
+def read_catalog(connection: DuckDBPyConnection) -> list[TableInfo]:
+    tables, columns, constraints, [(search_path,)] = (
+        connection.execute(sql).fetchall()
+        for sql in (_TABLES, _COLUMNS, _CONSTRAINTS, _SEARCH_PATH)
+    )
+    types: dict[tuple[str | None, str], dict[str, str]] = {}
+    for schema, table, column, type_name in columns:
+        types.setdefault((schema, table), {})[column] = type_name
+    homes = {name.lower(): home for home in search_path[::-1] for its, name in types if its == home}
+    listed = (
+        TableInfo(
+            schema,
+            name,
+            types[schema, name],
+            homes.get(name.lower(), "") == schema,
+            is_view=definition is not None,
+            definition=definition,
+            rows=rows,
+        )
+        for schema, name, definition, rows in tables
+        if (schema, name) in types
+    )
+    return with_constraints(listed, constraints)
 
 
 def _one_query(cursor: DuckDBPyConnection, sql: str) -> duckdb.Statement:
@@ -225,8 +297,3 @@ def _one_query(cursor: DuckDBPyConnection, sql: str) -> duckdb.Statement:
         # A PIVOT that finds its own columns. In brackets, only a query would parse.
         cursor.extract_statements(f"FROM ({sql}\n)")
     return statement
-
-
-def _current_database(connection: DuckDBPyConnection) -> str:
-    [(name,)] = connection.execute("SELECT current_database()").fetchall()
-    return str(name)

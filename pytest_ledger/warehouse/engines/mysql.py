@@ -1,7 +1,8 @@
 """MySQL and MariaDB, in a read-only session."""
 
 import math
-from contextlib import closing, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from itertools import groupby
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -9,7 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import pymysql
 from pymysql.cursors import SSCursor
 
-from pytest_ledger.warehouse.base import Rows
+from pytest_ledger.warehouse.base import Result, Rows
 from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
 from pytest_ledger.warehouse.engines.remote import CONNECT_SECONDS, Remote
 from pytest_ledger.warehouse.failures import Cause, Diagnosis, QueryFailed
@@ -63,21 +64,24 @@ _KEY_COLUMNS = f"""
 """
 
 
-class MySQL(Remote):
+class MySQL(Remote[Any]):
+    """Its connections cannot share a snapshot, so within one, queries take turns on one."""
+
     dialect = "mysql"
 
-    def _connect(self) -> None:
-        self._connection: Any = self._new_connection()
-        [(version, modes)] = self._all("SELECT version(), @@sql_mode")
+    def _connect(self) -> Any:
+        connection = self._new_connection()
+        [(version, modes)] = _all(connection, "SELECT version(), @@sql_mode")
         self._is_mariadb = "mariadb" in version.lower()
         mode = ",".join(mode for mode in modes.split(",") if mode not in _QUOTING_MODES)
-        self._all(f"SET SESSION sql_mode = '{mode}', time_zone = '+00:00'")
-        self._all("SET SESSION TRANSACTION READ ONLY")
-        self._limit_time(self.time_limit)
+        settings = f"sql_mode = '{mode}', time_zone = '+00:00', {self._limit(self.time_limit)}"
+        _all(connection, f"SET SESSION {settings}")
+        _all(connection, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        return connection
 
     def _new_connection(self) -> "pymysql.Connection[Any]":
         try:
-            options = _options(self._url)
+            options = _options(self._url, self._options.connect_args)
         except ValueError:
             raise QueryFailed("dsn") from None
         try:
@@ -87,46 +91,63 @@ class MySQL(Remote):
                 raise QueryFailed("dsn") from None
             raise
 
-    def _limit_time(self, seconds: float) -> None:
+    def _limit(self, seconds: float) -> str:
         milliseconds = math.ceil(seconds * 1000)
         if self._is_mariadb:
-            self._all(f"SET SESSION max_statement_time = {milliseconds / 1000}")
-        else:
-            self._all(f"SET SESSION max_execution_time = {milliseconds}")
+            return f"max_statement_time = {milliseconds / 1000}"
+        return f"max_execution_time = {milliseconds}"
 
-    def _all(self, sql: str) -> Rows:
-        with self._connection.cursor() as cursor:
-            cursor.execute(sql)
-            return list(cursor.fetchall())
+    def _hold_snapshot(self, connection: Any) -> bool:
+        _all(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT")
+        _all(connection, "SAVEPOINT ledger")
+        return True
 
-    def _fetch(self, sql: str, limit: int) -> tuple[list[str], Rows]:
-        cursor = self._connection.cursor(SSCursor)
-        cursor.execute(sql)
-        if cursor.description is None:  # not a query, so the session may have been changed
-            self._disconnect()
-            self._connect()
-            raise QueryFailed("permission")
-        columns = [column[0] for column in cursor.description]
-        rows = list(cursor.fetchmany(limit))
-        if len(rows) == limit:
-            # The protocol has no other way to decline the remaining rows.
-            with suppress(pymysql.Error):
-                self._interrupt()
-        with suppress(pymysql.Error):
-            cursor.close()
-        return columns, rows
+    def _drop_snapshot(self, connection: Any) -> None:
+        connection.rollback()
 
-    def _fetch_catalog(self) -> list[TableInfo]:
-        self._limit_time(0)
+    @contextmanager
+    def _unlocking(self, connection: Any) -> Iterator[None]:
+        """A transaction would keep its tables locked against ALTER, and all who queue behind it."""
         try:
-            [(current,)] = self._all("SELECT database()")
-            columns, key_columns = sorted(self._all(_COLUMNS)), sorted(self._all(_KEY_COLUMNS))
+            yield
+        finally:
+            if connection is self._holder:
+                try:
+                    _all(connection, "ROLLBACK TO SAVEPOINT ledger")
+                except pymysql.Error:
+                    self.consistent = False
+
+    def _fetch(self, connection: Any, sql: str, max_rows: int) -> Result:
+        with self._unlocking(connection):
+            cursor = connection.cursor(SSCursor)
+            cursor.execute(sql)
+            if cursor.description is None:  # not a query, so the session may have been changed
+                connection.close()
+                raise QueryFailed("permission")
+            result = Result.read((column[0] for column in cursor.description), cursor, max_rows)
+            with suppress(pymysql.Error):
+                if result.truncated:  # the protocol has no other way to decline the other rows
+                    self._interrupt(connection)
+            with suppress(pymysql.Error):
+                cursor.close()
+            return result
+
+    def _compile(self, connection: Any, sql: str) -> None:
+        with self._unlocking(connection):
+            _all(connection, f"PREPARE ledger FROM {connection.escape(sql)}")
+
+    def _fetch_catalog(self, connection: Any) -> list[TableInfo]:
+        _all(connection, f"SET SESSION {self._limit(0)}")
+        try:
+            [(current,)] = _all(connection, "SELECT database()")
+            columns = sorted(_all(connection, _COLUMNS))
+            key_columns = sorted(_all(connection, _KEY_COLUMNS))
             facts = {
                 (schema, name): {"is_view": bool(view), "definition": text or None, "rows": rows}
-                for schema, name, view, text, rows in self._all(_TABLES)
+                for schema, name, view, text, rows in _all(connection, _TABLES)
             }
         finally:
-            self._limit_time(self.time_limit)
+            _all(connection, f"SET SESSION {self._limit(self.time_limit)}")
         tables = [
             TableInfo(
                 schema,
@@ -144,12 +165,12 @@ class MySQL(Remote):
             constraints.append((schema, table, kind, own, *parent, references))
         return with_constraints(tables, constraints)
 
-    def _interrupt(self) -> None:
+    def _interrupt(self, connection: Any) -> None:
         with closing(self._new_connection()) as other:
-            other.query(f"KILL QUERY {self._connection.thread_id()}")
+            other.query(f"KILL QUERY {connection.thread_id()}")
 
-    def _disconnect(self) -> None:
-        self._connection.close()
+    def _disconnect(self, connection: Any) -> None:
+        connection.close()
 
     def _classify(self, error: Exception) -> Diagnosis:
         code = error.args[0] if isinstance(error, pymysql.Error) and error.args else None
@@ -158,7 +179,13 @@ class MySQL(Remote):
         return next((kind for kind, codes in _CODES.items() if code in codes), "other")
 
 
-def _options(address: str) -> dict[str, Any]:
+def _all(connection: Any, sql: str) -> Rows:
+    with connection.cursor() as cursor:
+        cursor.execute(sql)
+        return list(cursor.fetchall())
+
+
+def _options(address: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     url = urlsplit(address)
     options: dict[str, Any] = {
         "host": url.hostname,
@@ -167,11 +194,11 @@ def _options(address: str) -> dict[str, Any]:
         "password": unquote(url.password or "").encode(),
         "database": unquote(url.path.removeprefix("/")) or None,
     }
-    for name, value in parse_qsl(url.query):
+    for name, value in (*parse_qsl(url.query), *arguments.items()):
         if name in _TEXT_OPTIONS:
             options[name] = value
         elif name in _SWITCHES:
-            options[name] = value.lower() in ("1", "true", "yes", "on")
+            options[name] = str(value).lower() in ("1", "true", "yes", "on")
         elif name != "charset":  # always utf8mb4; ignoring any other could turn off TLS unseen
             raise ValueError
     return options

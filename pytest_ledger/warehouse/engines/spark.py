@@ -4,6 +4,7 @@ import logging
 import re
 import tempfile
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ from pyspark.sql import SparkSession
 from pyspark.sql.types import TimestampType
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.warehouse.base import Rows
+from pytest_ledger.warehouse.base import Result
 from pytest_ledger.warehouse.catalog import TableInfo
-from pytest_ledger.warehouse.engines.remote import THREAD_NAME, Remote
+from pytest_ledger.warehouse.engines.pool import THREAD_NAME
+from pytest_ledger.warehouse.engines.remote import Remote
 from pytest_ledger.warehouse.failures import Cause, Diagnosis, FailureKind, QueryFailed, by_sqlstate
 from pytest_ledger.warehouse.folder.listing import is_parquet, table_files
 
@@ -44,30 +46,32 @@ def _is_not_ours(record: logging.LogRecord) -> bool:
 PySparkLogger.getLogger("SQLQueryContextLogger").addFilter(_is_not_ours)
 
 
-class _Spark(Remote):
+class _Spark(Remote[Any]):
     dialect = "spark"
-    _session: Any
+    takes_connect_args = False
+    concurrency = 1  # a session is dear, and one query keeps a cluster busy
 
-    def _configure(self) -> None:
+    def _configure(self, session: Any) -> Any:
         for name, value in _SETTINGS.items():
-            if self._session.conf.get(name) != value:  # setting a deprecated one warns
-                self._session.conf.set(name, value)
+            if session.conf.get(name) != value:  # setting a deprecated one warns
+                session.conf.set(name, value)
+        return session
 
-    def _fetch(self, sql: str, limit: int) -> tuple[list[str], Rows]:
-        frame = self._session.sql(sql)
+    def _fetch(self, session: Any, sql: str, max_rows: int) -> Result:
+        frame = session.sql(sql)
         fields = frame.schema.fields
         # Connect cannot collect two columns of one name.
         frame = frame.toDF(*(f"c{place}" for place in range(len(fields))))
         instants = [isinstance(field.dataType, TimestampType) for field in fields]
-        rows = [tuple(map(_in_utc, row, instants)) for row in frame.limit(limit).collect()]
-        return [field.name for field in fields], rows
+        rows = (tuple(map(_in_utc, row, instants)) for row in frame.limit(max_rows + 1).collect())
+        return Result.read((field.name for field in fields), rows, max_rows)
 
-    def _fetch_catalog(self) -> list[TableInfo]:
-        current = self._session.catalog.currentDatabase()
+    def _fetch_catalog(self, session: Any) -> list[TableInfo]:
+        current = session.catalog.currentDatabase()
         tables = {}
-        for (schema,) in self._session.sql("SHOW NAMESPACES").collect():
+        for (schema,) in session.sql("SHOW NAMESPACES").collect():
             if schema != "information_schema":
-                listing = self._session.sql(f"SHOW TABLE EXTENDED IN {schema} LIKE '*'")
+                listing = session.sql(f"SHOW TABLE EXTENDED IN {schema} LIKE '*'")
                 for _, name, is_temporary, information in listing.collect():
                     home = None if is_temporary else schema.strip("`")
                     columns = dict(_COLUMN.findall(information))
@@ -92,7 +96,7 @@ class _Spark(Remote):
 
 
 class SparkConnect(_Spark):
-    def _connect(self) -> None:
+    def _connect(self) -> Any:
         try:
             from pyspark.sql.connect.client.retries import DefaultPolicy
             from pyspark.sql.connect.session import SparkSession as ConnectSession
@@ -102,19 +106,19 @@ class SparkConnect(_Spark):
             ) from None
         try:
             # The builder would make this the whole process's session.
-            self._session = ConnectSession(self._url)
+            session = ConnectSession(self._url)
         except ValueError:
             raise QueryFailed("dsn") from None
         # By default it retries a dead server for ten minutes.
-        self._session.client.set_retry_policies([DefaultPolicy(max_retries=2)])
-        self._configure()
+        session.client.set_retry_policies([DefaultPolicy(max_retries=2)])
+        return self._configure(session)
 
-    def _interrupt(self) -> None:
-        self._session.interruptAll()
+    def _interrupt(self, session: Any) -> None:
+        session.interruptAll()
 
-    def _disconnect(self) -> None:
-        self._session.client.release_session()
-        self._session.client.close()
+    def _disconnect(self, session: Any) -> None:
+        session.client.release_session()
+        session.client.close()
 
     def _classify(self, error: Exception) -> Diagnosis:
         status = getattr(error, "getGrpcStatusCode", lambda: None)()
@@ -126,23 +130,24 @@ class LocalSpark(_Spark):
 
     connect_seconds = 300
 
-    def _connect(self) -> None:
+    def _connect(self) -> Any:
         folder = Path(self._url.partition("://")[2]).expanduser()
         if not folder.is_dir():
             raise LedgerError(f"Cannot open {self.label}: there is no such folder.")
         tables = table_files(folder)
         if not all(is_parquet(files[0]) for files in tables.values()):
             raise LedgerError(f"Cannot open {self.label}: local Spark reads only Parquet files.")
-        self._tag = f"ledger-{id(self)}"
-        self._scratch = tempfile.TemporaryDirectory(prefix="ledger-")
-        self._session = self._running_spark().newSession()
-        self._configure()
+        session = self._configure(self._running_spark().newSession())
         for name, files in tables.items():
-            reader = self._session.read.option("mergeSchema", True)
+            reader = session.read.option("mergeSchema", True)
             if (folder / name).is_dir():
                 reader = reader.option("basePath", str((folder / name).absolute()))
             frame = reader.parquet(*(str(file.absolute()) for file in files))
             frame.createTempView("`" + name.replace("`", "``") + "`")
+        return session
+
+    def _reload(self) -> None:
+        self._release()
 
     def _running_spark(self) -> Any:
         if running := SparkSession._instantiatedSession:
@@ -155,26 +160,31 @@ class LocalSpark(_Spark):
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
             "spark.sql.shuffle.partitions": "8",
-            "spark.sql.warehouse.dir": self._scratch.name,
+            "spark.sql.warehouse.dir": _scratch().name,
         }
         try:
             return builder.config(map=options).getOrCreate()
         except PySparkException:
             raise LedgerError(f"Cannot open {self.label}: Spark needs Java 17 or later.") from None
 
-    def _fetch(self, sql: str, limit: int) -> tuple[list[str], Rows]:
-        self._session.sparkContext.addJobTag(self._tag)  # for this thread's jobs
-        return super()._fetch(sql, limit)
+    def _fetch(self, session: Any, sql: str, max_rows: int) -> Result:
+        session.sparkContext.addJobTag(f"ledger-{id(session)}")  # for this thread's jobs
+        return super()._fetch(session, sql, max_rows)
 
-    def _interrupt(self) -> None:
-        self._session.sparkContext.cancelJobsWithTag(self._tag)
+    def _interrupt(self, session: Any) -> None:
+        session.sparkContext.cancelJobsWithTag(f"ledger-{id(session)}")
 
-    def _disconnect(self) -> None:
-        self._scratch.cleanup()  # the JVM stays: a process has only one, and it ends with us
+    def _disconnect(self, session: Any) -> None:
+        pass  # the JVM stays: a process has only one, and it ends with us
 
     def _classify(self, error: Exception) -> Diagnosis:
         lost = isinstance(error, ConnectionError) or type(error).__name__ == "Py4JNetworkError"
         return "network" if lost else super()._classify(error)
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="ledger-")
 
 
 def _in_utc(value: Any, is_instant: bool) -> Any:

@@ -1,20 +1,21 @@
 """Any other engine that has a SQLAlchemy driver and a sqlglot dialect."""
 
 import math
-import warnings
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import sqlalchemy
 from sqlalchemy import exc
-from sqlalchemy.engine import ObjectKind
 from sqlglot import Dialect
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.warehouse import forbidden
-from pytest_ledger.warehouse.base import Rows
-from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
+from pytest_ledger.warehouse.base import Options, Result
+from pytest_ledger.warehouse.catalog import TableInfo
+from pytest_ledger.warehouse.engines.reflection import Listed, Reflector
 from pytest_ledger.warehouse.engines.remote import Remote
 from pytest_ledger.warehouse.failures import Diagnosis, QueryFailed, by_sqlstate
 
@@ -29,134 +30,190 @@ _DIALECTS = {
 }
 
 # Tried on each new connection, so that the server ends a query that we stop waiting for.
-_POSTGRES_SETTINGS = [
-    "SET statement_timeout = {seconds}000",
-    "SET TIME ZONE 'UTC'",
-    "SET SESSION CHARACTERISTICS AS TRANSACTION READ ONLY",
-]
-_SETTINGS = {
-    **dict.fromkeys(forbidden.POSTGRES_FAMILY, _POSTGRES_SETTINGS),
-    "snowflake": ["ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = {seconds}, TIMEZONE = 'UTC'"],
+_SESSION_SETTINGS = {
+    "snowflake": [
+        "ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = {seconds}",
+        "ALTER SESSION SET TIMEZONE = 'UTC'",
+        "ALTER SESSION SET QUERY_TAG = 'pytest-ledger'",
+    ],
     "trino": ["SET SESSION query_max_run_time = '{seconds}s'", "SET TIME ZONE 'UTC'"],
     "databricks": ["SET STATEMENT_TIMEOUT = {seconds}", "SET TIME ZONE 'UTC'"],
 }
+# These engines are put behind poolers, where a session's settings would reach other clients.
+_TRANSACTION_SETTINGS = dict.fromkeys(
+    forbidden.POSTGRES_FAMILY,
+    (
+        "SET TRANSACTION READ ONLY",
+        "SET LOCAL statement_timeout = {seconds}000",
+        "SET LOCAL TIME ZONE 'UTC'",
+    ),
+)
 
 
-class SQLAlchemy(Remote):
+@dataclass(eq=False)
+class Link:
+    connection: sqlalchemy.Connection
+    settings: list[str] = field(default_factory=list)  # to run before each query
+    running: Any = None  # the driver's handle on the latest query
+
+    @property
+    def driver(self) -> Any:
+        return self.connection.connection.dbapi_connection
+
+
+class SQLAlchemy(Remote[Link]):
     connect_seconds = 120  # a cloud warehouse may have to wake, or ask for a sign-in
+    reads_on_demand = True
+    reflector: ClassVar[type[Reflector]] = Reflector
 
-    def _connect(self) -> None:
-        scheme = self._url.partition(":")[0]
-        backend = scheme.partition("+")[0]
+    def __init__(self, url: str, label: str, options: Options) -> None:
+        self._scheme = url.partition(":")[0]
+        backend = self._scheme.partition("+")[0]
         self.dialect = _DIALECTS.get(backend, backend)
         if not Dialect.get(self.dialect):
-            raise LedgerError(f"Cannot open {self.label}: {backend} is not a known SQL dialect.")
+            raise LedgerError(f"Cannot open {label}: {backend} is not a known SQL dialect.")
+        if re.search("externalbrowser|databricks-oauth", f"{url} {options.connect_args}", re.I):
+            self.concurrency = 1  # each connection would open a sign-in page
+        self._engine: sqlalchemy.Engine | None = None
+        self._words: set[str] | None = None  # of the statements, once `look_for` is used
+        self._listed: list[Listed] | None = None
+        self._described: dict[Listed, TableInfo | None] = {}
+        self._billed_before = 0
+        super().__init__(url, label, options)
+
+    def look_for(self, texts: Iterable[str]) -> bool:
+        words = {word for text in texts for word in _words(text)}
+        if not self.reads_on_demand or (self._words is not None and words <= self._words):
+            return False
+        before, self._tables = self._tables, None
+        self._words = words | (self._words or set())
+        return self.tables() != before
+
+    def _new_engine(self) -> sqlalchemy.Engine:
         try:
-            self._engine = sqlalchemy.create_engine(self._url)
+            return sqlalchemy.create_engine(
+                self._url, connect_args=self._connect_args(), poolclass=sqlalchemy.NullPool
+            )
         except (exc.NoSuchModuleError, ImportError):
-            raise LedgerError(
-                f"Cannot open {self.label}: install the SQLAlchemy driver for {scheme} first."
-            ) from None
+            problem = f"install the SQLAlchemy driver for {self._scheme} first"
+        except AttributeError:
+            problem = (
+                f"the driver for {self._scheme} does not work with SQLAlchemy "
+                f"{sqlalchemy.__version__}; install the version of SQLAlchemy that it supports"
+            )
         except (exc.ArgumentError, ValueError):
-            raise QueryFailed("dsn") from None
-        self._cursor: Any = None
-        sqlalchemy.event.listen(self._engine, "before_cursor_execute", self._note_cursor)
-        self._connection = self._engine.connect()
-        for setting in _SETTINGS.get(self.dialect, ()):
-            with suppress(exc.DBAPIError), self._connection.begin():
-                self._connection.exec_driver_sql(setting.format(seconds=math.ceil(self.time_limit)))
+            problem = (
+                "the driver rejects the URL; give options that it does not take there, such as a "
+                "private key's file, as connection arguments"
+            )
+        raise LedgerError(f"Cannot open {self.label}: {problem}.")
 
-    def _note_cursor(self, connection: object, cursor: object, *_: object) -> None:
-        self._cursor = cursor
+    def _connect_args(self) -> dict[str, Any]:
+        return dict(self._options.connect_args)
 
-    def _fetch(self, sql: str, limit: int) -> tuple[list[str], Rows]:
-        connection = self._connection
-        options = {"no_parameters": True, "stream_results": True, "max_row_buffer": limit}
+    def _connect(self) -> Link:
+        self._engine = self._engine or self._new_engine()
         try:
+            link = Link(self._engine.connect())
+        except TypeError:  # an argument that the driver does not take
+            raise QueryFailed("dsn") from None
+        except Exception as error:
+            found = self._classify(error)
+            is_down = found == "other" and isinstance(error, exc.OperationalError)
+            raise QueryFailed("network" if is_down else found) from None
+
+        @sqlalchemy.event.listens_for(link.connection, "before_cursor_execute")
+        def note_cursor(connection: object, cursor: object, *_: object) -> None:
+            link.running = cursor
+
+        self._accepted(link, _SESSION_SETTINGS.get(self.dialect, ()))
+        link.settings = self._accepted(link, _TRANSACTION_SETTINGS.get(self.dialect, ()))
+        return link
+
+    def _accepted(self, link: Link, settings: Iterable[str]) -> list[str]:
+        accepted = []
+        for setting in settings:
+            sql = setting.format(seconds=math.ceil(self.time_limit))
+            with suppress(exc.DBAPIError), link.connection.begin():
+                link.connection.exec_driver_sql(sql)
+                accepted.append(sql)
+        return accepted
+
+    def _fetch(self, link: Link, sql: str, max_rows: int) -> Result:
+        connection = link.connection
+        options = {"no_parameters": True, "stream_results": True, "max_row_buffer": 100}
+        try:
+            for setting in link.settings:
+                connection.exec_driver_sql(setting)
             with connection.exec_driver_sql(sql, execution_options=options) as result:
-                return list(result.keys()), [tuple(row) for row in result.fetchmany(limit)]
+                return Result.read(result.keys(), map(tuple, result), max_rows)
         finally:
             with suppress(exc.DBAPIError):  # some engines have no transactions
                 connection.rollback()
 
-    def _fetch_catalog(self) -> list[TableInfo]:
-        inspector = sqlalchemy.inspect(self._connection)
-        tables: list[TableInfo] = []
-        with warnings.catch_warnings(action="ignore", category=exc.SAWarning):  # unknown types
-            for schema in inspector.get_schema_names():
-                if not forbidden.is_metadata_schema(schema.lower(), self.dialect):
-                    with suppress(exc.ProgrammingError):  # a schema that we may not read
-                        tables += self._tables_of(inspector, schema)
-                    self._connection.rollback()
-        return tables
+    def _begin_snapshot(self) -> bool:
+        self._billed_before = self.bytes_billed or 0
+        return super()._begin_snapshot()
 
-    def _tables_of(self, inspector: sqlalchemy.Inspector, schema: str) -> list[TableInfo]:
-        views = set(inspector.get_view_names(schema))
-        tables = (
-            TableInfo(
-                schema,
-                name,
-                {column["name"]: self._type_name(column["type"]) for column in columns},
-                schema == inspector.default_schema_name,
-                is_view=name in views,
-                definition=_definition(inspector, schema, name) if name in views else None,
-            )
-            for (_, name), columns in inspector.get_multi_columns(
-                schema, kind=ObjectKind.ANY
-            ).items()
-        )
-        return with_constraints(tables, _constraints(inspector, schema))
+    def _bytes_left(self) -> int | None:
+        """What the next query may read, if the run has a limit."""
+        if self._options.max_bytes is None:
+            return None
+        left = self._options.max_bytes - ((self.bytes_billed or 0) - self._billed_before)
+        if left <= 0:
+            raise QueryFailed("byte_limit")
+        return left
 
-    def _type_name(self, column_type: sqlalchemy.types.TypeEngine[Any]) -> str:
-        try:
-            return column_type.compile(self._engine.dialect)
-        except exc.CompileError:
-            return ""
+    def _bill(self, size: int | None) -> None:
+        with self._counting:
+            self.bytes_billed = (self.bytes_billed or 0) + (size or 0)
 
-    def _interrupt(self) -> None:
+    def _reload(self) -> None:
+        self._listed, self._described = None, {}
+
+    def _fetch_catalog(self, link: Link) -> list[TableInfo]:
+        """Each table costs a call or more, so only those that are looked for are described."""
+        reflector = self.reflector(link.connection, self.dialect)
+        if self._listed is None:
+            self._listed = reflector.listing()
+        while wanted := [t for t in self._listed if t not in self._described and self._wants(t)]:
+            for listed in wanted:
+                table = self._described[listed] = reflector.table(listed)
+                if table and self._words is not None:
+                    parents = " ".join(key.table for key in table.foreign_keys)
+                    self._words |= _words(f"{table.definition or ''} {parents}")
+        return [table for table in self._described.values() if table]
+
+    def _wants(self, table: Listed) -> bool:
+        return self._words is None or _words(table.name) <= self._words
+
+    def _interrupt(self, link: Link) -> None:
         # DB-API has no cancel; drivers put theirs on the cursor or on the connection.
-        if hasattr(self._cursor, "cancel"):
-            self._cursor.cancel()
+        if hasattr(link.running, "cancel"):
+            link.running.cancel()
         else:
-            connection = self._cursor.connection
             # psycopg's plain cancel holds the interpreter lock while it waits.
-            getattr(connection, "cancel_safe", connection.cancel)()
+            getattr(link.driver, "cancel_safe", link.driver.cancel)()
 
-    def _recover(self) -> bool:
-        self._connect_in_time()
-        return True
-
-    def _disconnect(self) -> None:
-        self._connection.close()
-        self._engine.dispose()
+    def _disconnect(self, link: Link) -> None:
+        link.connection.close()
 
     def _classify(self, error: Exception) -> Diagnosis:
-        if not isinstance(error, exc.DBAPIError):
-            return "other"
-        if error.connection_invalidated:
+        if isinstance(error, exc.DBAPIError) and error.connection_invalidated:
             return "network"
-        state = getattr(error.orig, "sqlstate", None) or getattr(error.orig, "pgcode", None)
-        kind = by_sqlstate(state)
-        return "other" if kind == "network" and hasattr(self, "_connection") else kind
+        return self._diagnose(error.orig if isinstance(error, exc.DBAPIError) else error)
+
+    def _diagnose(self, error: Any) -> Diagnosis:
+        """By the SQLSTATE of the driver's own error, which each driver keeps somewhere else."""
+        first = error.args[0] if error.args else None
+        state = getattr(error, "sqlstate", None) or getattr(error, "pgcode", None)
+        if isinstance(first, dict):  # Redshift
+            state = first.get("C")
+        elif not state and (written := re.search(r"(^|SQLSTATE: )([0-9A-Z]{5})\b", str(first))):
+            state = written[2]  # ODBC and Databricks
+        found = by_sqlstate(state)
+        return "other" if found == "network" else found  # as for an unbound $1
 
 
-def _definition(inspector: sqlalchemy.Inspector, schema: str, view: str) -> str | None:
-    with suppress(NotImplementedError, exc.SQLAlchemyError):
-        return inspector.get_view_definition(view, schema) or None
-    return None
-
-
-def _constraints(inspector: sqlalchemy.Inspector, schema: str) -> Iterator[tuple[Any, ...]]:
-    with suppress(NotImplementedError):
-        for (_, table), key in inspector.get_multi_pk_constraint(schema).items():
-            yield schema, table, "p", key["constrained_columns"], None, None, None
-    with suppress(NotImplementedError):
-        for (_, table), uniques in inspector.get_multi_unique_constraints(schema).items():
-            for unique in uniques:
-                yield schema, table, "u", unique["column_names"], None, None, None
-    with suppress(NotImplementedError):
-        for (_, table), links in inspector.get_multi_foreign_keys(schema).items():
-            for link in links:
-                home = link["referred_schema"] or inspector.default_schema_name
-                parent = home, link["referred_table"], link["referred_columns"]
-                yield schema, table, "f", link["constrained_columns"], *parent
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))

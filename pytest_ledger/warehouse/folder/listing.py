@@ -13,7 +13,7 @@ def table_files(folder: Path) -> dict[str, list[Path]]:
     """Each CSV or Parquet file is a table, and so is each sub-folder of Parquet parts."""
     tables: dict[str, list[Path]] = {}
     seen: dict[str, str] = {}
-    for entry in sorted(folder.iterdir()):
+    for entry in sorted(folder.iterdir()) if folder.is_dir() else ():
         if entry.name.startswith((".", "~$")):
             continue
         named = _DATA_FILE.fullmatch(entry.name)

@@ -2,49 +2,65 @@
 
 import re
 import tempfile
+from collections.abc import Hashable
+from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.warehouse.base import Options
 from pytest_ledger.warehouse.catalog import TableInfo
-from pytest_ledger.warehouse.engines.duckdb import DuckDB
+from pytest_ledger.warehouse.engines.duckdb import DuckDB, Instance
 from pytest_ledger.warehouse.folder.csv_layout import Layout, copy_rows, read_layout
 from pytest_ledger.warehouse.folder.csv_types import typed_columns
 from pytest_ledger.warehouse.folder.listing import is_parquet, table_files
 from pytest_ledger.warehouse.quoting import quoted_name, quoted_text
+from pytest_ledger.warehouse.versions import version_of
 
 _TEXT = "temp.main.csv_text"
 _TOTAL = re.compile("(grand )?totals?:?", re.IGNORECASE)
 
 
-class _Folder(DuckDB):
-    def _catalog(self) -> list[TableInfo]:
-        """To its user a Parquet file is a table, though it is read through a view."""
-        return [replace(table, is_view=False, definition=None) for table in super()._catalog()]
+class Folder(DuckDB):
+    def __init__(self, folder: Path, options: Options) -> None:
+        self._folder = folder
+        self._home = folder.absolute()
+        super().__init__(str(folder), options)
 
+    def release(self) -> None:
+        pass  # no file is locked, and loading them again would be slow
 
-def open_folder(folder: Path, time_limit: float) -> DuckDB:
-    tables = table_files(folder)
+    def _version(self) -> Hashable:
+        return version_of(*chain(*self._files().values()))
 
-    def load(connection: DuckDBPyConnection) -> str:
-        [(scratch,)] = connection.execute("SELECT current_setting('temp_directory')").fetchall()
-        attach = f"ATTACH {quoted_text(str(Path(scratch, 'folder.duckdb')))} AS folder"
-        connection.execute(f"{attach} (RECOVERY_MODE no_wal_writes); USE folder")
+    def _files(self) -> dict[str, list[Path]]:
+        return table_files(self._place())
+
+    def _place(self) -> Path:
+        """As the user wrote it, for messages, unless the working directory has since changed."""
+        return self._folder if self._folder.absolute() == self._home else self._home
+
+    def _open(self, resources: ExitStack) -> Instance:
+        return self._private_copy(resources, "folder", self._fill)
+
+    def _fill(self, connection: DuckDBPyConnection) -> None:
+        tables = self._files()
         for name, files in tables.items():
             if is_parquet(files[0]):
-                _view_parquet(connection, name, files, folder / name)
+                _view_parquet(connection, name, files, self._place() / name)
             else:
                 _load_csv(connection, name, files[0])
         parquet = [file for files in tables.values() for file in files if is_parquet(file)]
         allowed = {str(file.absolute()) for file in parquet} | set(map(_pattern, parquet))
         connection.execute("SET allowed_paths = ?", [sorted(allowed)])
-        connection.execute(f"CHECKPOINT; USE memory; DETACH folder; {attach} (READ_ONLY)")
-        return "folder"
 
-    return _Folder(str(folder), time_limit, load)
+    def _catalog(self) -> list[TableInfo]:
+        """To its user a Parquet file is a table, though it is read through a view."""
+        return [replace(table, is_view=False, definition=None) for table in super()._catalog()]
 
 
 def _pattern(file: Path) -> str:

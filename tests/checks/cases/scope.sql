@@ -48,7 +48,19 @@ DELETE FROM orders
 
 -- a failure that proves nothing about the parts
 -- unresolved runs
+SELECT st_area(id) FROM customers
+
+-- a cast that fails
+-- query_defect runs
 SELECT CAST(name AS INTEGER) FROM customers
+
+-- a column that two tables have
+-- query_defect runs
+SELECT id FROM customers, orders
+
+-- what neither we nor the engine can parse
+-- query_defect runs
+SELECT name FROM customers GROUP BY name DESC LIMIT
 
 -- no table at all
 -- confirmed runs

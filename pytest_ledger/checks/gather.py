@@ -15,6 +15,7 @@ from pytest_ledger.checks.model.mentions import Prose, find_mentions
 from pytest_ledger.checks.model.receipt import measure_receipt
 from pytest_ledger.checks.running.execution import Execution, execute
 from pytest_ledger.checks.values.measure import measure_values, plan_of
+from pytest_ledger.checks.views import look_inside, say_which_were_tables, through_views
 from pytest_ledger.checks.walk import Walker
 from pytest_ledger.evidence.aggregates import Prepare
 from pytest_ledger.evidence.base import Document, render
@@ -79,21 +80,29 @@ class Gatherer:
         )
 
     def _examine(self, context: Context) -> dict[str, bytes]:
-        def joins_and_aggregates() -> list[Document]:  # in turn: a join says which repeats count
+        def joins_and_aggregates() -> list[Any]:  # in turn: a join says which repeats count
             joins = _measured(measure_joins, context, JoinProbes(joins=[]))
             return [
                 joins,
                 _measured(measure_aggregates, context, Prepare(aggregates=[]), "unchecked"),
             ]
 
+        opened = through_views(context)
+        walked = context if opened is None or self.catalog.upstream else opened
         tasks: list[Callable[[], list[Any]]] = [
             lambda: [_measured(measure_values, context, Judge(literals=[]))],
-            lambda: self.walker.findings(context),
+            lambda: self.walker.findings(walked),
             lambda: [_receipt(context), find_mentions(context.statement, self.prose)],
             joins_and_aggregates,
         ]
-        (judge,), traps, of_model, joined = context.each(lambda task: task(), tasks)
-        documents = [judge, Traps(traps=[*stale_keys(context), *traps]), *of_model, *joined]
+        (judge,), traps, of_model, (joins, prepare) = context.each(lambda task: task(), tasks)
+        if opened:
+            prepare.unchecked = (
+                or_unresolved(lambda: look_inside(opened, joins, prepare, judge), str)
+                or prepare.unchecked
+            )
+        say_which_were_tables(context, opened, prepare)
+        documents = [judge, Traps(traps=[*stale_keys(context), *traps]), *of_model, joins, prepare]
         files = {document.FILE: render(document) for document in documents}
         files["filter-values.plan.json"] = render(plan_of(judge, context))
         for stem, answer in context.answers.items():

@@ -17,6 +17,9 @@ def with_proof(part: Part, proof: Proof | None, advice: str | None = None) -> Pa
     is_defect = part.grade is Grade.QUERY_DEFECT
     if proof.spans:
         part.evidence["spans"] = [list(span) for span in proof.spans]
+    if proof.view:
+        part.evidence["view"] = proof.view
+        part.note += f" This is inside the view {proof.view}."
     if proof.probes:
         part.evidence["probes"] = proof.probes
     if proof.declared:

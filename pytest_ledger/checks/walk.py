@@ -14,8 +14,9 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.traps import Trap
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes.context import Context, why_unread
-from pytest_ledger.sql.positions import edited
+from pytest_ledger.sql.positions import STRIDE
 from pytest_ledger.sql.relations import Block, BoundQuery, SetOperation, UnreadableError
+from pytest_ledger.sql.views import rewritten
 from pytest_ledger.text import did_you_mean
 
 
@@ -80,7 +81,7 @@ def _tried(facts: Check, node: exp.Expr, scope: Scope) -> Trap | None:
     context, probes = scope.context, scope.probes
     scope.probes = []
     mends = [list(edits) for edits in (facts.instead, facts.or_instead) if edits]
-    texts = [edited(context.statement.text, edits) for edits in mends]
+    texts = [rewritten(context.statement, edits) for edits in mends]
     order = context.statement.root_order
     ordered = order is not None and any(each is node for each in order.dfs())
     sizes = (what_if(context, text, ordered=ordered) for text in texts)
@@ -89,5 +90,8 @@ def _tried(facts: Check, node: exp.Expr, scope: Scope) -> Trap | None:
         return None
     proof = context.proof([node], [context.keep(facts.family, probe()) for probe in probes])
     proof.size = facts.size and facts.size.model_copy(update={"mended": facts.mended})
-    proof.mends, proof.alternatives = mends, texts
+    if all(
+        start < STRIDE for edits in mends for start, _, _ in edits
+    ):  # else the mend is the view's
+        proof.mends, proof.alternatives = mends, texts
     return Trap(family=facts.family, proof=proof, **facts.model_dump())

@@ -19,6 +19,7 @@ class Repeats(Record):
     counted: int
     through: list[str]
     repeated_at: list[tuple[int, int]] = Field(default_factory=list)  # the spans of those joins
+    via: list[str] = Field(default_factory=list)  # the views on the way; the last made the repeats
 
 
 class Aggregate(Record):

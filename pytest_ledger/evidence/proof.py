@@ -26,6 +26,7 @@ class Proof(Record):
     note: str | None = None  # what the measurement showed
     declared: str | None = None  # what the model says, where that is the proof
     fix: str | None = None
+    view: str | None = None  # that the place is in; `spans` is then where the statement names it
     size: Size | None = None
     mends: list[list[tuple[int, int, str]]] = Field(default_factory=list)  # edits to statement.sql
     mended: str | None = None  # ends the sentence of their size: "... and 12 with 'paid'."

@@ -1,5 +1,7 @@
 """One statement under examination: what is known of it, and the probes kept as its proof."""
 
+from __future__ import annotations
+
 import traceback
 from collections.abc import Callable, Hashable, Iterable
 from urllib.parse import quote
@@ -13,6 +15,7 @@ from pytest_ledger.probes.scheduler import RowSet, Scheduler
 from pytest_ledger.probes.tasks import Item, T, current_job
 from pytest_ledger.sql.keys import Prover
 from pytest_ledger.sql.metrics import Metrics
+from pytest_ledger.sql.positions import STRIDE
 from pytest_ledger.sql.relations import BoundQuery, Source, UnreadableError
 from pytest_ledger.sql.roles import Roles
 from pytest_ledger.sql.syntax import span
@@ -20,6 +23,7 @@ from pytest_ledger.sql.tables import Key, Table
 from pytest_ledger.warehouse import Result
 
 MAX_RESULT_ROWS = 1000
+IN_VIEWS = "views."  # starts the names of the probes that read through views
 MAX_STEM = 180  # file systems stop at 255 bytes
 
 
@@ -43,13 +47,20 @@ class Context:
         self.answers: dict[str, Answer] = {}  # by file stem
         self.keys: dict[Key, tuple[str, Answer]] = {}  # the declared keys that were verified
 
+    def through_views(self, statement: BoundQuery) -> Context:
+        """For the same statement with its views opened. Both file their probes in one place."""
+        opened = Context(statement, self.scheduler, self.roles, self.metrics)
+        opened.answers, opened.steady = self.answers, self.steady
+        opened.result, opened.hidden = self.result, self.hidden
+        return opened
+
     def each(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
         """`work` on each item, side by side, so that their probes travel together."""
         return current_job().each(work, items)
 
     def keep(self, stem: str, answer: Answer) -> str:
         """File the probe and its result under `stem`, or a variant of it if that is taken."""
-        free = base = quote(stem, safe=" ,+")[:MAX_STEM]
+        free = base = quote(IN_VIEWS * bool(self.statement.views) + stem, safe=" ,+")[:MAX_STEM]
         count = 1
         while self.answers.setdefault(free, answer) is not answer:
             count += 1
@@ -93,7 +104,12 @@ class Context:
     ) -> Proof:
         """Where a part is written, the probes behind its grade, and its `note` and `fix`."""
         spans = dict.fromkeys(filter(None, (span(node, self.statement.text) for node in nodes)))
-        return Proof(spans=list(spans), probes=list(dict.fromkeys(probes)), note=note, fix=fix)
+        proof = Proof(spans=list(spans), probes=list(dict.fromkeys(probes)), note=note, fix=fix)
+        if place := max((start // STRIDE for start, _ in spans), default=0):
+            view = self.statement.views[place - 1]
+            proof.view = view.stored.name
+            proof.spans = list(filter(None, [span(view.reference, self.statement.text)]))
+        return proof
 
 
 def why_unread(error: Exception) -> str:

@@ -26,6 +26,7 @@ from pytest_ledger.sql.relations import (
 from pytest_ledger.sql.repairs import repair, restore
 from pytest_ledger.sql.syntax import decorated, is_aggregate
 from pytest_ledger.sql.tables import Catalog, Table, identifier
+from pytest_ledger.sql.views import View, drop_unread, open_views
 
 MAX_EXPANDED_NODES = 1_000_000  # aliases that build on one another can double at each step
 
@@ -40,15 +41,16 @@ class UnlistedTablesError(Exception):
         self.unlisted, self.unknown = unlisted, unknown
 
 
-def read(query: exp.Query, text: str, catalog: Catalog) -> BoundQuery:
+def read(query: exp.Query, text: str, catalog: Catalog, *, views: bool = False) -> BoundQuery:
     """Take the statement apart. The tree is rewritten in place."""
     positions = Positions(query, text, Dialect.get_or_raise(catalog.engine))
     try:
+        opened = open_views(query, catalog) if views else []
         repair(query, catalog)
         _normalise(query, catalog)
-        _qualify(query, catalog)
+        _qualify(query, catalog, views)
         restore(query, catalog)
-        return _Reader(catalog).read(query, positions)
+        return _Reader(catalog).read(query, positions, opened)
     except SqlglotError:
         raise UnreadableError("a name in it cannot be traced to one source") from None
 
@@ -62,7 +64,7 @@ def _normalise(query: exp.Query, catalog: Catalog) -> None:
         elif isinstance(node, exp.Alias):
             node.args["alias"].meta["written"] = node.alias
         elif isinstance(node, exp.Table):
-            node.meta["written"] = node.name
+            node.meta.setdefault("written", node.name)
         elif isinstance(node, exp.Join):
             node.meta["natural"] = node.method == "NATURAL"
             node.meta["merges"] = node.meta["natural"] or bool(node.args.get("using"))
@@ -74,7 +76,7 @@ def _normalise(query: exp.Query, catalog: Catalog) -> None:
             catalog.dialect.normalize_identifier(node)
 
 
-def _qualify(query: exp.Query, catalog: Catalog) -> None:
+def _qualify(query: exp.Query, catalog: Catalog, views: bool) -> None:
     references: list[exp.Table] = []
     qualify_tables(query, dialect=catalog.dialect, on_qualify=references.append)
     listed: list[tuple[exp.Table, Table]] = []
@@ -85,7 +87,9 @@ def _qualify(query: exp.Query, catalog: Catalog) -> None:
         stored = catalog.stored(node.db, node.name)
         if stored is None:
             unknown.append(node.name)
-        elif (table := catalog.listed(stored)) is None:
+        elif (
+            table := catalog.listed(stored) or (catalog.unlisted(stored) if views else None)
+        ) is None:
             unlisted.append(stored.name)
         else:
             listed.append((node, table))
@@ -129,16 +133,20 @@ class _Reader:
         self.recursive = False
         self.scopes: Counter[str] = Counter()
 
-    def read(self, query: exp.Query, positions: Positions) -> BoundQuery:
+    def read(self, query: exp.Query, positions: Positions, views: list[View]) -> BoundQuery:
         for scope in traverse_scope(query):
             self._build(scope)
         root = self._relation(query)
         withs = self._bind(query)
         for clause in withs:
             clause.pop()
+        if views:
+            drop_unread(root)
         # A recursive CTE is named before the ones nested in it.
         ordered = dict(sorted(self.ctes.items(), key=lambda item: item[1].meta["order"]))
-        return BoundQuery(positions.text, self.catalog, root, ordered, self.recursive, positions)
+        return BoundQuery(
+            positions.text, self.catalog, root, ordered, self.recursive, positions, views
+        )
 
     def _build(self, scope: Scope) -> None:
         node = scope.expression

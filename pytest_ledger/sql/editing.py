@@ -7,7 +7,7 @@ from functools import cache
 
 from sqlglot import exp, parse_one
 
-from pytest_ledger.sql.positions import Edit
+from pytest_ledger.sql.positions import STRIDE, Edit
 from pytest_ledger.sql.relations import BoundQuery, UnreadableError
 
 _OPERATORS = exp.Binary | exp.Unary | exp.Predicate
@@ -51,20 +51,20 @@ class Editor:
 
     def written(self, node: exp.Expr) -> exp.Expr:
         """The node as its author wrote it: with no qualifier added, and no alias written out."""
-        twin = self.statement.positions.written(node)
+        twin = self.statement.positions_of(node).written(node)
         if twin is None:
             raise UnreadableError("its place in the text is not known")
         return twin
 
     def span(self, node: exp.Expr) -> tuple[int, int]:
-        span = self.statement.positions.span(node)
+        span = self.statement.positions_of(node).span(node)
         if span is None:
             raise UnreadableError("its place in the text is not known")
         return span
 
     def text(self, node: exp.Expr) -> str:
         start, end = self.span(node)
-        return self.statement.positions.text[start:end]
+        return self.statement.positions_of(node).text[start % STRIDE : end % STRIDE]
 
     def keywords(self, sql: str) -> str:
         """SQL of ours in the author's case. Only upper-case words outside quotes change."""

@@ -22,6 +22,7 @@ _RULES = """
     lateral limit offset order ordered paren primary qualify query_modifiers range select
     set_operations string table table_alias term type types unary unnest where window with
 """
+STRIDE = 10_000_000  # longer than any statement
 _DEPTH = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 
 
@@ -48,9 +49,9 @@ def edited(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
 class Positions(Shared):
     """Make it from a tree that was just parsed from `text`, before anything rewrites the tree."""
 
-    def __init__(self, query: exp.Expr, text: str, dialect: Dialect) -> None:
-        self.text, self._dialect = text, dialect
-        self._originals = list(query.dfs())
+    def __init__(self, query: exp.Expr, text: str, dialect: Dialect, offset: int = 0) -> None:
+        self.text, self._dialect, self.offset = text, dialect, offset
+        self._originals = self._shifted(query)
 
     def written(self, node: exp.Expr) -> exp.Expr | None:
         """The node as its author wrote it: with no qualifier added, and no alias written out."""
@@ -83,7 +84,7 @@ class Positions(Shared):
         while depth > 0 and last + 1 < len(tokens):
             last += 1
             depth += _DEPTH.get(tokens[last].token_type, 0)
-        return tokens[first].start, tokens[last].end + 1
+        return self.offset + tokens[first].start, self.offset + tokens[last].end + 1
 
     @cached_property
     def tokens(self) -> list[Token]:
@@ -93,7 +94,14 @@ class Positions(Shared):
     def tree(self) -> exp.Expr:
         """The whole statement as it is written."""
         parser = _recording(self._dialect.parser_class)(dialect=self._dialect)
-        return next(filter(None, parser.parse(self.tokens, self.text)))
+        return self._shifted(next(filter(None, parser.parse(self.tokens, self.text))))[0]
+
+    def _shifted(self, tree: exp.Expr) -> list[exp.Expr]:
+        nodes = list(tree.dfs())
+        for node in nodes if self.offset else ():
+            if (start := node.meta_get("start")) is not None:
+                node.meta.update(start=start + self.offset, end=node.meta["end"] + self.offset)
+        return nodes
 
     @cached_property
     def _twins(self) -> dict[int, exp.Expr]:

@@ -6,12 +6,16 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from pytest_ledger.sql.positions import Positions
 from pytest_ledger.sql.syntax import conjuncts, folds_group, unwrap, walk_own
 from pytest_ledger.sql.tables import Catalog, Shared, Table, identifier
+
+if TYPE_CHECKING:
+    from pytest_ledger.sql.views import View
 
 
 class UnreadableError(Exception):
@@ -79,6 +83,12 @@ class Block(Shared):
     nodes: list[exp.Expr] = field(default_factory=list)  # its own syntax, subqueries left out
     outer_columns: list[exp.Column] = field(default_factory=list)  # correlated, at any depth
     parent: Block | None = None
+
+    @property
+    def view(self) -> str | None:
+        """The view that it is written in, if it is not the statement's own."""
+        name: str | None = self.query.meta_get("view")
+        return name
 
     @cached_property
     def outputs(self) -> dict[str, exp.Expr]:
@@ -292,6 +302,7 @@ class BoundQuery:
     ctes: dict[str, exp.CTE]  # lifted out of the tree under unique names, inputs first
     recursive: bool
     positions: Positions
+    views: list[View]  # those that were opened
 
     @cached_property
     def relations(self) -> list[Relation]:
@@ -324,6 +335,11 @@ class BoundQuery:
                 for source in own:
                     found[source.relation].append(source)
         return found
+
+    def positions_of(self, node: exp.Expr) -> Positions:
+        """Of the text that the node is written in: the statement's, or a view's."""
+        every = (self.positions, *(view.positions for view in self.views))
+        return next((each for each in every if each.written(node) is not None), self.positions)
 
     @property
     def root_order(self) -> exp.Order | None:

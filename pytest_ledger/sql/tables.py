@@ -28,6 +28,14 @@ class StoredTable(Protocol):
     def columns(self) -> Mapping[str, str]: ...
     @property
     def on_search_path(self) -> bool: ...
+    @property
+    def is_view(self) -> bool: ...
+    @property
+    def definition(self) -> str | None: ...
+    @property
+    def key(self) -> tuple[str, ...]: ...
+    @property
+    def rows(self) -> int | None: ...
 
 
 class ColumnType(Enum):
@@ -153,6 +161,8 @@ class Catalog:
         for name, declared in model.tables.items():
             self._add_table(name, declared)
         self._listed = {id(table.stored): table for table in self.tables.values()}
+        self._unlisted: dict[int, Table] = {}
+        self.upstream: dict[int, str] = {}  # queries that are checked as rows of their own, by id
         self._by_folded_name = {name.lower(): table for name, table in self.tables.items()}
         self._between: dict[frozenset[Table], list[Relationship]] = defaultdict(list)
         self._targets: dict[Field, list[Field]] = defaultdict(list)
@@ -169,6 +179,18 @@ class Catalog:
 
     def listed(self, stored: StoredTable) -> Table | None:
         return self._listed.get(id(stored))
+
+    def unlisted(self, stored: StoredTable) -> Table:
+        """A table that only a view reads. The model has not spoken, so it shows no value."""
+        if id(stored) not in self._unlisted:
+            columns = {name: semantic.Column(sensitive=True) for name in stored.columns}
+            declared = semantic.Table(columns=columns, key=list(stored.key))
+            self._unlisted[id(stored)] = self._table(stored.name, stored, declared)
+        return self._unlisted[id(stored)]
+
+    def definition(self, stored: StoredTable) -> str | None:
+        """The query that the table's rows come from, if it is known."""
+        return self.upstream.get(id(stored)) or stored.definition
 
     def field_at(self, path: str) -> Field | None:
         """The field the model calls `table.column`, unless the warehouse lacks it."""
@@ -206,9 +228,11 @@ class Catalog:
     def _add_table(self, name: str, declared: semantic.Table) -> None:
         schema = declared.schema_name
         stored = self.stored(schema, name.removeprefix(f"{schema}."))
-        if stored is None:
-            return
-        table = self.tables[name] = Table(name, stored, declared)
+        if stored is not None:
+            self.tables[name] = self._table(name, stored, declared)
+
+    def _table(self, name: str, stored: StoredTable, declared: semantic.Table) -> Table:
+        table = Table(name, stored, declared)
         spellings = {spelling.lower(): spelling for spelling in declared.columns}
         for column, type_name in stored.columns.items():
             exact = column in declared.columns
@@ -223,6 +247,7 @@ class Catalog:
             key = tuple(found for name in names if (found := table.field_named(name)))
             if len(key) == len(names):
                 table.keys.append(key)
+        return table
 
     def _add_relationship(self, declared: semantic.Relationship) -> None:
         pairs = []

@@ -157,8 +157,10 @@ class _Measure:
             return self._outcome(
                 "undetermined", f"it {size}, through {through}, which may be meant"
             )
-        found = self._outcome("multiplied", f"{label} {size}, through {through}.")
-        found.size = Repeats(table=table, rows=rows, counted=counted, through=names)
+        via = _views_to(path, culprits)
+        made = f" in {via[-1]}" if via and via[-1] != self.block.view else ""
+        found = self._outcome("multiplied", f"{label} {size}, through {through}{made}.")
+        found.size = Repeats(table=table, rows=rows, counted=counted, through=names, via=via)
         found.size.repeated_at = self.context.proof(self._joins_to(culprits, path)).spans
         found.fix = (
             f"Reduce {through} to one row for each {table} row before joining: aggregate it, "
@@ -235,6 +237,13 @@ class _Measure:
                         yield from join.written_as(self.context.statement.text)
                     if not own:
                         yield culprit.node
+
+
+def _views_to(path: Path, culprits: list[Source]) -> list[str]:
+    """The views that the rows come through, as far as the one whose join repeats them."""
+    blocks = [source.owner for source in path if isinstance(source.owner, Block)]
+    last = max((n for n, b in enumerate(blocks) if any(c.owner is b for c in culprits)), default=-1)
+    return list(dict.fromkeys(block.view for block in blocks[: last + 1] if block.view))
 
 
 def _ties_only(block: Block) -> list[exp.Expr]:

@@ -17,7 +17,7 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
-from pytest_ledger.sql.syntax import is_constant, operands, outermost
+from pytest_ledger.sql.syntax import is_constant, operands, outermost, undress
 
 
 class NullComparison(Check):
@@ -29,8 +29,8 @@ class NullComparison(Check):
 
     @classmethod
     def find(cls, node: exp.Binary, scope: Scope) -> Iterator[Self]:
-        value, other = sorted((node.left, node.right), key=lambda side: isinstance(side, exp.Null))
-        if not isinstance(other, exp.Null):
+        value, other = sorted((node.left, node.right), key=lambda n: undress(n).key == "null")
+        if not isinstance(undress(other), exp.Null):
             return
         if any(map(is_constant, operands(outermost(node, exp.Or), exp.Or))):
             return  # a filled-in template: NULL IS NULL OR x = NULL

@@ -3,7 +3,7 @@
 import argparse
 
 from pytest_ledger.checks.check import all_checks
-from pytest_ledger.checks.manual import manuals
+from pytest_ledger.checks.manual import manuals, reference
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.hooks import installed_hooks
 from pytest_ledger.text import did_you_mean
@@ -12,10 +12,14 @@ from pytest_ledger.text import did_you_mean
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example: ledger explain fan_out"
     parser.add_argument("family", nargs="?", help="a family or a part's id (default: list them)")
+    parser.add_argument("--all", action="store_true", help="print every manual, as Markdown")
 
 
 def run(args: argparse.Namespace) -> int:
     by_family = manuals(all_checks(installed_hooks()))
+    if args.all:
+        print(reference(by_family), end="")
+        return 0
     if args.family is None:
         width = max(map(len, by_family))
         for family, text in sorted(by_family.items()):

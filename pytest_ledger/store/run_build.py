@@ -9,6 +9,7 @@ from typing import Any
 import pluggy
 
 from pytest_ledger import hooks
+from pytest_ledger.checks import CHECKS
 from pytest_ledger.evidence.portable import portable_run
 from pytest_ledger.evidence.row import STATEMENT_FILE
 from pytest_ledger.evidence.run import ROWS_FOLDER
@@ -41,9 +42,7 @@ _READS = {
     "expected": (),
     "predicates": ("claims.json",),
     "date_window": ("claims.json",),
-    **dict.fromkeys(
-        ("key", "not_in", "date_bound", "division", "outer_filter", "limit_tie"), ("traps.json",)
-    ),
+    **{module.rpartition(".")[2]: ("traps.json",) for module in CHECKS},
 }
 # Loaded into the registry, such a run would read as every finding mended.
 _NOTHING_CHECKED = Problem("checked_something", "no row got as far as a grade")

@@ -1,0 +1,73 @@
+"""Probes are merged, shared and answered whatever else is on its way."""
+
+import pytest
+
+from pytest_ledger.probes import trees
+from pytest_ledger.probes.scheduler import RowSet, Scheduler
+from pytest_ledger.probes.tasks import current_job
+from pytest_ledger.warehouse import open_warehouse
+from tests.checking import build_duckdb, check, grades, part
+
+
+@pytest.fixture(scope="module")
+def db(tmp_path_factory):
+    script = """CREATE TABLE t AS
+        SELECT n, n / 7 AS share, CASE WHEN n % 3 = 0 THEN n END AS third FROM range(3000) r(n)"""
+    return build_duckdb(tmp_path_factory.mktemp("db") / "db.duckdb", script)
+
+
+def measure(db, *rows):
+    """Each row measures its aggregates side by side. Their values, and the queries sent."""
+    table = RowSet(lambda columns: trees.select(columns, trees.table("t")))
+    with open_warehouse(db) as warehouse:
+        scheduler = Scheduler(warehouse)
+
+        def one(sql):
+            return scheduler.measure(table, {"x": trees.sql(sql)}).counts
+
+        return list(scheduler.run(lambda row: current_job().each(one, row), rows)), warehouse.sent
+
+
+def test_measures_of_the_same_rows_share_a_query(db):
+    found = measure(db, ["COUNT(*)", "MAX(n)", "COUNT(third)"], ["MAX(n)", "COUNT(*)"])
+
+    assert found == ([[(3000,), (2999,), (1000,)], [(2999,), (3000,)]], 1)
+
+
+def test_one_that_fails_takes_no_other_with_it(db):
+    (answers,), _ = measure(db, ["COUNT(*)", "MAX(absent)", "MIN(n)"])
+
+    assert answers == [(3000,), None, (0,)]
+
+
+def test_a_result_too_large_to_fetch_is_compared_in_the_warehouse(db, tmp_path):
+    sql = "SELECT n, share * 3 AS amount FROM t WHERE n < 2000 OR third = NULL"
+
+    (row,) = check([sql], db, None, tmp_path).rows.values()
+
+    size = part(row, "null_comparison").evidence["size"]
+    assert (size["rows"], size["added"], size["changed"], size["removed"]) == (2000, 667, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT MIN(n) FROM t WHERE n = 0 OR third = NULL",
+        "SELECT SUM(random()) FROM t WHERE n < 9 OR third = NULL",
+    ],
+)
+def test_the_same_answer_or_an_unsteady_one_proves_nothing(db, tmp_path, sql):
+    (row,) = check([sql], db, None, tmp_path).rows.values()
+
+    assert row.ledger.verdict != "query_defect", grades(row)
+
+
+def test_a_family_s_notes_can_be_left_out(db, tmp_path):
+    sql = "SELECT n FROM t ORDER BY n % 2 LIMIT 3"
+
+    (noted,) = check([sql], db, None, tmp_path).rows.values()
+    (quiet,) = check([sql], db, None, tmp_path, ignore_notes=["limit_tie"]).rows.values()
+
+    assert {each.family for each in noted.ledger.parts} - {
+        each.family for each in quiet.ledger.parts
+    } == {"limit_tie"}

@@ -1,0 +1,38 @@
+"""A run directory that commit 714c9c3 wrote, from the statements of `tests/checks/cases`."""
+
+import json
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+from pytest_ledger import grade_run
+from tests.grading.rows import DEFECT, write_run
+
+
+def test_it_regrades_to_the_same_parts_and_grades(tmp_path):
+    with tarfile.open(Path(__file__).with_name("released_run.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    ledgers = json.loads((tmp_path / "run" / "ledger.json").read_bytes())
+    findings = json.loads((tmp_path / "run" / "findings.json").read_bytes())["findings"]
+
+    run = grade_run(tmp_path / "run")
+
+    assert len(ledgers) > 150
+    assert {n: [(p.id, p.grade) for p in each.parts] for n, each in run.ledgers.items()} == {
+        int(n): [(p["part"], p["verdict"]) for p in each["rows"]] for n, each in ledgers.items()
+    }
+    assert [finding.key for finding in run.findings] == [finding["key"] for finding in findings]
+
+
+def test_regrading_the_spec_s_files_needs_no_optimizer_and_no_engine(tmp_path):
+    run_dir = write_run(tmp_path, {}, DEFECT)
+    program = (
+        "import sys; from pytest_ledger import cli; cli.main(['findings', '--run-dir', sys.argv[1]]);"
+        "print([name for name in sys.modules if name.startswith(('sqlglot.optimizer', 'duckdb'))])"
+    )
+
+    printed = subprocess.check_output([sys.executable, "-c", program, run_dir], text=True)
+
+    assert (run_dir / "ledger.json").exists()
+    assert printed.splitlines()[-1] == "[]"

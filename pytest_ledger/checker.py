@@ -36,7 +36,17 @@ from pytest_ledger.warehouse import open_warehouse
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
-_RECORDED = ("expected", "words", "name", "file", "line", "column", "written", "unreadable")
+_RECORDED = (
+    "expected",
+    "words",
+    "name",
+    "file",
+    "line",
+    "column",
+    "written",
+    "unreadable",
+    "unique_id",
+)
 
 
 @dataclass(frozen=True)

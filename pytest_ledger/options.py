@@ -61,6 +61,9 @@ RUN_OPTIONS: dict[str, Option] = {
         "fail on this grade or a weaker one: query_defect (default), unresolved or model_gap",
     ),
     "with-claims": ("", bool, "also grade differences from an ai_statement"),
+    "baseline": ("FILE", str, "a JSON file of accepted defects, which do not fail the run"),
+    "update-baseline": ("", bool, "accept this run's defects, by writing them to the baseline"),
+    "format": ("FORMAT", ("text", "github"), "text (default), or github to print annotations"),
 }
 OPTIONS = CHECK_OPTIONS | RUN_OPTIONS
 PATH_OPTIONS = {

@@ -23,7 +23,7 @@ COMMANDS = {
     "findings": "grade a run directory and write its three files",
     "fit": "record whether a row's statement answers its question",
     "model": "create, import or mend a semantic model",
-    "report": "write a run's report as HTML or Markdown",
+    "report": "write a run's report as HTML, Markdown or SARIF",
     "diff": "list what is new, mended and unchanged between two runs",
     "cells": "show a file's cells by address",
     "init-package": "draft a source package from a file",

@@ -6,6 +6,7 @@ import time
 import traceback
 from collections.abc import Sequence
 
+from pytest_ledger.baseline import baseline_from
 from pytest_ledger.checker import Checker
 from pytest_ledger.cli.check_options import (
     add_options,
@@ -19,9 +20,10 @@ from pytest_ledger.grading.outputs import announce
 from pytest_ledger.ledger import Grade
 from pytest_ledger.options import OPTIONS
 from pytest_ledger.plural import how_many
+from pytest_ledger.report.annotations import annotations
 from pytest_ledger.report.console import print_run, progress_bar
 from pytest_ledger.report.text import printable
-from pytest_ledger.report.wording import cost
+from pytest_ledger.report.wording import cost, headline
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement
 
@@ -40,6 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     started = time.perf_counter()
     fill_in(args)
+    baseline = baseline_from(args.baseline, args.update_baseline)
     with Checker(Settings.from_options(check_options(args), args.paths)) as checker:
         statements = checker.read(args.paths)
         for notice in checker.notices:
@@ -55,7 +58,12 @@ def run(args: argparse.Namespace) -> int:
     if crash := graded.crash:
         traceback.print_exception(crash)
     fail_on = Grade(args.fail_on or Grade.QUERY_DEFECT)
-    print_run(graded, verbose=args.verbose, fail_on=fail_on)
+    if baseline:
+        graded = baseline.applied_to(graded)
+    if args.format == "github":  # with none of the users' text, which GitHub would read as commands
+        print(*annotations(graded, fail_on), f"{headline(graded)}.", sep="\n")
+    else:
+        print_run(graded, verbose=args.verbose, fail_on=fail_on)
     spent = cost(checker.warehouse.sent, time.perf_counter() - started)
     print(f"{spent} The evidence is in {args.run_dir}.")
     return 0 if graded.passes(fail_on) else 1

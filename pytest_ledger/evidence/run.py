@@ -59,6 +59,7 @@ class RowLine(Record):
     line: int | None = None  # where the statement starts in `file`
     column: int | None = None  # on that line, from 1
     written: Written | None = None  # when `statement`, which was run, is not the text in `file`
+    unique_id: str | None = None  # of a dbt model
     definition: bool | None = None
     citation: Citation | None = None
     answers: Answers | None = None

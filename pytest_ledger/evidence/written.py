@@ -49,6 +49,14 @@ class Written:
             return firsts[0], firsts[0]
         return (firsts[-1], lasts[0]) if firsts[-1] < lasts[0] else None
 
+    def around(self, start: int, end: int) -> tuple[int, int]:
+        """As `span`, but widened to the whole of any replacement that it begins or ends in."""
+        before = (at + min(start - run, n) for run, at, n in self.kept if run <= start)
+        after = (at + max(end - run, 0) for run, at, n in self.kept if end <= run + n)
+        first, last = max(before, default=0), min(after, default=len(self.text))
+        text = self.text[first:last]
+        return first + len(text) - len(text.lstrip()), first + len(text.rstrip())
+
     def _places(self, position: int) -> list[int]:
         """There are two where some of the written text was left out."""
         return [

@@ -1,6 +1,7 @@
 """Grading one row directory."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pluggy import HookRelay
@@ -27,6 +28,14 @@ class GradedRow:
     ledger: Ledger
     crash: Exception | None = None  # what a plugin raised while adding parts
     fix: str | None = None  # the statement with the defects that are marked `fixed` mended
+    accepted: Mapping[str, str | None] = field(default_factory=dict)  # a baseline's reason, by part
+
+    @property
+    def counted(self) -> Ledger:
+        """The parts that can fail a run: all but the defects that a baseline accepts."""
+        if not self.accepted:
+            return self.ledger
+        return Ledger(tuple(part for part in self.ledger.parts if part.id not in self.accepted))
 
 
 def grade_directory(

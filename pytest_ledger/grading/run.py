@@ -22,6 +22,7 @@ class GradedRun:
     directory: Path
     rows: dict[int, GradedRow]  # in order of row number
     problems: list[str]  # a sentence for each line or row that could not be read
+    baseline: tuple[str, ...] | None = None  # once one is applied, what to say of its entries
 
     @property
     def ledgers(self) -> dict[int, Ledger]:
@@ -50,7 +51,7 @@ class GradedRun:
         """Whether CI should accept the run. A line or row that was not read is unresolved."""
         if any(row.line.unreadable for row in self.rows.values()):
             return False
-        verdicts = {row.ledger.verdict for row in self.rows.values()}
+        verdicts = {row.counted.verdict for row in self.rows.values() if row.counted.parts}
         if self.problems:
             verdicts.add(Grade.UNRESOLVED)
         return not self.checked_nothing and not any(fails(each, fail_on) for each in verdicts)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from pytest_ledger.baseline import baseline_from
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.ledger import Grade
 from pytest_ledger.options import DEFAULT_RUN_DIR
@@ -17,6 +18,8 @@ from pytest_ledger.plugin.runs import Runs
 def activate(config: pytest.Config) -> None:
     try:
         given = given_options(config)
+        updates = given["update-baseline"] and not config.option.collectonly
+        baseline = baseline_from(given["baseline"], updates and not hasattr(config, "workerinput"))
     except LedgerError as error:
         raise pytest.UsageError(str(error)) from None
     fail_on = Grade(given["fail-on"] or Grade.QUERY_DEFECT)
@@ -44,13 +47,17 @@ def activate(config: pytest.Config) -> None:
         else:
             tests.append(argument)
     config.args, config.args_source = tests, config.ArgsSource.ARGS
+    if updates and len(list(runs)) > 1:
+        raise pytest.UsageError("--ledger-update-baseline reads one run: name only one.")
+    for run in runs:
+        run.baseline = baseline
 
     for grade in Grade:
         config.addinivalue_line("markers", f"{grade}: a part of a statement, graded {grade}")
     plugins: list[object] = [runs, Collection(runs), Outcomes(fail_on)]
     if not runs.in_worker:
         fold = Fold(runs, fail_on)
-        plugins += [fold, Reporting(runs, fold)]
+        plugins += [fold, Reporting(runs, fold, annotate=given["format"] == "github")]
         if config.option.ledger_sql:
             from pytest_ledger.plugin.checking import Checking
 

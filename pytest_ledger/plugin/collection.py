@@ -6,12 +6,13 @@ give runs outside the root directory the same ids.
 
 from collections.abc import Generator
 from contextlib import nullcontext
+from itertools import filterfalse
 
 import pytest
 
 from pytest_ledger.grading.run import collector_paused
 from pytest_ledger.plugin.keywords import Keywords
-from pytest_ledger.plugin.nodes import RunDirectory
+from pytest_ledger.plugin.nodes import PartItem, RunDirectory
 from pytest_ledger.plugin.runs import Runs
 
 
@@ -38,3 +39,14 @@ class Collection:
                 for run in self.runs
             ]
         return report
+
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> None:
+        if accepted := list(filter(_is_accepted, items)):
+            config.hook.pytest_deselected(items=accepted)
+            items[:] = filterfalse(_is_accepted, items)
+
+
+def _is_accepted(item: pytest.Item) -> bool:
+    return isinstance(item, PartItem) and item.part.id in item.row.accepted

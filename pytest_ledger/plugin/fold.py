@@ -29,7 +29,7 @@ class Fold:
 
     def selected(self, run: Run) -> set[PartKey] | None:
         """The parts that ran, or None when all did."""
-        total = sum(len(row.ledger.parts) for row in run.graded.rows.values())
+        total = sum(len(row.counted.parts) for row in run.graded.rows.values())
         if len(self._reported[run]) >= total:
             return None
         return {found[1:] for found in map(self.runs.find, self._reported[run]) if found}

@@ -13,6 +13,7 @@ from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Grade, Part
 from pytest_ledger.plugin.keywords import Keywords, row_keyword
 from pytest_ledger.plugin.runs import Run, item_name
+from pytest_ledger.report.text import printable
 
 
 class RunDirectory(pytest.Collector):
@@ -92,4 +93,9 @@ class PartItem(pytest.Item):
             raise self.crash
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, f"row {self.row.number} {self.name}"
+        return self.path, 0, f"{row_title(self.row)} {self.name}"
+
+
+def row_title(row: GradedRow) -> str:
+    """People know a dbt model by its name alone."""
+    return printable(row.line.name or "") if row.line.unique_id else f"row {row.number}"

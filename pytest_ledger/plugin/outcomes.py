@@ -148,6 +148,7 @@ def _properties(item: PartItem, part: Part) -> list[tuple[str, object]]:
     size = size_in_words(part)
     return [
         ("row", item.row.number),
+        *([("model", item.row.line.name)] if item.row.line.unique_id else []),
         ("part", part.id),
         ("grade", part.grade.value),
         ("note", part.note),

@@ -9,8 +9,10 @@ from typing import Any
 import pytest
 
 from pytest_ledger.plugin.fold import Fold
+from pytest_ledger.plugin.nodes import row_title
 from pytest_ledger.plugin.outcomes import reported_grade, was_skipped
 from pytest_ledger.plugin.runs import Runs
+from pytest_ledger.report.annotations import annotations
 from pytest_ledger.report.faults import Fault, grouped, weight
 from pytest_ledger.report.styled import Line, plain
 from pytest_ledger.report.summary import blocks, summary_json, summary_lines
@@ -18,7 +20,8 @@ from pytest_ledger.report.text import printable
 
 
 class Reporting:
-    def __init__(self, runs: Runs, fold: Fold) -> None:
+    def __init__(self, runs: Runs, fold: Fold, *, annotate: bool) -> None:
+        self.annotate = annotate
         self.runs = runs
         self.fold = fold
 
@@ -36,7 +39,7 @@ class Reporting:
             faults = self._faults(failures)
             shown = blocks(faults, width=_width(terminalreporter), titled=False)
             for fault, lines in zip(faults, shown, strict=True):
-                title = f"row {fault.row.number} {', '.join(part.id for part in fault.parts)}"
+                title = f"{row_title(fault.row)} {', '.join(part.id for part in fault.parts)}"
                 terminalreporter.write_sep("_", printable(title), red=True, bold=True)
                 _write(terminalreporter, lines)
             config.option.tbstyle = "no"
@@ -77,6 +80,8 @@ class Reporting:
                 width=_width(terminalreporter),
             )
             _write(terminalreporter, lines)
+            for line in annotations(run.graded, self.fold.fail_on) if self.annotate else ():
+                terminalreporter.write_line(line)
 
     def pytest_unconfigure(self) -> None:
         for error in self.fold.errors:

@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 
 import pytest
 
+from pytest_ledger.baseline import Baseline
 from pytest_ledger.errors import LedgerError, NothingToCheck
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER, require_run
 from pytest_ledger.files import as_text, locked
@@ -40,6 +41,7 @@ class Run:
                 "bytes that are not UTF-8."
             )
         self.pasted: list[tuple[int, str | None]] = []  # rows or parts named as arguments
+        self.baseline: Baseline | None = None
         self._graded_at: object = None
 
     def row_nodeid(self, number: int) -> str:
@@ -51,6 +53,8 @@ class Run:
             claims = self.config.option.ledger_with_claims
             self.graded = grade_run(self.directory, with_claims=claims, hooks=self.config.hook)
             self._graded_at = stamps
+            if self.baseline:
+                self.graded = self.baseline.applied_to(self.graded)
 
     def _stamps(self) -> object:
         names = (LINES_FILE, ROWS_FOLDER, LEDGER_FILE, FINDINGS_FILE, DEFECTS_FILE)

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import accumulate, takewhile
+from itertools import accumulate, pairwise, takewhile
 from typing import Literal
 
+from pytest_ledger.evidence.written import Edit
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Part
 from pytest_ledger.report.places import LINE_END, Span, first_line, within
@@ -43,13 +44,28 @@ def rewritten(row: GradedRow, sql: str, context: int = 1) -> list[Hunk]:
     before, written, first = statement_of(row), row.line.written, first_line(row) or 1
     if written is None:
         return hunks(before, sql, context, first)
+    if (edits := edits_as_written(row, sql)) is None:
+        return hunks(before, sql, context)
+    return hunks(written.text, edited(written.text, edits), context, first)
+
+
+def edits_as_written(row: GradedRow, sql: str) -> list[Edit] | None:
+    """What turns the text as it was written into `sql`. None unless each edit maps one to one."""
+    before, written = statement_of(row), row.line.written
+    if written is None:
+        return _edits(before, sql)
+    kept = [(run, run + length) for run, _, length in written.kept]
+    gaps = pairwise([(0, 0), *kept, (len(before), 0)])
+    rendered = [text for (_, start), (end, _) in gaps if (text := before[start:end].strip())]
     edits = []
     for start, end, new in _edits(before, sql):
         there = written.span(start, end)
         if there is None or written.text[slice(*there)] != before[start:end]:
-            return hunks(before, sql, context)
+            return None
+        if row.line.unique_id and any(text in new for text in rendered):
+            return None  # it would put a table's name where the model needs a ref()
         edits.append((*there, new))
-    return hunks(written.text, edited(written.text, edits), context, first)
+    return edits
 
 
 def hunks(before: str, after: str, context: int = 1, first: int = 1) -> list[Hunk]:

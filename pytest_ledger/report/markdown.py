@@ -3,32 +3,63 @@
 import re
 from collections.abc import Sequence
 
-from pytest_ledger.grading.advice import what_to_do
-from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
-from pytest_ledger.ledger import WEAKEST_FIRST, Grade, Part
+from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
+from pytest_ledger.report.edits import diff_text, fix_diff
+from pytest_ledger.report.faults import Fault, ranked, size_in_words
+from pytest_ledger.report.places import place
+from pytest_ledger.report.repository import sized_notes
 from pytest_ledger.report.text import printable, shortened
-from pytest_ledger.report.wording import headline, label, rows_by_verdict
+from pytest_ledger.report.wording import ACCEPTED, advice, headline, path_in_words, rows_by_verdict
 
 MAX_DEFECTS = 10
 MAX_OTHERS = 5
 MAX_TEXT_LENGTH = 240
+MAX_FIX_LINES = 14
 
-Cause = tuple[Part, list[GradedRow]]
+_HEADINGS = {
+    Grade.QUERY_DEFECT: "Defect",
+    ACCEPTED: "Accepted",
+    Grade.UNRESOLVED: "Unresolved",
+    Grade.MODEL_GAP: "Model gap",
+    Grade.CONFIRMED: "Confirmed",
+}
 
 
 def markdown(run: GradedRun) -> str:
     verdicts = rows_by_verdict(run)
+    shown = [verdict for verdict in _HEADINGS if verdict in verdicts]
+    defects = ranked(run)
+    wrong = [fault for fault in defects if fault.part.family == "expected"]
+    others = [fault for fault in defects if fault.part.family != "expected"]
     findings = sorted(run.findings, key=lambda finding: -len(finding.evidence))
-    open_parts = sorted(_causes(run, Grade.UNRESOLVED), key=lambda cause: -len(cause[1]))
+    open_parts = sorted(_causes(ranked(run, Grade.UNRESOLVED)), key=lambda cause: -len(cause))
+    accepted = sum(len(row.accepted) for row in run.rows.values())
     lines = [
         f"## {headline(run)}",
         "",
-        "| Defect | Unresolved | Model gap | Confirmed |",
-        "|--:|--:|--:|--:|",
-        f"| {' | '.join(f'{verdicts[grade]:,}' for grade in WEAKEST_FIRST)} |",
-        *_section("Defects", [*map(_defect, _causes(run, Grade.QUERY_DEFECT))], MAX_DEFECTS),
+        f"| {' | '.join(_HEADINGS[verdict] for verdict in shown)} |",
+        f"|{'--:|' * len(shown)}",
+        f"| {' | '.join(f'{verdicts[verdict]:,}' for verdict in shown)} |",
+        *_section(
+            "Wrong answers",
+            [f"**{_places([fault])}**: {_code(fault.part.note)}" for fault in wrong],
+            MAX_DEFECTS,
+        ),
+        *_section(
+            "Defects" if run.baseline is None else "New defects",
+            [*map(_defect, _causes(others))],
+            MAX_DEFECTS,
+        ),
+        *_section("Notes that change an answer", [*map(_defect, _causes(sized_notes(run)))]),
+        *_section("Not read", [*map(_code, run.problems)]),
+        *_section("Not settled", [f"{_places(c)}: {_code(c[0].part.note)}" for c in open_parts]),
+        *_section(
+            "Baseline",
+            [f"It accepts {how_many(accepted, 'defect')} of this run."] * bool(accepted)
+            + [*map(_code, run.baseline or ())],
+        ),
         *_section(
             "What the model lacks",
             [
@@ -36,33 +67,34 @@ def markdown(run: GradedRun) -> str:
                 f"{_code(each.evidence[0]['note'])}"
                 for each in findings
             ],
-            MAX_OTHERS,
         ),
-        *_section(
-            "Not settled",
-            [f"{_places(rows)}: {_code(part.note)}" for part, rows in open_parts],
-            MAX_OTHERS,
-        ),
-        *_section("Not read", [*map(_code, run.problems)], MAX_OTHERS),
     ]
     return "\n".join(lines) + "\n"
 
 
-def _causes(run: GradedRun, grade: Grade) -> list[Cause]:
-    """Each distinct part and note once, with the rows that have it."""
-    causes: dict[tuple[str, str], Cause] = {}
-    for row, part in run.parts(grade):
-        causes.setdefault((part.id, part.note), (part, []))[1].append(row)
+def _causes(faults: Sequence[Fault]) -> list[list[Fault]]:
+    """Faults that say the same are told once."""
+    causes: dict[object, list[Fault]] = {}
+    for fault in faults:
+        part = fault.part
+        causes.setdefault((part.id, part.note, size_in_words(part)), []).append(fault)
     return list(causes.values())
 
 
-def _defect(cause: Cause) -> str:
-    part, rows = cause
-    entry = f"{_places(rows)}: {_code(part.note)}"
-    return f"{entry}\n  - To do: {_code(advice)}" if (advice := what_to_do(part)) else entry
+def _defect(cause: Sequence[Fault]) -> str:
+    row, part = cause[0].row, cause[0].part
+    first, *rest = dict.fromkeys(
+        filter(None, (size_in_words(part), part.note, path_in_words(part)))
+    )
+    lines = [f"{_places(cause)}: {_code(first)}", *(f"  - Why: {_code(each)}" for each in rest)]
+    if fix := diff_text(fix_diff(row, part, context=0)):
+        lines += ["  - This fix was run and checked:", *(f"    {each}" for each in _diff(fix))]
+    elif to_do := advice(part):
+        lines.append(f"  - To do: {_code(to_do)}")
+    return "\n".join(lines)
 
 
-def _section(title: str, entries: Sequence[str], limit: int) -> list[str]:
+def _section(title: str, entries: Sequence[str], limit: int = MAX_OTHERS) -> list[str]:
     if not entries:
         return []
     lines = ["", f"### {title}", "", *(f"- {entry}" for entry in entries[:limit])]
@@ -71,9 +103,19 @@ def _section(title: str, entries: Sequence[str], limit: int) -> list[str]:
     return lines
 
 
-def _places(rows: Sequence[GradedRow]) -> str:
-    first = _code(label(rows[0]))
-    return f"{first} and {how_many(len(rows) - 1, 'row')} more" if rows[1:] else first
+def _places(faults: Sequence[Fault]) -> str:
+    row = faults[0].row
+    name, where = row.line.name or f"row {row.number}", place(row, faults[0].part)
+    first = _code(f"{name} ({where})" if where else name)
+    others = len({fault.row.number for fault in faults}) - 1
+    return f"{first} and {how_many(others, 'row')} more" if others else first
+
+
+def _diff(text: str) -> list[str]:
+    """Each line starts with its sign, so none can end the block."""
+    lines = [printable(line.expandtabs(4)) for line in text.split("\n")]
+    shown = [shortened(line, MAX_TEXT_LENGTH // 2) for line in lines[:MAX_FIX_LINES]]
+    return ["```diff", *shown, *["..."] * (len(shown) < len(lines)), "```"]
 
 
 def _code(text: str) -> str:

@@ -53,15 +53,21 @@ def place(row: GradedRow, part: Part | None = None) -> Place | None:
     file = row.line.file
     if not file:
         return None
-    source = source_of(row, [part]) if part and first_line(row) else None
-    if source is None or source.first_line is None or not source.spans[0]:
+    sql, written = statement_of(row), row.line.written
+    if not (part and first_line(row) and (found := spans(part, sql))):
         return Place(file, row.line.line)
-    ends = (position(source.text, offset) for offset in source.spans[0][0])
+    own = (at for span in found if written and (at := written.span(*span)))
+    return place_of(row, next(own, written.around(*found[0])) if written else found[0])
+
+
+def place_of(row: GradedRow, span: Span) -> Place:
+    """Of a span in the text as it was written, for a row whose lines are its file's."""
+    text = row.line.written.text if row.line.written else statement_of(row)
     start, end = (
-        (source.first_line + line, column + (1 if line else row.line.column or 1))
-        for line, column in ends
+        ((row.line.line or 1) + line, column + (1 if line else row.line.column or 1))
+        for line, column in (position(text, offset) for offset in span)
     )
-    return Place(file, *start, *end)
+    return Place(row.line.file or "", *start, *end)
 
 
 def first_line(row: GradedRow) -> int | None:

@@ -16,7 +16,7 @@ from pytest_ledger.report.faults import Fault, is_routine, ranked, weight
 from pytest_ledger.report.paragraph import GRADES, block, sentence
 from pytest_ledger.report.places import place
 from pytest_ledger.report.styled import Line, plain
-from pytest_ledger.report.wording import NOTHING_CHECKED, rows_by_verdict
+from pytest_ledger.report.wording import ACCEPTED, NOTHING_CHECKED, rows_by_verdict
 
 MAX_BLOCKS = 50
 MAX_NOTES = 10
@@ -64,6 +64,7 @@ def summary_lines(
         screen.unchecked(whole=fails(Grade.UNRESOLVED, fail_on) or run.checked_nothing)
     if Grade.MODEL_GAP in told:
         screen.gaps(whole=with_gaps or fail_on is Grade.MODEL_GAP)
+    screen.entries("Baseline", [("", note) for note in run.baseline or ()], "yellow")
     screen.entries("Could not be read", [("", problem) for problem in run.problems], "bold red")
     if explained := defects or sized:
         screen.say(
@@ -213,4 +214,6 @@ def _counts(run: GradedRun, left_out: bool) -> Line:
     for grade, words in _VERDICTS.items():
         if verdicts[grade]:
             line += [(f"{verdicts[grade]:,} {words}", GRADES[grade][1]), (", ", "")]
+    if accepted := verdicts.get(ACCEPTED):
+        line += [(f"{accepted:,} with only accepted defects", ""), (", ", "")]
     return [*line[:-1], (". Add --verbose for the rest." if left_out else ".", "")]

@@ -7,29 +7,36 @@ from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade, Part
 from pytest_ledger.plural import how_many
-from pytest_ledger.report.faults import via
+from pytest_ledger.report.faults import faults, via
 
 NOTHING_CHECKED = "Nothing in this run could be checked."
+ACCEPTED = "accepted"
 
 
 def rows_by_verdict(run: GradedRun) -> dict[str, int]:
-    verdicts = Counter(row.ledger.verdict for row in run.rows.values())
-    return {str(verdict): verdicts[verdict] for verdict in reversed(WEAKEST_FIRST)}
+    """Under a baseline, the rows whose defects are all accepted are counted apart."""
+    verdicts = Counter(
+        ACCEPTED if row.accepted and not faults(row) else row.ledger.verdict
+        for row in run.rows.values()
+    )
+    names = [*reversed(WEAKEST_FIRST), *[ACCEPTED] * (run.baseline is not None)]
+    return {str(verdict): verdicts[verdict] for verdict in names}
 
 
 def headline(run: GradedRun) -> str:
     verdicts, total = rows_by_verdict(run), len(run.rows)
     statements = how_many(total, "statement")
+    defect = "defect" if run.baseline is None else "new defect"
     if wrong := verdicts[Grade.QUERY_DEFECT]:
-        return f"{wrong:,} of {statements} {'has' if wrong == 1 else 'have'} a defect"
+        return f"{wrong:,} of {statements} {'has' if wrong == 1 else 'have'} a {defect}"
     if run.checked_nothing:
         return NOTHING_CHECKED.removesuffix(".")
     if open_rows := verdicts[Grade.UNRESOLVED]:
         verb = "is" if open_rows == 1 else "are"
-        return f"No defect found, but {open_rows:,} of {statements} {verb} unresolved"
+        return f"No {defect} found, but {open_rows:,} of {statements} {verb} unresolved"
     if run.problems:
-        return f"No defect found in {statements}, but some of the run could not be read"
-    return f"No defect found in {statements}"
+        return f"No {defect} found in {statements}, but some of the run could not be read"
+    return f"No {defect} found in {statements}"
 
 
 def source(row: GradedRow) -> str | None:

@@ -10,7 +10,14 @@ from pytest_ledger.grading.run import GradedRun, collector_paused
 from pytest_ledger.report.markdown import markdown
 from pytest_ledger.report.page import page
 
-_FORMATS = {".html": page, ".htm": page, ".md": markdown}
+
+def _sarif(run: GradedRun) -> str:
+    from pytest_ledger.report.sarif import sarif  # which imports every check, for its manual
+
+    return sarif(run)
+
+
+_FORMATS = {".html": page, ".htm": page, ".md": markdown, ".sarif": _sarif}
 
 
 def check_report_path(path: Path, run_dir: Path | None = None) -> None:
@@ -18,7 +25,9 @@ def check_report_path(path: Path, run_dir: Path | None = None) -> None:
     if os.path.isdir(path):
         raise LedgerError(f"{path} is a directory; name a file, such as {path / 'report.html'}.")
     if path.suffix.lower() not in _FORMATS:
-        raise LedgerError(f"The report {path} must end in .html (a page) or .md (a summary).")
+        raise LedgerError(
+            f"The report {path} must end in .html (a page), .md (a summary) or .sarif."
+        )
     if run_dir and path.parent.resolve().is_relative_to((run_dir / ROWS_FOLDER).resolve()):
         raise LedgerError(f"The report {path} would be among the run's evidence; put it elsewhere.")
     folder = next(each for each in path.absolute().parents if os.path.exists(each))

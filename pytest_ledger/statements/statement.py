@@ -30,5 +30,4 @@ class Statement:
     unreadable: str | None = None  # it stands for a file that could not be read, and this is why
 
 
-NOT_COMPILED = "-- dbt has not compiled this model"
 UNNUMBERED = -1  # the `row` of a statement whose file gave none, until all files are read

@@ -1,8 +1,10 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.grading.rows import DEFECT, FIT, GAP, OPEN, RUN, judge, receipt, write_run
-from tests.report.runs import report
+from pytest_ledger import Grade, Part
+from pytest_ledger.report.markdown import markdown
+from tests.grading.rows import DEFECT, FIT, GAP, OPEN, RUN, SQL, judge, receipt, write_run
+from tests.report.runs import defect, report, run_with
 
 COMMENT_LIMIT = 65_536  # characters, on GitHub
 
@@ -24,7 +26,8 @@ def test_defects_come_first_and_a_common_cause_is_said_once(tmp_path):
     placed = DEFECT | {"line": {"name": "revenue", "file": "q.sql", "line": 3}}
     text = summary(tmp_path, OPEN, GAP, placed, DEFECT, {})
     assert text.startswith("## 2 of 5 statements have a defect\n")
-    assert "| 2 | 1 | 1 | 1 |\n\n### Defects\n\n- `revenue (q.sql:3)` and 1 row more: `A " in text
+    assert "| 2 | 1 | 1 | 1 |\n\n### Defects\n\n- `revenue (q.sql:" in text
+    assert ")` and 1 row more: `A " in text
     assert "`filter:orders:deleted_at is null` in 1 row" in text
 
 
@@ -60,3 +63,23 @@ def test_users_text_is_only_ever_code(tmp_path, text):
     blocks = MarkdownIt().enable("table").parse(summary(tmp_path, spoiled(text)))
     pieces = [piece for block in blocks for piece in block.children or [block]]
     assert {piece.type for piece in pieces if "evil" in piece.content} == {"code_inline"}
+
+
+def test_wrong_answers_stand_out_and_defects_follow_by_size_with_their_fix(tmp_path):
+    fixed = {"fix.sql": SQL.replace("o.id", "o.number -- ```"), "line": {"name": "large"}}
+    wrong = Part("expected", Grade.QUERY_DEFECT, "It returns 1, but 2 was expected.")
+    run = run_with(
+        tmp_path,
+        ({"line": {"name": "small"}}, [defect(weight=0.1)]),
+        (fixed, [defect(weight=0.5, fixed=True)]),
+        ({"line": {"name": "total"}}, [wrong]),
+    )
+    text = markdown(run)
+    assert "### Wrong answers\n\n- **`total`**: `It returns 1" in text
+    assert (
+        text.index("`total`")
+        < text.index("`large`: `The answer is off by 50%.`")
+        < text.index("`small`")
+    )
+    (fence,) = [block for block in MarkdownIt().parse(text) if block.type == "fence"]
+    assert "+JOIN items i ON i.order_id = o.number -- ```\n" in fence.content

@@ -130,7 +130,7 @@ def test_another_writers_row_gets_marks_sides_and_proofs_too(tmp_path):
 @pytest.mark.parametrize(
     ("out", "message"),
     [
-        ("report.pdf", "must end in .html (a page) or .md (a summary)"),
+        ("report.pdf", "must end in .html (a page), .md (a summary)"),
         ("run", "is a directory"),
         ("run/rows.jsonl/report.html", "rows.jsonl is not a directory"),
         ("run/rows/1/report.md", "among the run's evidence"),

@@ -16,7 +16,6 @@ from pytest_ledger.sql.binding import UnlistedTablesError, read
 from pytest_ledger.sql.exposure import sensitive_outputs, unlisted_columns
 from pytest_ledger.sql.relations import BoundQuery, source_of
 from pytest_ledger.sql.tables import Catalog
-from pytest_ledger.statements.statement import NOT_COMPILED
 from pytest_ledger.warehouse import Refused, Result, guard
 from pytest_ledger.warehouse.failures import REASONS
 
@@ -59,8 +58,6 @@ class Execution:
 
 
 def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | None) -> Execution:
-    if sql == NOT_COMPILED:
-        not_run = "Run `dbt compile` on the whole project."
     if not_run:
         return Execution(Outcome(status="not_run", remediation=not_run))
     try:

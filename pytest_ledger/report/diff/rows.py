@@ -53,6 +53,7 @@ Key = Callable[[Row], Hashable]
 # empty sits that round out. Names come before text: a statement that is changed into a copy of
 # another must not inherit that one's known defects.
 _ROUNDS: tuple[tuple[Key, bool], ...] = (
+    (lambda row: row.graded.line.unique_id, False),
     (lambda row: row.sql and (row.sql, row.file, row.name, row.question), True),
     (lambda row: row.shape and (row.shape, row.file, row.name, row.question), True),
     (lambda row: row.name and (row.name, row.file), False),

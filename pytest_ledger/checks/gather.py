@@ -66,6 +66,8 @@ class Gatherer:
         if own.statement:
             context = Context(own.statement, self.scheduler, self.roles, self.metrics)
             context.result, context.hidden = own.result, own.hidden
+            context.definition = given.definition
+            context.matches_metrics &= given.unique_id is None  # metrics are built on dbt models
             files |= self._examine(context)
         attempts = [own]
         if ai_sql:

@@ -40,6 +40,8 @@ class Context:
         self.expectations = Prover.trusting()
         self.halved: set[tuple[Table, Table]] = set()  # joined on part of a composite key
         self.chasms: set[Source] = set()  # joined to a sibling, with both sides repeating
+        self.definition = False  # a view, a table or a dbt model, written for the data to come
+        self.matches_metrics = self.catalog.has_model
         self.result: Result | None = None  # the statement's own, cut at MAX_RESULT_ROWS
         self.hidden: list[bool] | None = None  # which of its columns are sensitive; None for all
         self.steady: dict[bool, bool] = {}  # whether it gives the same rows twice, and in order

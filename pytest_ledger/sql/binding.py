@@ -49,7 +49,7 @@ def read(query: exp.Query, text: str, catalog: Catalog, *, views: bool = False) 
         repair(query, catalog)
         _normalise(query, catalog)
         _qualify(query, catalog, views)
-        restore(query, catalog)
+        restore(query, [text, *(view.positions.text for view in opened)], catalog)
         return _Reader(catalog).read(query, positions, opened)
     except SqlglotError:
         raise UnreadableError("a name in it cannot be traced to one source") from None

@@ -118,7 +118,8 @@ class Positions(Shared):
 
 def _likeness(node: exp.Expr) -> tuple[type, frozenset[int]]:
     own = (n for n in node.dfs() if not (n.arg_key == "table" and isinstance(n.parent, exp.Column)))
-    return type(node), frozenset(p for n in own if (p := n.meta_get("start")) is not None)
+    kind = exp.Column if node.meta_get("quoted_word") else type(node)
+    return kind, frozenset(p for n in own if (p := n.meta_get("start")) is not None)
 
 
 @cache

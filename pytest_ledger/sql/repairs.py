@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from pytest_ledger.sql.positions import STRIDE
 from pytest_ledger.sql.tables import Catalog, identifier
 
 _HAVE_JSON_ARROWS = ("duckdb", "mysql", "postgres", "sqlite")
@@ -14,6 +15,7 @@ _TAKES_A_LAMBDA = re.compile("transform|apply|filter|reduce", re.IGNORECASE)
 _NAME_THEIR_OUTPUT = (exp.Count, exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Round, exp.Coalesce)
 _SUSPECTS = (exp.Dot, exp.Lambda, exp.Values, exp.From, exp.With, exp.Select, exp.Table, exp.Unnest)
 _GIVES_ONE_COLUMN = re.compile("unnest|array_elements|object_keys|split_to_table", re.IGNORECASE)
+_ROW_IDS = ("rowid", "oid", "_rowid_")
 _JSON_EACH = ("key", "value", "type", "atom", "id", "parent", "fullkey", "path")
 
 
@@ -47,12 +49,36 @@ def _repaired(node: exp.Expr, query: exp.Expr, catalog: Catalog) -> exp.Expr:
     return node
 
 
-def restore(query: exp.Expr, catalog: Catalog) -> None:
-    """Once names are qualified, take out what the engine would not accept in a probe."""
+def restore(query: exp.Expr, texts: Sequence[str], catalog: Catalog) -> None:
+    """Once names are qualified, settle what is left, and take out what a probe cannot hold."""
     if catalog.engine == "sqlite":
         for source in query.find_all(exp.Values, exp.Table):
             if alias := source.args.get("alias"):
                 alias.set("columns", None)
+        for column in list(query.find_all(exp.Column)) if '"' in "".join(texts) else ():
+            _read_as_string(column, texts)
+
+
+def _read_as_string(column: exp.Column, texts: Sequence[str]) -> None:
+    """SQLite reads a word in double quotes as a string when no column has that name."""
+    start, end = column.this.meta_get("start"), column.this.meta_get("end")
+    if column.table or start is None or column.name in _ROW_IDS:
+        return
+    written = texts[start // STRIDE][start % STRIDE : end % STRIDE + 1]
+    if not written.startswith('"'):
+        return
+    query = column.find_ancestor(exp.Select, exp.SetOperation)
+    if column.find_ancestor(exp.Order, exp.Group, exp.Having) and (
+        query is None or column.name in query.named_selects
+    ):
+        return
+    if column.name in _JSON_EACH and any(
+        isinstance(table.this, exp.Func) for table in column.root().find_all(exp.Table)
+    ):
+        return
+    word = exp.Literal.string(written[1:-1].replace('""', '"'))
+    word.meta.update(start=start, end=end, quoted_word=True)
+    column.replace(word)
 
 
 def _is_method_call(node: exp.Dot, catalog: Catalog) -> bool:

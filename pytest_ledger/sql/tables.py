@@ -150,6 +150,7 @@ class Catalog:
 
     def __init__(self, model: semantic.Model, stored: Iterable[StoredTable], dialect: str) -> None:
         self.model, self.engine = model, dialect
+        self.has_model = model.origin != "warehouse"  # with none, nothing can have a gap
         self.dialect = Dialect.get_or_raise(dialect)
         if self.dialect.normalization_strategy is NormalizationStrategy.CASE_SENSITIVE:
             # MySQL, for one, tells tables apart by case but not columns.

@@ -237,16 +237,6 @@ def test_duckdb_open_with_other_settings(make):
         assert "close that connection first" in why_not(db)
 
 
-def test_sqlite_does_not_take_a_misspelt_name_for_a_string(make):
-    db = make("sqlite", 'CREATE TABLE u ("it\'s ""`odd" TEXT)')
-    with open_warehouse(db) as warehouse:
-        assert failure(warehouse, 'SELECT "b" FROM t') == "column_not_found"
-        assert failure(warehouse, 'SELECT 1 -- it\'s\nFROM t WHERE "b" = 1') == "column_not_found"
-        assert ask(warehouse, 'SELECT "it\'s ""`odd" FROM u').rows == []
-        result = ask(warehouse, 'SELECT sum("a"), \'"b"\' AS c FROM "t"')
-        assert (result.columns, result.rows) == (['sum("a")', "c"], [(1, '"b"')])
-
-
 def test_sqlite_virtual_tables_can_be_read(make):
     db = make("sqlite", "CREATE VIRTUAL TABLE f USING fts5(x)", "INSERT INTO f VALUES ('word')")
     with open_warehouse(db) as warehouse:

@@ -15,11 +15,14 @@ class Key(Check):
 
     keyed_rows: int
     distinct_keys: int
+    by_warehouse: bool = False  # some engines do not enforce the keys they declare
 
     def grade(self) -> Verdict:
         if self.keyed_rows == self.distinct_keys:
             return Verdict(Grade.CONFIRMED, f"{self.subject} is unique.")
         held = f"its {self.keyed_rows:,} rows hold only {self.distinct_keys:,} values"
+        if self.by_warehouse:
+            return Verdict(Grade.NOTED, f"The warehouse declares {self.subject} a key, but {held}.")
         note = f"The model declares {self.subject} a key, but {held}."
         return Verdict(Grade.MODEL_GAP, note, kind=Kind.KEY)
 
@@ -34,4 +37,5 @@ def stale_keys(context: Context) -> Iterator[Trap]:
         elif not is_unique(answer.counts):
             total, distinct, nulls = answer.counts
             trap.counts = {"keyed_rows": total - nulls, "distinct_keys": distinct}
+            trap.counts["by_warehouse"] = int(not context.catalog.has_model)
             yield trap

@@ -37,7 +37,7 @@ def measure_receipt(context: Context) -> Receipt:
     ]
     outputs = [
         _output(context, projection)
-        for block in statement.result_blocks
+        for block in (statement.result_blocks if context.matches_metrics else ())
         for projection in block.query.expressions
     ]
     return Receipt(tables=Tables(items=tables), columns=Columns(items=outputs))

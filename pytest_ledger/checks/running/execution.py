@@ -8,6 +8,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
+from pytest_ledger.checks.running.quoted_words import mistaken_columns
 from pytest_ledger.evidence.outcome import Outcome
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import MAX_RESULT_ROWS, or_unresolved, why_unread
@@ -71,15 +72,20 @@ def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | Non
     except UnlistedTablesError as error:
         if error.unlisted:
             return _out_of_scope("table_scope", error.unlisted)
-        return _rejected(sql, scheduler, error.unknown) or _out_of_scope(
-            "table_scope", error.unknown
-        )
+        if failed := _rejected(sql, scheduler, error.unknown):
+            return failed
+        if catalog.has_model:
+            return _out_of_scope("table_scope", error.unknown)
+        detail = f"The warehouse's catalog does not describe {', '.join(error.unknown)}."
+        return _refused("unscopable", detail, detail)
     except Exception as error:
         detail = f"What it reads cannot be told: {why_unread(error)}."
         return _rejected(sql, scheduler) or _refused("unscopable", detail, detail)
     if named or starred:
         return _out_of_scope("column_scope" if named else "select_star", named or starred)
     answer = scheduler.send(query, sql, MAX_RESULT_ROWS)
+    if answer.result and (mistaken := mistaken_columns(statement)):
+        return _failed(Answer(sql, None, "column_not_found"), mistaken)
     if answer.result:
         return Execution(Outcome(status="ok", traps=True), statement, answer.result)
     if scheduler.dry_run:

@@ -27,7 +27,7 @@ def measure_values(context: Context) -> Judge:
         judges = [ValueJudge(context, comparison, lookup) for lookup in comparison.lookups]
         for literal in comparison.literals:
             values.setdefault((*subject, text_of(literal)), (comparison, judges, literal))
-        for judge in judges if not comparison.is_pattern else ():
+        for judge in judges if context.catalog.has_model and not comparison.is_pattern else ():
             if judge.lookup.plain and not context.roles.identifies(judge.field):
                 columns.setdefault(str(judge.field), judge)
     numbered = groupby(enumerate(values.values(), start=1), key=lambda item: id(item[1][0]))

@@ -26,7 +26,7 @@ def misspelling(value: str, held: Iterable[str]) -> str | None:
     """
     folded = fold(value)
     by_fold = {fold(each): each for each in held if each != value}
-    for candidate in get_close_matches(folded, by_fold, cutoff=0.8):
+    for candidate in get_close_matches(folded, by_fold, cutoff=0.75):
         prefixed = candidate != folded and (
             folded.endswith(candidate) or candidate.endswith(folded)
         )

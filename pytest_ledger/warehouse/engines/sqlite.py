@@ -1,7 +1,6 @@
 """SQLite, opened read-only, with an authorizer that allows only reading."""
 
 import math
-import re
 import sqlite3
 import threading
 import time
@@ -57,9 +56,6 @@ _MESSAGES: dict[str, Diagnosis] = {
     r"\w+ (ORDER|GROUP) BY term (out of range|does not match)": Cause.NOT_SELECTED,
     "integer overflow": Cause.OUT_OF_RANGE,
 }
-_QUOTED = re.compile(
-    r"""'[^']*'|`[^`]*`|\[[^]]*]|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")*)\"""", re.DOTALL
-)
 _FIRST_READ = "SELECT count(*) FROM sqlite_master"
 
 
@@ -136,9 +132,6 @@ class SQLite(Warehouse):
         with self._turn, closing(self._opened().cursor()) as cursor:
             self._deadline = time.monotonic() + self.time_limit
             try:
-                if '"' in sql:
-                    # An unknown name is a string in double quotes, but an error in backticks.
-                    cursor.execute(f"EXPLAIN QUERY PLAN {_QUOTED.sub(_in_backticks, sql)}")
                 cursor.execute(sql)
                 return Result.read((column[0] for column in cursor.description), cursor, max_rows)
             except sqlite3.OperationalError as error:
@@ -169,12 +162,6 @@ def connect(uri: str, time_limit: float) -> sqlite3.Connection:
     return sqlite3.connect(
         uri, timeout=time_limit, uri=True, isolation_level=None, check_same_thread=False
     )
-
-
-def _in_backticks(match: re.Match[str]) -> str:
-    if match[1] is None:
-        return match[0]
-    return "`" + match[1].replace('""', '"').replace("`", "``") + "`"
 
 
 def _tables_of(connection: sqlite3.Connection, schema: str) -> list[TableInfo]:

@@ -3,11 +3,19 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from pytest_ledger.delimiters import (
+    DELIMITERS,
+    SEPARATOR_LINE,
+    BrokenRow,
+    find_delimiter,
+    first_rows,
+    numbered_rows,
+)
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.statements.headers import (
     ROWS_SEARCHED,
@@ -22,18 +30,18 @@ from pytest_ledger.statements.records import Record, from_records
 from pytest_ledger.statements.statement import Statement
 from pytest_ledger.text import some_of
 
-_DELIMITERS = ",;\t|"
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;]*(?=\n)')
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum):?")
 
 
 def read_delimited(path: Path, text: str, options: SheetOptions) -> list[Statement]:
-    if stated := _SEPARATOR_LINE.match(text):
-        text = text[stated.end() :]
     limit = csv.field_size_limit(len(text) + 1)
     try:
-        delimiter = stated[1] if stated else _delimiter(path, text, options)
-        rows = list(_rows(path, text, delimiter, strict=True))
+        delimiter = _delimiter(path, text, options)
+        lines = io.StringIO(SEPARATOR_LINE.sub("", text))
+        rows = list(_filled(numbered_rows(lines, delimiter, padded=True)))
+    except BrokenRow as row:
+        problem = 'a quoted cell does not end where it should; inside one, write " as ""'
+        raise LedgerError(f"{path}:{row.line}: {problem}") from None
     finally:
         csv.field_size_limit(limit)
     header = find_header(rows, options)
@@ -68,27 +76,16 @@ def _delimiter(path: Path, text: str, options: SheetOptions) -> str:
     """The one that brings out the most of our headers. SQL is too full of commas to count them."""
 
     def fit(delimiter: str) -> tuple[int, int]:
-        rows = list(islice(_rows(path, text, delimiter, strict=False), ROWS_SEARCHED))
-        header = find_header(rows, options)
+        rows = enumerate(first_rows(io.StringIO(text), delimiter, padded=True))
+        header = find_header(list(islice(_filled(rows), ROWS_SEARCHED)), options)
         return header.rank if header else (0, 0)
 
-    return max("\t,;|" if path.suffix.lower() == ".tsv" else _DELIMITERS, key=fit)
+    return find_delimiter(text, fit, "\t,;|" if path.suffix.lower() == ".tsv" else DELIMITERS)
 
 
-def _rows(path: Path, text: str, delimiter: str, *, strict: bool) -> Iterator[Row]:
-    reader = csv.reader(
-        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
-    line = 1
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield line, [cell.strip() for cell in cells]
-            line = reader.line_num + 1
-    except csv.Error:
-        raise LedgerError(
-            f'{path}:{line}: a quoted cell does not end where it should; inside one, write " as ""'
-        ) from None
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    stripped = ((line, [cell.strip() for cell in cells]) for line, cells in rows)
+    return (row for row in stripped if any(row[1]))
 
 
 def _check_widths(path: Path, header: Header, rows: Sequence[Row], delimiter: str) -> None:

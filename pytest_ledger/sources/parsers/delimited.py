@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 
 from pydantic_core import to_json
 
+from pytest_ledger.delimiters import DELIMITERS
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources.grid import Grid, Value, number_or_text
 from pytest_ledger.sources.parsers import Source
@@ -71,7 +72,7 @@ def read(source: Source) -> list[Grid]:
         raise LedgerError(f"{source.name} has no header at record {artifact.header_row}")
     header = [name.strip().removeprefix("%") for name in first]
     if len(header) == 1 and (
-        other := re.search("[,;\t|]", header[0].replace(artifact.delimiter, ""))
+        other := re.search(f"[{DELIMITERS}]", header[0].replace(artifact.delimiter, ""))
     ):
         raise LedgerError(
             f"{source.name} has one column, {header[0]!r:.60}: set artifact.delimiter to"

@@ -5,15 +5,15 @@ import gzip
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from pytest_ledger.delimiters import BrokenRow, find_delimiter, first_rows, numbered_rows
 from pytest_ledger.errors import LedgerError
 
 _SAMPLE_LINES = 200
-_DELIMITERS = ",;\t|"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +28,8 @@ class Layout:
 def read_layout(file: Path) -> Layout:
     with _opened(file) as text:
         lines = list(islice(text, _SAMPLE_LINES))
-    readings = {delimiter: _rows(lines, delimiter) for delimiter in _DELIMITERS}
-    delimiter = max(readings, key=lambda delimiter: _regularity(readings[delimiter]))
-    rows = readings[delimiter]
+    delimiter = find_delimiter("".join(lines), lambda each: _regularity(first_rows(lines, each)))
+    rows = first_rows(lines, delimiter)
     width, _ = _usual_width(rows)
     start = next((place for place in range(len(rows)) if _is_header(rows, place, width)), None)
     if start is None:
@@ -49,22 +48,16 @@ def copy_rows(file: Path, layout: Layout, target: Path) -> None:
     width = len(layout.names)
     with _opened(file) as text, target.open("w", encoding="utf-8", newline="") as copy:
         writer = csv.writer(copy, delimiter=layout.delimiter)
-        reader = csv.reader(
-            text, delimiter=layout.delimiter, strict=True, skipinitialspace=layout.is_padded
-        )
-        line = layout.rows_above_data + 1
-        with suppress(csv.Error):
-            for row in islice(reader, layout.rows_above_data, None):
+        rows = numbered_rows(text, layout.delimiter, padded=layout.is_padded)
+        try:
+            for line, row in islice(rows, layout.rows_above_data, None):
                 if _filled(row):
                     if len(row) < width or _filled(row[width:]):
-                        break
+                        raise BrokenRow(line)
                     writer.writerow(row[:width])
-                line = reader.line_num + 1
-            else:
-                return
-    raise LedgerError(
-        f"Cannot read {file}: line {line} has a stray quote, or not the header's {width} columns."
-    )
+        except BrokenRow as broken:
+            problem = f"has a stray quote, or not the header's {width} columns"
+            raise LedgerError(f"Cannot read {file}: line {broken.line} {problem}.") from None
 
 
 @contextmanager
@@ -78,14 +71,6 @@ def _opened(file: Path) -> Iterator[Iterable[str]]:
     except (OSError, EOFError) as error:
         reason = getattr(error, "strerror", None) or "it is damaged"
         raise LedgerError(f"Cannot read {file}: {reason.lower()}.") from None
-
-
-def _rows(lines: list[str], delimiter: str) -> list[list[str]]:
-    rows = []
-    with suppress(csv.Error):  # a field too long for Python ends the sample; DuckDB can read it
-        for row in csv.reader(lines, delimiter=delimiter):
-            rows.append(row)
-    return rows
 
 
 def _filled(row: list[str]) -> int:

@@ -1,9 +1,11 @@
 import gzip
 from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import duckdb
 import pytest
 
+from pytest_ledger.errors import LedgerError
 from pytest_ledger.warehouse import open_warehouse
 from tests.warehouse.asking import ask, past_the_guard, why_not
 
@@ -41,6 +43,12 @@ def test_a_csv_as_people_save_it(tmp_path, content):
         (["02134", "10001"], ["02134", "10001"]),
         (["12345678901234567890", "1"], ["12345678901234567890", "1"]),
         (["1", "NA"], [1, None]),
+        (["9", "#DIV/0!", "10"], [9, None, 10]),
+        (["$0.10", "(0.2)", "#REF!"], [Decimal("0.1"), Decimal("-0.2"), None]),
+        (["0.1", "1e3"], [0.1, 1000.0]),
+        (["0.30000000000000004"], [0.30000000000000004]),
+        (["1.1", "1.10", "2"], ["1.1", "1.10", "2"]),
+        (["1.1", "1.10", "1.05"], [Decimal("1.1"), Decimal("1.1"), Decimal("1.05")]),
         (["EU", "NA"], ["EU", "NA"]),
         (["$1", "€1"], ["$1", "€1"]),
         (["TRUE", "false"], [True, False]),
@@ -54,6 +62,28 @@ def test_a_csv_as_people_save_it(tmp_path, content):
 )
 def test_a_columns_type_fits_all_its_values(tmp_path, cells, values):
     assert read(tmp_path, "\n".join(["v", *cells]))[1] == [(value,) for value in values]
+
+
+def test_prices_written_two_ways_are_numbers_that_add_up_exactly(tmp_path):
+    (tmp_path / "t.csv").write_text("price\n1.1\n1.10\n1.1\n")
+    with open_warehouse(str(tmp_path)) as warehouse:
+        assert ask(warehouse, "SELECT sum(price) = 3.3 FROM t").rows == [(True,)]
+
+
+def test_refresh_sees_changed_files(tmp_path):
+    (tmp_path / "t.csv").write_text("a\n1\n")
+    with open_warehouse(tmp_path) as warehouse:
+        tables = warehouse.tables()
+        assert not warehouse.refresh()
+        assert warehouse.tables() is tables
+        (tmp_path / "t.csv").write_text("a\n1\n2\n")
+        assert not warehouse.refresh()
+        assert ask(warehouse, "SELECT sum(a) FROM t").rows == [(3,)]
+        (tmp_path / "u.csv").write_text("b,b\n")
+        with pytest.raises(LedgerError, match="repeats a column name"):
+            warehouse.refresh()
+        (tmp_path / "u.csv").write_text("b\n1\n")
+        assert warehouse.refresh()
 
 
 def test_the_folders_name_adds_no_column(tmp_path):

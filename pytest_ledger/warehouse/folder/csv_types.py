@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
@@ -12,12 +12,19 @@ from pytest_ledger.warehouse.folder.csv_layout import Layout
 from pytest_ledger.warehouse.quoting import quoted_name, quoted_text
 
 # Missing among numbers or dates. Among text, NA may be North America.
-_MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "NaN", "nan", "\\N", "-")
+_MISSING = (
+    *("", "NA", "N/A", "n/a", "NULL", "null", "None", "NaN", "nan", "\\N", "-"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
+    *("#ERROR!", "#ZAHL!", "#WERT!", "#NV", "#VALEUR!", "#¡DIV/0!", "#¡VALOR!"),
+)
 _WHOLE = r"(0|[1-9]\d{0,17})"  # a leading zero or a 19th digit makes a code
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
 _ISO_DATE = r"\d{4}(-\d\d?-|/\d\d?/)\d\d?"
 _MINUS = "[-\u2212]"
 _SPACES = " \u00a0\u202f"
+_EXACT_DECIMALS = 6  # more are a measurement, or a float that was written out
+_OUTLINE_NUMBER = r"[1-9]\d{0,3}(\.[1-9]\d{0,2})?"
+_AMOUNT = re.compile(r"(?i)price|amount|total|cost|fee|revenue|sales|balance|rate|weight|value")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +32,7 @@ class _Spelling:
     pattern: str
     conversion: str  # SQL in which {} is the text
     doubt: str = ""  # what to say if another spelling with a doubt also fits, with other values
+    number: str = ""  # for a fraction, SQL that gives it as plain text such as -1234.50
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +63,7 @@ def typed_columns(
         column = _Column(connection, table, f"c{place}")
         sample = {row[place].strip(" ") for row in layout.sample}.difference(_MISSING)
         if sample or column.has_value("true"):
-            value, doubt = _typed(column, sample, layout.delimiter)
+            value, doubt = _typed(column, name, sample, layout.delimiter)
             if doubt:
                 raise LedgerError(f"Cannot read {file}: column {place + 1} has {doubt}.")
             yield f"{value} AS {quoted_name(name or f'column{place}')}"
@@ -63,7 +71,7 @@ def typed_columns(
             yield f"{column.name} AS {quoted_name(name)}"
 
 
-def _typed(column: _Column, sample: set[str], delimiter: str) -> tuple[str, str]:
+def _typed(column: _Column, name: str, sample: set[str], delimiter: str) -> tuple[str, str]:
     """The column's value in the first spelling that fits, and the doubt if another fits too."""
     fits = (
         spelling
@@ -78,7 +86,26 @@ def _typed(column: _Column, sample: set[str], delimiter: str) -> tuple[str, str]
     rivals = (column.read_as(rival) for rival in fits if rival.doubt == best.doubt)
     if best.doubt and any(column.has_value(f"{value} <> {rival}") for rival in rivals):
         return value, best.doubt
-    return value, ""
+    return (_fraction(column, name, best) if best.number else value), ""
+
+
+def _fraction(column: _Column, name: str, spelling: _Spelling) -> str:
+    """Money adds up exactly, and codes such as 1.1 and 1.10 stay apart."""
+    number = column.read_as(replace(spelling, conversion=spelling.number))
+    [(decimals, has_exponent, are_outline_numbers)] = column.connection.execute(
+        f"SELECT max(length(split_part(n, '.', 2))), bool_or(n ILIKE '%e%'),"
+        f" bool_and(regexp_full_match(t, '{_OUTLINE_NUMBER}'))"
+        f" FROM (SELECT {number} AS n, {column.text} AS t FROM {column.table}) WHERE n IS NOT NULL"
+    ).fetchall()
+    inexact = column.read_as(spelling)
+    if are_outline_numbers and not _AMOUNT.search(name):
+        merged = f"SELECT count(DISTINCT {number}) > count(DISTINCT {inexact}) FROM {column.table}"
+        if column.connection.execute(merged).fetchall() == [(True,)]:
+            return column.name
+    if has_exponent or decimals > _EXACT_DECIMALS:
+        return inexact
+    # The widest, since a product of two narrow ones can overflow.
+    return f"CAST({number} AS DECIMAL(38, {decimals}))"
 
 
 def _spellings(sample: set[str], delimiter: str) -> Iterator[_Spelling]:
@@ -98,7 +125,7 @@ def _numbers(sample: set[str], delimiter: str) -> Iterator[_Spelling]:
     doubt = "numbers like 1.234 or 1,234 that read two ways; save it with commas between columns"
     doubt = doubt if delimiter == ";" else ""
     plain = rf"-?({_WHOLE}(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
-    yield _Spelling(plain, "TRY_CAST({} AS DOUBLE)", doubt)
+    yield _Spelling(plain, "TRY_CAST({} AS DOUBLE)", doubt, "{}")
     # One currency only: amounts in several must not add up.
     symbol = re.search("[$€£¥₹]", "".join(sorted(sample)))
     currency = f"([{_SPACES}]?[{symbol[0]}][{_SPACES}]?)?" if symbol else ""
@@ -108,8 +135,8 @@ def _numbers(sample: set[str], delimiter: str) -> Iterator[_Spelling]:
         amount = f"{currency}{digits}{currency}"
         negative = rf"{currency}({_MINUS}{amount}|\({amount}\))|{amount}-"
         size = f"replace(regexp_replace({{0}}, '[^0-9{point}]', '', 'g'), ',', '.')"
-        sign = f"if(regexp_matches({{0}}, '[(]|{_MINUS}'), -1, 1)"
-        yield _Spelling(f"{amount}|{negative}", f"{sign} * TRY_CAST({size} AS DOUBLE)", doubt)
+        number = f"if(regexp_matches({{0}}, '[(]|{_MINUS}'), '-', '') || {size}"
+        yield _Spelling(f"{amount}|{negative}", f"TRY_CAST({number} AS DOUBLE)", doubt, number)
 
 
 def _written_dates() -> Iterator[_Spelling]:

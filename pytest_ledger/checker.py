@@ -92,6 +92,7 @@ class Checker:
             dbt=self.settings.dbt,
             in_warehouse=_Columns(self.warehouse).of,
             notices=self.notices,
+            warehouse=self.warehouse,
         )
         self._look_for(statements)
         return statements

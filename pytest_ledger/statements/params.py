@@ -25,12 +25,12 @@ def filled(statement: Statement, params: Mapping[str, str], dialect: str) -> Sta
     if statement.unique_id:  # dbt has filled in all that was to be filled
         return statement
     given = {**statement.params, **params}
-    edits, why = _fillings(statement.sql, given, params, dialect)
+    edits, why = _fillings(statement.sql, given, dialect)
     statement = rewritten(statement, edits)
     if why and not statement.not_run:
         statement = replace(statement, not_run=why)
     if ai := statement.ai_statement:
-        edits, why = _fillings(ai, given, params, dialect)
+        edits, why = _fillings(ai, given, dialect)
         statement = replace(statement, ai_statement=edited(ai, edits), ai_not_run=why)
     return statement
 
@@ -43,13 +43,11 @@ def rewritten(statement: Statement, edits: Iterable[Edit]) -> Statement:
     return replace(statement, sql=edited(statement.sql, edits), written=written.after(edits))
 
 
-def _fillings(
-    sql: str, given: Mapping[str, str], overrides: Mapping[str, str], dialect: str
-) -> tuple[list[Edit], str | None]:
+def _fillings(sql: str, given: Mapping[str, str], dialect: str) -> tuple[list[Edit], str | None]:
     if not (found := placeholders(sql, dialect)):
         return [], None
     commented = dict(filter(None, map(param_in, _COMMENT.findall(sql))))
-    values = {**given, **commented, **overrides}
+    values = {**commented, **given}
     if templates := [each for each in found if each.place == "sql"]:
         return [], (
             f"It has {_listed(sql, templates)} where a name or SQL goes, and a parameter can only "

@@ -23,7 +23,7 @@ _IN_QUOTES = re.compile(_TEMPLATE)
 _IN_TSQL_QUOTES = re.compile(_TEMPLATE + _SQLCMD)
 _JINJA_NAME = re.compile(r"""(?:var\(\s*['"]|params\.)?([\w.]+)(?:['"]\s*\))?[\s-]*""")
 _BEFORE_A_VALUE = re.compile(
-    r"(?i)(?:[-+*/%=<>(,|&^~\[:]|\b(?:select|distinct|top|from|join|on|where|having|by|limit"
+    r"(?i)(?:[-+*/%=<>(,|&^~?\[:]|\b(?:select|distinct|top|from|join|on|where|having|by|limit"
     r"|offset|first|next|and|or|not|in|is|i?like|r?like|regexp|glob|to|escape|between|case|when"
     r"|then|else|interval|date|timestamp|zone|of|for|qualify))\Z"
 )

@@ -14,8 +14,11 @@ from pytest_ledger.evidence.staging import MARKER
 from pytest_ledger.files import as_text
 from pytest_ledger.semantic.dbt.manifest import find_manifest, manifest_for
 from pytest_ledger.statements.options import DbtOptions, SheetOptions
+from pytest_ledger.statements.scripts import read_script
+from pytest_ledger.statements.session import Stored
 from pytest_ledger.statements.statement import UNNUMBERED, Statement
 from pytest_ledger.text import MEGABYTE, decoded, did_you_mean, read_text
+from pytest_ledger.warehouse import Warehouse
 
 if TYPE_CHECKING:
     from pytest_ledger.semantic.dbt.tables import ColumnLookup
@@ -34,20 +37,23 @@ def read_statements(
     dbt: DbtOptions = _EVERY_MODEL,
     in_warehouse: "ColumnLookup | None" = None,
     notices: list[str] | None = None,
+    warehouse: Warehouse | None = None,
 ) -> list[Statement]:
     """Every statement under `paths`, in the order given. A file named twice is read once.
 
     A file that cannot be read becomes one statement that says so, unless nothing else was read.
-    What the user should know of a dbt project is added to `notices`.
+    What the user should know of a dbt project is added to `notices`. A script's names are looked
+    up in `warehouse`.
     """
     named = {path: manifest_for(path) if path.exists() else None for path in paths}
     files = list({os.path.realpath(f): f for p in paths for f in _files(named[p] or p)}.values())
     models = _dbt_models(named, dbt, in_warehouse, [] if notices is None else notices)
+    stored = Stored(warehouse.tables(), warehouse.label) if warehouse else Stored()
     statements = []
     for file, stem in zip(files, _stems(files), strict=True):
         shown = _shown(file)
         try:
-            found = models.get(os.path.realpath(file)) or _read(file, dialect, options)
+            found = models.get(os.path.realpath(file)) or _read(file, dialect, options, stored)
         except (LedgerError, OSError) as error:
             why = as_text(
                 f"{shown}: {error.strerror}" if isinstance(error, OSError) else str(error)
@@ -59,7 +65,7 @@ def read_statements(
             where = _shown(Path(statement.file)) if statement.file else shown
             statements.append(replace(statement, name=as_text(name), file=as_text(where)))
     if not statements:
-        raise LedgerError(f"there are no statements in {', '.join(map(str, paths))}")
+        raise LedgerError(f"there are no statements to check in {', '.join(map(str, paths))}")
     if all(statement.unreadable for statement in statements):
         raise LedgerError("\n".join(str(statement.unreadable) for statement in statements))
     return _numbered(statements)
@@ -138,12 +144,10 @@ def _stems(files: Sequence[Path]) -> list[str]:
     ]
 
 
-def _read(path: Path, dialect: str, options: SheetOptions) -> list[Statement]:
+def _read(path: Path, dialect: str, options: SheetOptions, stored: Stored) -> list[Statement]:
     suffix = path.suffix.lower()
     if path == STDIN:
-        from pytest_ledger.statements.scripts import read_script
-
-        return read_script(Path(_shown(path)), _standard_input(), dialect, options)
+        return read_script(Path(_shown(path)), _standard_input(), dialect, options, stored)
     if suffix in (".csv", ".tsv"):
         from pytest_ledger.statements.sheets import read_delimited
 
@@ -157,9 +161,7 @@ def _read(path: Path, dialect: str, options: SheetOptions) -> list[Statement]:
 
         return read_json_rows(path, read_text(path, MAX_BYTES), options)
     if suffix in (".sql", "") or path.is_dir():  # a pipe has no suffix
-        from pytest_ledger.statements.scripts import read_script
-
-        return read_script(path, read_text(path, MAX_BYTES), dialect, options)
+        return read_script(path, read_text(path, MAX_BYTES), dialect, options, stored)
     raise LedgerError(
         f"{path}: statements come in .sql, .jsonl, .csv, .tsv or .xlsx files, or a dbt manifest"
     )

@@ -1,159 +1,94 @@
-"""A .sql file: its statements, and the `question:`, `fit:` and `expected:` comments beside them."""
+"""A .sql file's queries, each as the commands before it would have it run."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from pytest_ledger.errors import LedgerError
-from pytest_ledger.statements.expected import ExpectedValues
+from pytest_ledger.statements.commands import Action, Command, command_in
+from pytest_ledger.statements.expected import Expected, ExpectedValues
+from pytest_ledger.statements.labels import Entry, entries_of
 from pytest_ledger.statements.options import SheetOptions
-from pytest_ledger.statements.splitting import MAX_UNCLOSED, TooBroken, pieces
+from pytest_ledger.statements.params import rewritten
+from pytest_ledger.statements.session import Session, Stored
+from pytest_ledger.statements.splitting import masked
 from pytest_ledger.statements.statement import UNNUMBERED, Statement
+from pytest_ledger.statements.tables import ScriptTables, opened
 
-_LABEL = re.compile(r"(?im)^[-#/* \t\xa0]*+(question|fit|expected)[ \t\xa0]*:(.*)")
-_CONTINUED = re.compile(r"--(?: {2,}|\t)(\S.*)")
-_FIGURE = re.compile(r"(?i)fact:|[^a-z]*\d|[a-z]{1,3}[ $]*\d[^a-z]*$")
-_FIT = re.compile(r"(?i)(plausible|doubtful)(?:\s*[-:,;.]\s*(.*))?")
-_BLANK_LINE = re.compile(r"[ \t]*(?:\n[ \t]*(?:\n|\Z)|\Z)")
-_QUERY = re.compile(r"(?i)(?:select|with)\b")
+_DUMPED_VIEW = re.compile(r"(?ms)^(/\*!500(?:01|13) )(.*?)\*/(?=;?$)")  # as mysqldump hides one
+_UNCHECKED = re.compile(r"(?i)update|delete|merge")
 
 
-@dataclass(slots=True)
-class _Label:
-    name: str
-    text: str
-    line: int
-
-
-@dataclass(slots=True)
-class _Entry:
-    start: int
-    end: int
-    line: int
-    labels: dict[str, _Label] = field(default_factory=dict)
-
-    @property
-    def fit(self) -> tuple[str | None, str | None]:
-        """The reading, and the reason for it."""
-        found = _FIT.fullmatch(self.labels["fit"].text) if "fit" in self.labels else None
-        return (found[1].lower(), found[2] or None) if found else (None, None)
-
-
-def read_script(path: Path, text: str, dialect: str, options: SheetOptions) -> list[Statement]:
-    try:
-        entries = _Script(path, text).entries(dialect)
-    except TooBroken:
-        raise LedgerError(
-            f"{path} has more than {MAX_UNCLOSED} unclosed quotes or comments"
-        ) from None
-    figures = [entry.labels.get("expected") for entry in entries]
-    values = ExpectedValues((figure.text for figure in figures if figure), options)
-    return [
-        Statement(
-            row=UNNUMBERED,
-            sql=text[entry.start : entry.end],
-            question=entry.labels["question"].text if "question" in entry.labels else None,
-            expected=expected.value,
-            expected_within=expected.within,
-            fit=entry.fit[0],
-            fit_reason=entry.fit[1],
-            line=entry.line,
+def read_script(
+    path: Path, text: str, dialect: str, options: SheetOptions, stored: Stored
+) -> list[Statement]:
+    if dialect == "mysql":
+        text = _DUMPED_VIEW.sub(lambda found: f"{' ' * len(found[1])}{found[2]}  ", text)
+    entries = entries_of(path, text, dialect)
+    figures = (entry.labels["expected"].text for entry in entries if "expected" in entry.labels)
+    values = ExpectedValues(figures, options)
+    statements = []
+    for entry, statement in _queries(text, entries, dialect, stored):
+        question, figure = entry.labels.get("question"), entry.labels.get("expected")
+        expected = values.read(figure.text, f"{path}:{figure.line}") if figure else Expected(None)
+        statements.append(
+            replace(
+                statement,
+                question=question.text if question else None,
+                expected=expected.value,
+                expected_within=expected.within,
+                fit=entry.fit[0],
+                fit_reason=entry.fit[1],
+            )
         )
-        for entry, figure in zip(entries, figures, strict=True)
-        for expected in [values.read(figure and figure.text, f"{path}:{figure and figure.line}")]
-    ]
+    return statements
 
 
-class _Script:
-    def __init__(self, path: Path, text: str) -> None:
-        self._path, self._text = path, text
-        self._entries: list[_Entry] = []
-        self._waiting: list[_Label] = []  # read since the last code
-        self._open = False  # whether the last statement still lacks its semicolon
-        self._last_line = -1  # on which the last code or semicolon ended
-        self._line, self._counted = 1, 0
-
-    def entries(self, dialect: str) -> list[_Entry]:
-        for kind, start, end in pieces(self._text, dialect):
-            if kind in ("code", "quoted"):
-                self._code(start, end)
-            elif kind == "comment":
-                self._comment(start, end)
-            elif self._open:
-                self._attach()
-                self._open, self._last_line = False, self._line_at(start)
-        # A question with no statement below it is still to be written.
-        if self._entries and (self._open or not self._holds_question()):
-            self._attach()
-        return self._entries
-
-    def _code(self, start: int, end: int) -> None:
-        code = self._text[start:end]
-        if not (stripped := code.strip()):
-            return
-        start += len(code) - len(code.lstrip())
-        if not self._open or self._starts_another(stripped):
-            self._entries.append(_Entry(start, start, self._line_at(start)))
-        self._attach()
-        self._entries[-1].end = start + len(stripped)
-        self._open, self._last_line = True, self._line_at(self._entries[-1].end)
-
-    def _starts_another(self, code: str) -> bool:
-        """A second question above a query starts a statement, even with no semicolon before it."""
-        return (
-            "question" in self._entries[-1].labels
-            and self._holds_question()
-            and bool(_QUERY.match(code))
-        )
-
-    def _holds_question(self) -> bool:
-        return any(label.name == "question" for label in self._waiting)
-
-    def _comment(self, start: int, end: int) -> None:
-        comment, line = self._text[start:end].removesuffix("*/"), self._line_at(start)
-        if not self._open and _ends_a_statement(comment):
-            self._waiting.clear()  # they belong to the statement that is commented out
-            return
-        last = self._waiting[-1] if self._waiting else None
-        if not _LABEL.match(comment) and (more := _CONTINUED.match(comment)):
-            if last and last.name == "question" and last.line == line - 1:
-                last.text, last.line = f"{last.text} {more[1].strip()}", line
-            return
-        for name, text in _LABEL.findall(comment):
-            if self._is_meant(label := _Label(name.lower(), text.strip(), line)):
-                self._waiting.append(label)
-        hangs_below = (
-            line == self._last_line + 1
-            and [label.name for label in self._waiting] == ["expected"]
-            and _BLANK_LINE.match(self._text, end)
-            and "expected" not in self._entries[-1].labels
-        )
-        if line == self._last_line or hangs_below:
-            self._attach()
-
-    def _is_meant(self, label: _Label) -> bool:
-        """Remarks such as "Expected: one row per day" and "Fit: least squares" are not."""
-        if label.name == "fit":  # only below its question, so that it never judges another
-            return self._holds_question() and bool(_FIT.fullmatch(label.text))
-        return bool(label.text and (label.name == "question" or _FIGURE.match(label.text)))
-
-    def _attach(self) -> None:
-        entry = self._entries[-1]
-        for label in self._waiting:
-            if entry.labels.setdefault(label.name, label) is not label:
-                raise LedgerError(
-                    f"{self._path}:{label.line}: the statement on line {entry.line} has a second "
-                    f"`{label.name}:`; put each above its statement, and end statements with ;"
-                )
-        self._waiting.clear()
-
-    def _line_at(self, position: int) -> int:
-        """Positions are asked for in order, so the file is counted once."""
-        self._line += self._text.count("\n", self._counted, position)
-        self._counted = position
-        return self._line
+def _queries(
+    text: str, entries: list[Entry], dialect: str, stored: Stored
+) -> Iterator[tuple[Entry, Statement]]:
+    session = Session(stored, dialect)
+    tables = ScriptTables(stored, session, dialect)
+    params: dict[str, str] = {}
+    for entry, after in zip(entries, [*entries[1:], None], strict=False):
+        whole = text[entry.start : entry.end]
+        command, query = command_in(whole, dialect), None
+        params = params | entry.params if entry.params else params
+        if command.query or command.action is Action.QUERY:
+            statement = _statement(text, entry, command)
+            query = tables.bind(statement.sql, always=command.action is Action.CREATE)
+            edits, why = opened(query, dialect, is_definition=statement.definition)
+            if "recursive" in command.words:
+                query.why_not_run = why = "A recursive view is checked only when written with WITH."
+            yield entry, replace(rewritten(statement, edits), params=params, not_run=why)
+        elif entry.labels and after and not entry.labels.keys() & after.labels.keys():
+            after.labels |= entry.labels
+        elif entry.labels:  # it was given as the answer to a question, so its refusal is shown
+            yield entry, _statement(text, entry, Command(Action.QUERY))
+        if command.action is Action.SETTING:
+            session.apply(_without_comments(whole, dialect), entry.line)
+            if re.match(r"(?i)set\s+variable\b", whole):
+                tables.needs_line("getvariable", entry.line)
+        elif command.action is Action.COMMIT:
+            session.commit()
+        else:
+            tables.record(command, query, entry.line)
 
 
-def _ends_a_statement(comment: str) -> bool:
-    last_line = comment.rstrip().rpartition("\n")[2]
-    return last_line.endswith(";") and not _LABEL.match(last_line)
+def _statement(text: str, entry: Entry, command: Command) -> Statement:
+    first, last = command.query or (0, entry.end - entry.start)
+    start = entry.start + first
+    sql = text[start : entry.start + last]
+    statement = Statement(
+        UNNUMBERED,
+        sql,
+        line=entry.line + text.count("\n", entry.start, start),
+        column=start - text.rfind("\n", 0, start),
+        definition=bool(command.query) and not _UNCHECKED.match(sql),
+    )
+    return rewritten(statement, [(*command.skip, "")] if command.skip else [])
+
+
+def _without_comments(sql: str, dialect: str) -> str:
+    code = masked(sql, dialect)[0]
+    return "".join(" " if blank == " " else c for c, blank in zip(sql, code, strict=True))

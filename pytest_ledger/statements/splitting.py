@@ -5,7 +5,7 @@ the statement it is in. So the rules are sqlglot's, and the scan is ours.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -32,42 +32,63 @@ class _Rules(NamedTuple):
     nested_comments: bool
 
 
-def pieces(text: str, dialect: str) -> Iterator[Piece]:
-    rules = _rules(dialect)
-    position = unclosed = 0
-    while position < len(text):
-        found, broken = _statement(text, position, rules)
-        if (unclosed := unclosed + broken) > MAX_UNCLOSED:
-            raise TooBroken
-        yield from found
-        position = found[-1].end
-
-
 def masked(sql: str, dialect: str) -> tuple[str, list[tuple[int, int]]]:
-    """`sql` with comments blanked and `x` for all that is quoted, and the spans that are quoted."""
-    code, quoted = [], []
-    try:
-        for kind, start, end in pieces(sql, dialect):
-            text = sql[start:end]
-            if kind == "quoted":
-                quoted.append((start, end))
-                mark = "'" if text[0] in "'$eE" else '"'
-                text = mark + "x" * (len(text) - 2) + mark
-            code.append(" " * len(text) if kind == "comment" else text)
-    except TooBroken:
-        return sql, []
-    return "".join(code), quoted
+    """`sql` as `blanked` gives it, and the spans that are quoted."""
+    found, _ = next_statement(sql, 0, dialect, "(?!)", lambda *_: False)
+    rest = sql[found[-1].end :]  # after a quote that was left open
+    return blanked(sql, found) + rest, [(a, b) for kind, a, b in found if kind == "quoted"]
 
 
-def _statement(text: str, position: int, rules: _Rules) -> tuple[list[Piece], bool]:
-    """The pieces up to the next semicolon, and whether a quote among them was left open."""
+def blanked(text: str, found: Iterable[Piece]) -> str:
+    """The pieces' text at its own length, with spaces for comments and `x` inside quotes."""
+    code = []
+    for kind, start, end in found:
+        if kind == "quoted":
+            mark = "'" if text[start] in "'$eE" else '"'
+            code.append(mark + "x" * (end - start - 2) + mark)
+        else:
+            code.append(" " * (end - start) if kind == "comment" else text[start:end])
+    return "".join(code)
+
+
+def outermost(code: str) -> str:
+    """Blanked code with spaces for all that stands inside brackets."""
+    kept, depth = [], 0
+    for each in re.split(r"([()])", code):
+        depth -= each == ")" and depth > 0
+        kept.append(" " * len(each) if depth else each)
+        depth += each == "("
+    return "".join(kept)
+
+
+def comment_at(text: str, position: int, dialect: str) -> Piece | None:
+    rules = _rules(dialect, "(?!)")
+    opener = rules.opener.match(text, position)
+    if opener and opener.lastgroup in ("line", "block") and (end := _end_of(opener, text, rules)):
+        return Piece("comment", position, end)
+    return None
+
+
+def next_statement(
+    text: str,
+    position: int,
+    dialect: str,
+    marks: str,
+    ends: Callable[[list[Piece], re.Match[str]], bool],
+) -> tuple[list[Piece], bool]:
+    """The pieces up to the first of `marks` that `ends` them, and whether a quote was left open."""
+    rules = _rules(dialect, marks)
     found: list[Piece] = []
     swallowed: tuple[int, int] | None = None  # the first quoted `;` that ends a line, and its piece
     while opener := rules.opener.search(text, position):
         start = opener.start()
         found.append(Piece("code", position, start))
-        if opener[0] == ";":
-            return [*found, Piece("semicolon", start, start + 1)], False
+        if opener.lastgroup == "mark":
+            position = opener.end()
+            if ends(found, opener):
+                return [*found, Piece("semicolon", start, position)], False
+            found.append(Piece("code", start, position))
+            continue
         is_comment = opener.lastgroup in ("line", "block")
         end = _end_of(opener, text, rules)
         if not swallowed and not (is_comment and end):
@@ -110,7 +131,7 @@ def _end_of(opener: re.Match[str], text: str, rules: _Rules) -> int | None:
 
 
 @cache
-def _rules(dialect: str) -> _Rules:
+def _rules(dialect: str, ends: str) -> _Rules:
     tokenizer = Dialect.get_or_raise(dialect).tokenizer_class
     closers = {}
     for quotes, escapes in (
@@ -127,7 +148,9 @@ def _rules(dialect: str) -> _Rules:
     if tokenizer.HEREDOC_STRINGS or "$$" in tokenizer.RAW_STRINGS:
         openers.append(r"(?P<dollar>(?<![\w$])\$(?:[^\W\d]\w{0,62})?\$)")
     marks = "|".join(re.escape(mark) for mark in tokenizer.COMMENTS if isinstance(mark, str))
-    opener = "|".join([";", rf"(?P<line>(?:{marks})[^\n]*)", r"(?P<block>/\*)", *openers])
+    opener = "|".join(
+        [f"(?P<mark>{ends})", rf"(?P<line>(?:{marks})[^\n]*)", r"(?P<block>/\*)", *openers]
+    )
     return _Rules(re.compile(opener), closers, tokenizer.NESTED_COMMENTS)
 
 

@@ -43,7 +43,8 @@ def test_a_gap_fails_only_when_asked(options, code, check):
 
 
 def test_a_run_in_which_nothing_was_checked_does_not_pass(check):
-    assert check("DROP TABLE orders")[0] == 1
+    assert check("DELETE FROM orders")[0] == 1
+    assert check("DROP TABLE orders")[0] == 2
 
 
 def test_with_no_model_fan_out_and_values_are_still_caught(check):

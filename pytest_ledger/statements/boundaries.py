@@ -39,6 +39,7 @@ ROUTINE = re.compile(
     r"(?is)\s*(?:create|alter)\s+(?:(?!table\b|view\b)[^\s(]+\s+){0,6}?"
     r"(?:proc|procedure|function|trigger|event|macro)\b"
 )
+_RULE = re.compile(r"(?i)create\s+(?:or\s+replace\s+)?rule\b")
 _BLOCK_EDGE = re.compile(
     r"(?i)(?<![.\w])(?:(end)(?:\s+(?:case|(if|loop|while|repeat|for)))?|begin|case)\b"
 )
@@ -80,6 +81,9 @@ def _ends(so_far: list[Piece], mark: re.Match[str], dialect: str) -> bool:
     if mark["delimiter"] != ";" and not mark["soft"]:
         return True
     is_routine = ROUTINE.match(text, start, mark.start())
+    if mark["delimiter"] and _RULE.match(text, start):  # its actions are listed in brackets
+        code = blanked(text, so_far)
+        return code.count("(") <= code.count(")")
     if mark["delimiter"]:
         return not is_routine or not (dialect == "tsql" or is_open_block(blanked(text, so_far)))
     is_simple = _SIMPLE.match(text, start, mark.start())

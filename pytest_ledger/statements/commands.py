@@ -18,7 +18,7 @@ class Action(Enum):
     WRITE = auto()
     RESHAPE = auto()
     DROP = auto()
-    FUNCTION = auto()
+    FUNCTION = auto()  # or a type
     SETTING = auto()
     COMMIT = auto()
     OPAQUE = auto()  # may make any table
@@ -36,7 +36,7 @@ _ACTIONS = [
         ),
         (
             Action.FUNCTION,
-            r"create\s+(?:[^\s(]+\s+){0,6}?(?:function|macro|aggregate)\s+"
+            r"create\s+(?:[^\s(]+\s+){0,6}?(?:function|macro|aggregate|type|domain)\s+"
             rf"(?:if\s+not\s+exists\s+)?{_TARGET}",
         ),
         (
@@ -112,7 +112,9 @@ def command_in(text: str, dialect: str) -> Command:
         return Command(Action.WRITE, values["name"])
     code = masked(text, dialect)[0]
     top = outermost(code)
-    if ROUTINE.match(code) and is_open_block(code):
+    if (ROUTINE.match(code) and is_open_block(code)) or (
+        ";" in code and top.count("(") > top.count(")")
+    ):
         return Command(Action.QUERY)  # it ran on to the end of the file, which must not go unsaid
     if _PLAIN_QUERY.match(code):
         return _query_that_writes(text, code, top)

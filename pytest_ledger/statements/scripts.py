@@ -15,7 +15,8 @@ from pytest_ledger.statements.splitting import masked
 from pytest_ledger.statements.statement import UNNUMBERED, Statement
 from pytest_ledger.statements.tables import ScriptTables, opened
 
-_DUMPED_VIEW = re.compile(r"(?ms)^(/\*!500(?:01|13) )(.*?)\*/(?=;?$)")  # as mysqldump hides one
+# mysqldump hides a view in comments. Its earlier stand-in, which names no algorithm, stays hidden.
+_DUMPED_VIEW = re.compile(r"(?m)^(/\*!500\d\d )((?:CREATE ALGORITHM|DEFINER|VIEW)\b.*)\*/(?=;?$)")
 _UNCHECKED = re.compile(r"(?i)update|delete|merge")
 
 

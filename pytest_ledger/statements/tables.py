@@ -20,6 +20,7 @@ Key = tuple[str | None, str]  # the schema, None for the usual one, and the name
 _TEMP = "temp"
 _WITH = re.compile(r"(?i)\s*with\s+(?P<recursive>recursive\s+)?")
 _COLUMN_NAMES = re.compile(rf"\s*{NAME}(?:\s*,\s*{NAME})*\s*")
+_CALL_OR_CAST = re.compile(r"\b(\w+)\s*\(|(?:::|\bas\b(?=[\s\w.]+\)))\s*(?:\w+\.)?(\w+)")
 _FALLS_BACK = {"duckdb"}  # to the usual schema, for a name that is not on the search path
 
 
@@ -83,9 +84,10 @@ class ScriptTables:
                 span = node.parts[0].meta["start"], node.args["table"].meta["start"]
                 is_made = self._key(node.db.lower(), node.table.lower()) in self._made
                 bound.edits += [(*span, "")] if is_made else []
-        for name in re.findall(r"(\w+)\s*\(", masked(sql, self._dialect)[0].lower()):
+        code = masked(sql, self._dialect)[0].lower()
+        for name in (found[found.lastindex or 0] for found in _CALL_OR_CAST.finditer(code)):
             if line := self._functions.get(name):
-                bound.why_not_run = f"It calls {name}, which needs line {line} to have been run."
+                bound.why_not_run = f"It uses {name}, which needs line {line} to have been run."
         return bound
 
     def record(self, command: Command, query: BoundText | None, line: int) -> None:

@@ -20,7 +20,11 @@ Q = "SELECT a FROM t"
         ("mysql", "CREATE ALGORITHM=MERGE DEFINER=`a`@`%` SQL SECURITY DEFINER VIEW `v` AS <>"),
         ("mysql", "CREATE TABLE u ENGINE=InnoDB <>"),
         ("mysql", "INSERT IGNORE INTO u <> ON DUPLICATE KEY UPDATE a = VALUES(a)"),
-        ("mysql", "/*!50001 CREATE */\n/*!50013 DEFINER=`a`@`b` */\n/*!50001 VIEW v AS <> */;"),
+        (
+            "mysql",
+            "/*!50001 CREATE VIEW v AS SELECT 1 AS a */;\n/*!50001 SET collation_connection = x */;\n"
+            "/*!50001 CREATE ALGORITHM=UNDEFINED */\n/*!50013 DEFINER=`a`@`b` */\n/*!50001 VIEW v AS <> */;",
+        ),
         ("tsql", "CREATE OR ALTER VIEW [dbo].[v]\nWITH SCHEMABINDING AS\n<>\nGO"),
         ("tsql", "ALTER VIEW v AS\n<>"),
         ("tsql", "INSERT INTO u (a)\n<>\nDROP TABLE u"),
@@ -66,6 +70,7 @@ def test_only_the_query_is_kept(tmp_path, script, query):
         ("postgres", "COPY u (a) FROM stdin;\nit's\tSELECT 1;\n\\N\n\\."),
         ("postgres", "CREATE FUNCTION f() RETURNS int AS $$ BEGIN SELECT 1; END $$;"),
         ("postgres", "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT 1; SELECT 2; END;"),
+        ("postgres", "CREATE RULE r AS ON DELETE TO t DO (SELECT 1;\nSELECT old.a;\n);"),
         ("sqlite", ".mode csv\n.print don't\nPRAGMA foreign_keys=OFF;"),
         ("sqlite", "CREATE TRIGGER g AFTER INSERT ON t BEGIN\nSELECT CASE 1 WHEN 1 THEN 2 END;\nSELECT 2;\nEND;"),
         ("mysql", "DELIMITER $$\nCREATE PROCEDURE p() BEGIN\nSELECT 1;\nEND$$\nDELIMITER ;"),

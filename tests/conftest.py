@@ -22,6 +22,19 @@ def spark_connect_url():
         yield url
 
 
+@pytest.fixture(scope="session")
+def trino_url():
+    with servers.trino_server() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def clickhouse_folder(tmp_path_factory):
+    """chdb is ClickHouse inside this process, which can have only one folder open."""
+    servers.import_driver("chdb")
+    return tmp_path_factory.mktemp("clickhouse")
+
+
 @pytest.fixture(scope="module", params=engines.ENGINES)
 def engine(request):
     return request.param

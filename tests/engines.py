@@ -13,6 +13,8 @@ from urllib.parse import urlsplit
 
 import duckdb
 import pytest
+import sqlglot
+from sqlglot import exp
 
 from tests import servers
 
@@ -23,6 +25,8 @@ ENGINES = [
     "mariadb",
     pytest.param("spark", marks=pytest.mark.spark),
     pytest.param("spark_connect", marks=pytest.mark.spark),
+    pytest.param("clickhouse", marks=pytest.mark.clickhouse),
+    pytest.param("trino", marks=pytest.mark.trino),
 ]
 
 
@@ -38,7 +42,17 @@ def load(engine, tables, folder, request):
         servers.import_driver("pyspark")
         write_parquet(tables, path)
         return f"spark-local://{path}"
+    if engine == "clickhouse":
+        options = f"?interface=chdb&path={request.getfixturevalue('clickhouse_folder')}"
+        execute(f"clickhousedb:///default{options}", f"CREATE DATABASE {name}")
+        url = f"clickhousedb:///{name}{options}"
+        execute(url, *as_script(tables, engine))
+        return url
     url = request.getfixturevalue(f"{engine}_url")
+    if engine == "trino":
+        execute(url, f"CREATE SCHEMA {name}")
+        execute(f"{url}/{name}", *as_script(tables, engine))
+        return f"{url}/{name}"
     if engine == "spark_connect":
         write_parquet(tables, path)
         replace_spark_tables(url, tables, path)
@@ -80,6 +94,32 @@ def fill(connection, tables, placeholder):
             values = ", ".join([placeholder] * len(rows[0]))
             cursor.executemany(f"INSERT INTO {name} VALUES ({values})", rows)
     cursor.execute("COMMIT")
+
+
+def execute(url, *statements, **connect_args):
+    engine = servers.import_driver("sqlalchemy").create_engine(url, connect_args=connect_args)
+    with engine.begin() as connection:
+        for sql in statements:
+            result = connection.exec_driver_sql(sql, execution_options={"no_parameters": True})
+            if result.returns_rows:
+                result.fetchall()
+    engine.dispose()
+
+
+def as_script(tables, dialect):
+    """Statements that make the tables, with no constraints."""
+    for name, (columns, rows) in tables.items():
+        parsed = sqlglot.parse_one(f"CREATE TABLE {name} ({columns})", "duckdb")
+        types = {column.name: column.kind.sql(dialect) for column in parsed.find_all(exp.ColumnDef)}
+        listed = ", ".join(f"{column} {kind}" for column, kind in types.items())
+        storage = "ENGINE = MergeTree ORDER BY tuple()" if dialect == "clickhouse" else ""
+        yield f"CREATE TABLE {name} ({listed}) {storage}"
+        cells = (
+            (f"CAST({exp.convert(cell).sql(dialect)} AS {kind})" for cell, kind in pairs)
+            for pairs in (zip(row, types.values(), strict=True) for row in rows)
+        )
+        if rows:
+            yield f"INSERT INTO {name} VALUES " + ", ".join(f"({', '.join(row)})" for row in cells)
 
 
 def write_parquet(tables, folder):

@@ -18,6 +18,9 @@ import pytest
 
 PASSWORD = "planted-pw-7c1f"
 
+# Snowflake's connector would ask the cloud providers' metadata addresses where it is running.
+os.environ["SNOWFLAKE_DISABLE_PLATFORM_DETECTION"] = "true"
+
 
 def free_port():
     with socket.socket() as listener:
@@ -176,6 +179,59 @@ def spark_connect_server():
         serving(command, {"cwd": folder, "env": environment}, connect, signal.SIGKILL, 300),
     ):
         yield f"sc://127.0.0.1:{port}"
+
+
+@contextmanager
+def trino_server():
+    """Trino with only its memory connector. TRINO_HOME is the folder that holds lib/ and plugin/."""
+    trino = import_driver("trino")
+    java = find_program("java")
+    installed = Path(os.environ.get("TRINO_HOME") or not_installed("Trino (set TRINO_HOME)"))
+    port = free_port()
+    with tempfile.TemporaryDirectory(prefix="ledger-server-") as folder:
+        home = Path(folder)
+        (home / "etc" / "catalog").mkdir(parents=True)
+        (home / "etc" / "catalog" / "memory.properties").write_text("connector.name=memory\n")
+        (home / "etc" / "config.properties").write_text(
+            f"coordinator=true\nhttp-server.http.port={port}\nplugin.dir={home}/plugin\n"
+            f"discovery.uri=http://127.0.0.1:{port}\nweb-ui.enabled=false\n"
+        )
+        (home / "plugin").mkdir()
+        (home / "plugin" / "memory").symlink_to(installed / "plugin" / "memory")
+        flags = (
+            "-Xmx3G -XX:TieredStopAtLevel=1 -Djdk.attach.allowAttachSelf=true"
+            " -Dnode.environment=test -Dnode.id=a -Dnode.bind-ip=127.0.0.1"
+            " -Dnode.internal-address=127.0.0.1 -Dconfig=etc/config.properties"
+        )
+        command = [java, *flags.split(), "-cp", f"{installed}/lib/*", "io.trino.server.TrinoServer"]
+
+        def connect():
+            connection = trino.dbapi.connect("127.0.0.1", port, "ledger")
+            connection.cursor().execute("SELECT * FROM system.runtime.nodes").fetchall()
+            connection.cursor().execute(
+                "CREATE TABLE memory.default.ready AS SELECT 1 a"
+            ).fetchall()
+            return connection
+
+        with serving(command, {"cwd": folder}, connect, signal.SIGKILL, 300):
+            yield f"trino://ledger@127.0.0.1:{port}/memory"
+
+
+@contextmanager
+def fakesnow_server():
+    """fakesnow pins another sqlglot, so FAKESNOW_PYTHON names a Python that has it."""
+    python = os.environ.get("FAKESNOW_PYTHON") or not_installed("fakesnow (set FAKESNOW_PYTHON)")
+    port = free_port()
+    flags = f"-m uvicorn fakesnow.server:app --host 127.0.0.1 --port {port}"
+
+    def connect():
+        return socket.create_connection(("127.0.0.1", port))
+
+    with (
+        tempfile.TemporaryDirectory(prefix="ledger-server-") as folder,
+        serving([python, *flags.split()], {"cwd": folder}, connect, signal.SIGKILL),
+    ):
+        yield port
 
 
 class Relay:

@@ -25,6 +25,8 @@ NOT_PORTABLE = (
         "FILTER",
         "SELECT c FROM",
         "CAST(name",
+        "st_area",
+        "name DESC LIMIT",
         "INTERSECT",
         "DELETE",
         "LAST_DAY",

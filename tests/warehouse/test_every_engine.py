@@ -202,6 +202,8 @@ def test_a_query_ends_at_the_time_limit(db, engine):
 
 
 def test_cancel_stops_a_running_query(db, engine):
+    if engine == "clickhouse":
+        pytest.skip("chdb has no KILL QUERY")
     with open_warehouse(db, time_limit=3600) as warehouse, ThreadPoolExecutor() as pool:
         running = pool.submit(failure, warehouse, endless(engine))
         while not running.done():
@@ -226,7 +228,7 @@ def test_the_catalog(warehouse, engine):
     assert list(tables["orders"].columns) == ["id", "shop", "placed"]
     assert tables["orders"].columns["placed"].lower() == "date"
     assert warehouse.tables() is warehouse.tables()
-    if "spark" not in engine:
+    if engine not in ("spark", "spark_connect", "clickhouse", "trino"):  # which have no keys
         orders = tables["orders"]
         assert (orders.key, orders.unique) == (("shop", "id"), ())
         assert tables["customers"].unique == (("name",),)

@@ -64,7 +64,8 @@ class ClickHouse(SQLAlchemy):
             "timeout_overflow_mode": "throw",  # a profile may say to return a part of the answer
             "read_overflow_mode": "throw",
             "max_bytes_to_read": left,
-            "limit": max_rows + 1,
+            "max_result_rows": max_rows + 1,  # it stops at the end of that block of rows
+            "result_overflow_mode": "break",
             "session_timezone": "UTC",
             "log_comment": TAG,
             "readonly": 2,  # which lets the others be set
@@ -74,6 +75,8 @@ class ClickHouse(SQLAlchemy):
             for name, value in wanted.items()
             if value and (known := client.server_settings.get(name)) and not known.readonly
         }
+        if "result_overflow_mode" not in settings:
+            settings.pop("max_result_rows", None)
         if left and "max_bytes_to_read" not in settings:
             raise QueryFailed("permission")
         link.running = str(uuid.uuid4())
@@ -84,7 +87,12 @@ class ClickHouse(SQLAlchemy):
                 self._bill(left)
             raise
         self._bill(int(answer.summary.get("read_bytes", 0)))
-        return Result.read(answer.column_names, map(tuple, answer.result_rows), max_rows)
+        columns = answer.column_names  # which an empty result does not have
+        columns = columns or [row[0] for row in client.query(f"DESCRIBE ({sql}\n)").result_rows]
+        return Result.read(columns, map(tuple, answer.result_rows), max_rows)
+
+    def _compile(self, link: Link, sql: str) -> None:
+        link.driver.client.query("SELECT formatQuery({text:String})", {"text": sql})
 
     def _fetch_catalog(self, link: Link) -> list[TableInfo]:
         rows = link.driver.client.query(_CATALOG).result_rows

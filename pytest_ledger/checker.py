@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -152,7 +152,9 @@ class Checker:
         gatherer = Gatherer(self.model, scheduler, self.settings.tolerance, walker)
 
         def work(job: _Job) -> T:
-            row = gatherer.gather(job.statement, job.line.get("expected"))
+            within = job.line.get("expected_within", job.statement.expected_within)  # a fact's
+            given = replace(job.statement, expected_within=within)
+            row = gatherer.gather(given, job.line.get("expected"))
             if not (self.settings.no_fix or scheduler.dry_run):
                 row.files |= Fixer(gatherer, self.hooks).files(job.statement, row)
             return finish(job, row)

@@ -44,7 +44,7 @@ _BLOCK_EDGE = re.compile(
     r"(?i)(?<![.\w])(?:(end)(?:\s+(?:case|(if|loop|while|repeat|for)))?|begin|case)\b"
 )
 _COPIES_LINES = re.compile(r"(?is)\\?copy\b.*\bfrom\s+stdin\b")
-_END_OF_LINES = re.compile(r"(?m)^\\\.$")
+_END_OF_LINES = re.compile(r"(?m)^\\\.[ \t]*$")
 
 
 def script_pieces(text: str, dialect: str) -> Iterator[Piece]:

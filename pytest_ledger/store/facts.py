@@ -1,15 +1,21 @@
 """The facts that a check can cite: those of builds, and the registry's current ones."""
 
+import json
 import os
 import re
+import sqlite3
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import closing
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources.citations import Citation, read_citations
+from pytest_ledger.statements.expected import half_a_digit
 from pytest_ledger.store import URL_VARIABLE, default_schema
+from pytest_ledger.store.database import DATABASE
 from pytest_ledger.text import did_you_mean
 
 REGISTRY = "registry"
@@ -20,6 +26,11 @@ _CURRENT = """
         artifact_sha256, sheet, file_cell, unit, period, label
     FROM current_facts WHERE %(ids)s::text[] IS NULL OR source_record_id = ANY(%(ids)s)
     ORDER BY source_id, package_id, record_set_id, row_ordinal, measure_ordinal
+"""
+_VALUE_CELLS = """
+    SELECT source_record_id, {number} FROM {facts}
+    JOIN fact_source_cells USING ({build}fact_key) JOIN source_cells USING ({build}source_cell_key)
+    WHERE role = 'value' AND source_record_id {among}
 """
 
 
@@ -48,9 +59,11 @@ def cite(
     sources = [given] if isinstance(given, str | Path) else given or []
     ids = {row: text.removeprefix("fact:") for row, text in expected.items()}
     found: dict[str, list[tuple[str, Citation]]] = defaultdict(list)
+    cells: dict[str, list[Decimal]] = {}
     for source in sources:
         for origin, fact in read_facts(source, ids=list(ids.values())):
             found[fact.source_record_id].append((origin, fact))
+        cells = _value_cells(source, list(ids.values())) | cells
     lines = {}
     for row, record_id in ids.items():
         if record_id not in found:
@@ -65,7 +78,44 @@ def cite(
                 )
         citation = {name: getattr(fact, name) for name in _CITED}
         lines[row] = {"expected": fact.value, "citation": citation}
+        if within := _scaled_precision(fact.value, cells.get(record_id, [])):
+            lines[row]["expected_within"] = within
     return lines
+
+
+def _value_cells(source: str | Path, ids: list[str]) -> dict[str, list[Decimal]]:
+    """By fact, the numbers in the publisher's file that it was made from."""
+    if url := _registry_url(str(source)):
+        from pytest_ledger.store.registry import registry
+
+        query = _VALUE_CELLS.format(
+            number="value_json::text", facts="current_facts", build="build_id, ", among="= ANY(%s)"
+        )
+        with registry(url, default_schema()) as connection:
+            rows = connection.execute(query, [ids]).fetchall()
+    else:
+        among = "IN (SELECT value FROM json_each(?))"
+        query = _VALUE_CELLS.format(
+            number="value_json", facts="aggregate_facts", build="", among=among
+        )
+        path = Path(source).expanduser().resolve() / DATABASE
+        try:
+            with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as build:
+                rows = build.execute(query, [json.dumps(ids)]).fetchall()
+        except sqlite3.Error:
+            raise LedgerError(f"{path} cannot be read: build it again") from None
+    cells = defaultdict(list)
+    for record_id, text in rows:
+        cells[record_id].append(Decimal(text))
+    return cells
+
+
+def _scaled_precision(value: float, cells: list[Decimal]) -> float | None:
+    """212 in a table of thousands was rounded, so the fact 212,000 is good to 500 either way."""
+    scale = abs(Decimal(str(value)) / total) if (total := sum(cells)) else Decimal(1)
+    if scale == 1 or scale.normalize().as_tuple().digits != (1,):
+        return None
+    return float(scale) * sum(half_a_digit(float(cell)) or 0.5 for cell in cells)
 
 
 def _not_found(record_id: str, sources: Sequence[str | Path]) -> str:

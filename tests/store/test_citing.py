@@ -114,3 +114,16 @@ def test_pyproject_names_builds_and_the_registry(cli, cited, registry, package, 
     monkeypatch.chdir("data")
     cli.text("check")
     assert expected() == [10, 280000]
+
+
+@pytest.mark.parametrize("source", ["build", "registry"])
+def test_a_figure_published_in_thousands_is_good_to_half_a_thousand(
+    source, cli, cited, registry, package
+):
+    export(cli, write_package(package, measure={"value_scale": 1000}))
+    load(cli)
+    cited(**{FACT: 10_499})
+    cli.text(*CHECK, "--facts", source)
+    cited(**{FACT: 10_501})
+    printed = cli.text(*CHECK, "--facts", source, code=1)
+    assert "returns 10,501, but 10,000 ± 500 was expected" in printed

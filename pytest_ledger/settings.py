@@ -76,7 +76,11 @@ def _from_dbt(given: Mapping[str, Any], dbt: DbtOptions, paths: Sequence[Path]) 
     from pytest_ledger.semantic.dbt.profiles import connection_of
 
     connection = connection_of(project, dbt.target, dbt.profiles_dir)
-    return {"db": connection.db, "model": project.folder} | found
+    return {
+        "db": connection.db,
+        "connect_args": connection.arguments,
+        "model": project.folder,
+    } | found
 
 
 def option_path(name: str, text: str | list[str]) -> Any:

@@ -20,6 +20,7 @@ SPEC_FAMILIES = {
 # The others. Each module is named for its family and holds one `Check`; parts come in this order.
 CHECKS = (
     "model.key",
+    "model.unique",
     # Dead logic.
     "logic.null_comparison",
     # Lost NULLs.

@@ -30,6 +30,7 @@ from pytest_ledger.semantic import Model
 from pytest_ledger.sql.metrics import Metrics
 from pytest_ledger.sql.roles import Roles
 from pytest_ledger.sql.tables import Catalog
+from pytest_ledger.sql.upstream import Upstream
 from pytest_ledger.statements import Statement
 
 Json = dict[str, Any]
@@ -52,6 +53,7 @@ class Gatherer:
         self.scheduler = scheduler
         self.tolerance = tolerance
         self.catalog = Catalog(model, scheduler.warehouse.tables(), scheduler.warehouse.dialect)
+        self.upstream = Upstream(self.catalog)
         self.roles = Roles(self.catalog)
         self.metrics = Metrics(self.catalog)
         self.prose = Prose(model)
@@ -60,6 +62,8 @@ class Gatherer:
     def gather(self, given: Statement, expected: float | None) -> GatheredRow:
         sql, ai_sql = given.sql, given.ai_statement
         own = execute(sql, self.catalog, self.scheduler, given.not_run)
+        if bound := own.statement:
+            or_unresolved(lambda: self.upstream.inherit(bound.tables), lambda why: None)
         files = {"statement.sql": sql.encode(errors="replace"), "run.json": render(own.outcome)}
         files["statement.csv"] = _result_file(own)
         context = None
@@ -67,6 +71,8 @@ class Gatherer:
             context = Context(own.statement, self.scheduler, self.roles, self.metrics)
             context.result, context.hidden = own.result, own.hidden
             context.definition = given.definition
+            built = self.catalog.model.built.get(given.unique_id or "")
+            context.own_keys = built.keys if built else []
             context.matches_metrics &= given.unique_id is None  # metrics are built on dbt models
             files |= self._examine(context)
         attempts = [own]
@@ -89,7 +95,7 @@ class Gatherer:
                 _measured(measure_aggregates, context, Prepare(aggregates=[]), "unchecked"),
             ]
 
-        opened = through_views(context)
+        opened = through_views(context, self.upstream)
         walked = context if opened is None or self.catalog.upstream else opened
         tasks: list[Callable[[], list[Any]]] = [
             lambda: [_measured(measure_values, context, Judge(literals=[]))],

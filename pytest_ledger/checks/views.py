@@ -20,23 +20,34 @@ from pytest_ledger.probes.context import IN_VIEWS, Context, or_unresolved
 from pytest_ledger.probes.rows import with_ctes
 from pytest_ledger.sql.binding import read
 from pytest_ledger.sql.relations import BoundQuery
+from pytest_ledger.sql.upstream import Upstream, is_followed
 from pytest_ledger.warehouse import guard
 
 _WORST_LAST = ("not_multiplied", "undetermined", "multiplied")
 
 
-def through_views(context: Context) -> Context | None:
+def through_views(context: Context, upstream: Upstream) -> Context | None:
     """The same statement with its views opened; None if it reads none that can be."""
     plain, catalog = context.statement, context.catalog
     if not any(catalog.definition(table.stored) for table in plain.tables):
         return None
+    only = (
+        or_unresolved(lambda: upstream.behind_sums(plain), lambda why: None)
+        if catalog.upstream
+        else None
+    )
+    if only == set():  # a built table is read as it is, unless a sum's rows came through a join
+        return None
 
     def bind() -> BoundQuery | None:
-        return read(guard.vet(plain.text, catalog.engine), plain.text, catalog, views=True)
+        return read(
+            guard.vet(plain.text, catalog.engine), plain.text, catalog, views=True, only=only
+        )
 
     statement = or_unresolved(bind, lambda why: None)
     if statement is None:
         return None
+    upstream.inherit(statement.tables)
     opened = context.through_views(statement)
     # A role may read a view and not its tables, and a view may do what no probe is allowed to.
     names = [name for name, cte in statement.ctes.items() if cte.meta_get("view")]
@@ -57,13 +68,14 @@ def _failure_of(opened: Context, cte: str) -> str | None:
 
 def look_inside(opened: Context, joins: JoinProbes, prepare: saved.Prepare, judge: Judge) -> None:
     """Add what the views show to what the statement alone showed."""
-    inner = [block for block in opened.statement.blocks if block.view]
+    inner = [block for block in opened.statement.all_blocks if block.view]
     own_faults = not opened.catalog.upstream  # an upstream model answers for its own
     if any(len(block.sources) > 1 or block.explodes for block in inner):
         found = measure_joins(opened).joins if own_faults else []
         for join in (j for j in found if j.status == "wrong_key" and _in_view(j.proof)):
             joins.joins.append(join.model_copy(update={"id": IN_VIEWS + join.id}))
-        _add_fan_outs(prepare, measure_aggregates(opened), own_faults)
+        measured = measure_aggregates(opened, None if own_faults else is_followed)
+        _add_fan_outs(prepare, measured, own_faults)
     if own_faults and any(block.where for block in inner):
         found_values = measure_values(opened).literals
         judge.literals += (v for v in found_values if v.near_miss and _in_view(v.proof))
@@ -72,7 +84,8 @@ def look_inside(opened: Context, joins: JoinProbes, prepare: saved.Prepare, judg
 def say_which_were_tables(context: Context, opened: Context | None, prepare: saved.Prepare) -> None:
     """A view that was not opened may repeat rows unseen, so a confirmed aggregate says so."""
     tables = (opened or context).statement.tables
-    if closed := ", ".join(table.name for table in tables if table.stored.is_view):
+    views = (t for t in tables if t.stored.is_view and id(t.stored) not in context.catalog.upstream)
+    if closed := ", ".join(table.name for table in views):
         for each in prepare.aggregates:
             if each.status == "not_multiplied" and each.fan_out:
                 why = "its definition, or what it reads, could not be read"

@@ -65,14 +65,15 @@ class Walker:
 
 def _nodes(statement: BoundQuery) -> Iterator[tuple[Block, list[exp.Expr]]]:
     """Each SELECT with its own nodes. A set operation comes with its first SELECT."""
+    own = set(statement.blocks)
     for relation in statement.relations:
-        if isinstance(relation, Block):
+        if isinstance(relation, Block) and relation in own:
             yield relation, [n for n in relation.nodes if not isinstance(n, exp.SetOperation)]
         elif isinstance(relation, SetOperation):
             first = relation.arms[0].relation
             while isinstance(first, SetOperation):
                 first = first.arms[0].relation
-            if isinstance(first, Block):
+            if isinstance(first, Block) and first in own:
                 yield first, [relation.query]
 
 

@@ -41,6 +41,7 @@ class Context:
         self.halved: set[tuple[Table, Table]] = set()  # joined on part of a composite key
         self.chasms: set[Source] = set()  # joined to a sibling, with both sides repeating
         self.definition = False  # a view, a table or a dbt model, written for the data to come
+        self.own_keys: list[list[str]] = []  # that a dbt model declares for its result
         self.matches_metrics = self.catalog.has_model
         self.result: Result | None = None  # the statement's own, cut at MAX_RESULT_ROWS
         self.hidden: list[bool] | None = None  # which of its columns are sensitive; None for all

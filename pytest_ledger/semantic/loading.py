@@ -129,6 +129,9 @@ def _resolve_names(model: Model, dialect: str | None) -> None:
             for index, columns in enumerate(table.unique)
             if columns
         ]
+        table.validity = _at(("tables", key, "validity"), names.key, key, table.validity)
+        if len(table.validity) not in (0, 2):
+            raise _Mistake(("tables", key, "validity"), "name two columns: the start and the end")
         table.default_filters = [
             _at(("tables", key, "default_filters", index), checked_filter, sql, key, names, dialect)
             for index, sql in enumerate(table.default_filters)

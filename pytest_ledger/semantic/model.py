@@ -1,6 +1,7 @@
 """The semantic model: what the tables mean, how they join, and what is measured on them."""
 
 import re
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -69,6 +70,7 @@ class Table(_Entry):
     description: str | None = None
     key: Names = Field(default_factory=list)
     unique: Annotated[list[Names], BeforeValidator(_listed)] = Field(default_factory=list)
+    validity: Names = Field(default_factory=list)  # of a history: its start and its end column
     default_filters: Names = Field(default_factory=list)
     columns: Annotated[dict[str, Column], BeforeValidator(_columns)]
 
@@ -92,6 +94,16 @@ class Example(_Entry):
     sql: str
 
 
+@dataclass(slots=True)
+class Built:
+    """A dbt model. Tables go by their keys in the model."""
+
+    table: str | None  # None for an ephemeral one
+    sql: str | None  # what gives all of its rows, if that is known
+    parents: list[str]  # the tables that it reads
+    keys: list[list[str]] = field(default_factory=list)  # that it declares for its own result
+
+
 class Model(_Entry):
     """A key under `tables` is the table's name, or `schema.name` when two schemas hold the name."""
 
@@ -101,6 +113,7 @@ class Model(_Entry):
     glossary: dict[str, str] = Field(default_factory=dict)
     examples: list[Example] = Field(default_factory=list)
     origin: Origin = Field(default="file", exclude=True)  # never in a file
+    built: dict[str, Built] = Field(default_factory=dict, exclude=True)  # by dbt's unique_id
 
     def table_name(self, key: str) -> str:
         """The name, without its schema, of the table under `key`."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import SqlglotError
@@ -26,7 +27,7 @@ from pytest_ledger.sql.relations import (
 from pytest_ledger.sql.repairs import repair, restore
 from pytest_ledger.sql.syntax import decorated, is_aggregate
 from pytest_ledger.sql.tables import Catalog, Table, identifier
-from pytest_ledger.sql.views import View, drop_unread, open_views
+from pytest_ledger.sql.views import View, drop_unread, mark_ephemeral, open_views
 
 MAX_EXPANDED_NODES = 1_000_000  # aliases that build on one another can double at each step
 
@@ -41,11 +42,20 @@ class UnlistedTablesError(Exception):
         self.unlisted, self.unknown = unlisted, unknown
 
 
-def read(query: exp.Query, text: str, catalog: Catalog, *, views: bool = False) -> BoundQuery:
-    """Take the statement apart. The tree is rewritten in place."""
+def read(
+    query: exp.Query,
+    text: str,
+    catalog: Catalog,
+    *,
+    views: bool = False,
+    only: Collection[int] | None = None,
+) -> BoundQuery:
+    """Take the statement apart. The tree is rewritten in place. `only` is for `open_views`."""
     positions = Positions(query, text, Dialect.get_or_raise(catalog.engine))
     try:
-        opened = open_views(query, catalog) if views else []
+        opened = open_views(query, catalog, only=only) if views else []
+        if catalog.model.built:
+            mark_ephemeral(query)
         repair(query, catalog)
         _normalise(query, catalog)
         _qualify(query, catalog, views)

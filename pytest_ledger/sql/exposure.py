@@ -15,7 +15,7 @@ def unlisted_columns(statement: BoundQuery) -> tuple[list[Field], list[Field]]:
     if all(field.declared for table in statement.tables for field in table.fields.values()):
         return [], []
     named: set[Field] = set()
-    for block in statement.blocks:
+    for block in statement.all_blocks:
         starred = {id(unwrap(p)) for p in block.query.expressions if _came_from_star(unwrap(p))}
         for node in block.nodes:
             if isinstance(node, exp.Pivot):
@@ -43,7 +43,7 @@ def sensitive_outputs(statement: BoundQuery) -> list[bool] | None:
     blocks = statement.result_blocks
     if any(map(_is_untraced, statement.nodes)):
         return None
-    for block in statement.blocks:
+    for block in statement.all_blocks:
         if _may_shuffle(block, block in blocks) and _show_sensitive(block.query.expressions):
             return None
     columns = zip(*(block.query.expressions for block in blocks), strict=False)

@@ -95,6 +95,8 @@ def validity(table: Table) -> tuple[Field, Field, list[Field]] | None:
     starts = matching(_VALIDITY + r"(from|start|since)(_\w+)?")
     ends = matching(_VALIDITY + r"(to|end|until|thru|through)(_\w+)?")
     flags = matching(r"(\w+_)?(current|latest|active)(_\w+)?|version(_\w+)?")
+    if declared := [f for name in table.declared.validity if (f := table.field_named(name))]:
+        starts, ends = declared[:1], declared[1:]
     if not (starts and ends):
         return None
     return starts[0], ends[0], [flag for flag in flags if not flag.temporal]

@@ -309,8 +309,13 @@ class BoundQuery:
         return under(self.root)
 
     @cached_property
-    def blocks(self) -> list[Block]:
+    def all_blocks(self) -> list[Block]:
         return [relation for relation in self.relations if isinstance(relation, Block)]
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """Those to look for faults in. An upstream or ephemeral dbt model answers for its own."""
+        return [each for each in self.all_blocks if not (each.view and self.catalog.model.built)]
 
     @cached_property
     def tables(self) -> list[Table]:
@@ -318,12 +323,12 @@ class BoundQuery:
 
     @cached_property
     def nodes(self) -> list[exp.Expr]:
-        return [node for block in self.blocks for node in block.nodes]
+        return [node for block in self.all_blocks for node in block.nodes]
 
     @cached_property
     def conditions(self) -> list[exp.Expr]:
         """Each conjunct of every ON and WHERE."""
-        return [condition for block in self.blocks for condition, _ in block.conditions]
+        return [condition for block in self.all_blocks for condition, _ in block.conditions]
 
     @cached_property
     def uses(self) -> dict[Relation, list[Source]]:

@@ -163,7 +163,12 @@ class Catalog:
             self._add_table(name, declared)
         self._listed = {id(table.stored): table for table in self.tables.values()}
         self._unlisted: dict[int, Table] = {}
-        self.upstream: dict[int, str] = {}  # queries that are checked as rows of their own, by id
+        # Queries that are checked as rows of their own, by the id of their stored table.
+        self.upstream = {
+            id(self.tables[built.table].stored): built.sql
+            for built in model.built.values()
+            if built.sql and built.table is not None and built.table in self.tables
+        }
         self._by_folded_name = {name.lower(): table for name, table in self.tables.items()}
         self._between: dict[frozenset[Table], list[Relationship]] = defaultdict(list)
         self._targets: dict[Field, list[Field]] = defaultdict(list)

@@ -6,7 +6,7 @@ text it is in, and an edit can be tried inside a view as anywhere else.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -27,6 +27,8 @@ from pytest_ledger.sql.relations import (
 )
 from pytest_ledger.sql.tables import Catalog, StoredTable, identifier
 
+_EPHEMERAL = "__dbt__cte__"
+
 
 @dataclass(eq=False)
 class View:
@@ -37,9 +39,15 @@ class View:
 
 
 def open_views(
-    query: exp.Expr, catalog: Catalog, texts: Mapping[int, str] | None = None
+    query: exp.Expr,
+    catalog: Catalog,
+    texts: Mapping[int, str] | None = None,
+    only: Collection[int] | None = None,
 ) -> list[View]:
-    """Rewrite a tree that is not yet bound. `texts` stand in for definitions, by place from 1."""
+    """Rewrite a tree that is not yet bound. `texts` stand in for definitions, by place from 1.
+
+    `only` holds the ids of the stored tables to open, among those that are dbt models.
+    """
     views: dict[int, View] = {}
     ctes: list[exp.CTE] = []
 
@@ -49,6 +57,8 @@ def open_views(
                 table.set("db", identifier(schema))
             stored = catalog.stored(table.db, table.name)
             if stored is None or (sql := catalog.definition(stored)) is None:
+                continue
+            if only is not None and id(stored) in catalog.upstream and id(stored) not in only:
                 continue
             if id(stored) not in views:
                 add(stored, (texts or {}).get(len(views) + 1, sql), reference or table.this)
@@ -81,6 +91,16 @@ def open_views(
         own.set("expressions", [*ctes, *own.expressions])
         query.set("with_", own)
     return list(views.values())
+
+
+def mark_ephemeral(query: exp.Expr) -> None:
+    """dbt writes an ephemeral model into its readers' SQL, as a CTE with a prefix."""
+    for node in query.find_all(exp.CTE, exp.Table):
+        name = node.alias if isinstance(node, exp.CTE) else node.name
+        if name.lower().startswith(_EPHEMERAL):
+            node.meta["written"] = name[len(_EPHEMERAL) :]
+            for select in node.find_all(exp.Select):
+                select.meta["view"] = node.meta["written"]
 
 
 def rewritten(statement: BoundQuery, edits: Iterable[tuple[int, int, str]]) -> str:

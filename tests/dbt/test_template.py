@@ -4,7 +4,7 @@ import pytest
 from jinja2 import Environment
 
 from pytest_ledger.evidence.written import Written
-from pytest_ledger.statements.dbt.template import Alignment
+from pytest_ledger.semantic.dbt.template import Alignment
 from pytest_ledger.text import edited
 
 

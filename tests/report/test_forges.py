@@ -11,7 +11,7 @@ import pytest
 from pytest_ledger.evidence.written import Written
 from pytest_ledger.report.annotations import annotations
 from pytest_ledger.report.sarif import sarif
-from pytest_ledger.statements.dbt.template import Alignment
+from pytest_ledger.semantic.dbt.template import Alignment
 from pytest_ledger.text import edited
 from tests.report.runs import defect, run_with, span
 from tests.servers import not_installed

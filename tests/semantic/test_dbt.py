@@ -89,7 +89,6 @@ def test_what_does_not_map_is_named():
     notices = "\n".join(import_dbt(LIBRARY / "manifest.json")[1])
     for part in (
         "never_loaded",
-        "snapshot reader_history",
         "eph is not a table",
         "holds only where",
         "metric far",

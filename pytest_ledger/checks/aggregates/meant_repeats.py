@@ -87,7 +87,7 @@ def counts_pairs(block: Block) -> bool:
 
 def has_moving_filter(statement: BoundQuery) -> bool:
     """Whether rows are picked by the clock, or as newer than the last load's."""
-    conditions = (condition for block in statement.blocks for condition in block.where)
+    conditions = (condition for block in statement.all_blocks for condition in block.where)
     bounds = (each for each in conditions if isinstance(each, exp.GT | exp.GTE | exp.LT | exp.LTE))
     return any(each.find(exp.Max, exp.CurrentDate, exp.CurrentTimestamp) for each in bounds)
 
@@ -143,5 +143,7 @@ def may_mean_each_use(aggregate: Aggregate, measured: list[Path], through: list[
         divisors = (div.right for value in aggregate.values for div in value.find_all(exp.Div))
         by_days = any(field.temporal for divisor in divisors for field in fields_in(divisor))
         return not measured or by_days or any(map(naming.is_daily, fields))
+    if not fields and aggregate.value:  # a summary for each thing, such as the cost of its parts
+        fields = list(fields_read(aggregate.value))
     alone = isinstance(aggregate.call, exp.Sum) and len(fields) == len(measured) == 1
     return alone and fields[0].aggregation is None and naming.is_catalogue_price(fields[0])

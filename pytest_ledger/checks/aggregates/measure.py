@@ -1,23 +1,29 @@
 """`statement-prepare.json`: every aggregate of every scope, measured."""
 
+from collections.abc import Callable
+
 from pytest_ledger.checks.aggregates.fan_out import measure_fan_out
-from pytest_ledger.checks.aggregates.misuse import find_misuse
+from pytest_ledger.checks.aggregates.misuse import Misuse, find_misuse
 from pytest_ledger.evidence import aggregates as saved
 from pytest_ledger.probes.context import Context
 from pytest_ledger.sql.aggregates import Aggregate, aggregates_in
 
 
-def measure_aggregates(context: Context) -> saved.Prepare:
+def measure_aggregates(
+    context: Context, repeats_of: Callable[[Aggregate], bool] | None = None
+) -> saved.Prepare:
+    """With `repeats_of`, only the aggregates that it picks are measured, and only for fan-out."""
     found = [each for block in context.statement.blocks for each in aggregates_in(block)]
-    entries = context.each(lambda pair: _entry(context, *pair), enumerate(found, start=1))
+    numbered = enumerate(filter(repeats_of, found), start=1)
+    entries = context.each(lambda pair: _entry(context, *pair, whole=not repeats_of), numbered)
     findings = [finding for entry in entries for finding in entry.findings]
     return saved.Prepare(sql=context.statement.text, aggregates=entries, findings=findings)
 
 
-def _entry(context: Context, number: int, aggregate: Aggregate) -> saved.Aggregate:
+def _entry(context: Context, number: int, aggregate: Aggregate, *, whole: bool) -> saved.Aggregate:
     stem, nodes = f"aggregate-{number}", [aggregate.node]
     fan_out = measure_fan_out(context, aggregate, f"{stem}.fan_out")
-    misuse = find_misuse(context, aggregate, stem)
+    misuse = find_misuse(context, aggregate, stem) if whole else Misuse()
     undetermined = fan_out.status == "undetermined"
     entry = saved.Aggregate(
         aggregate=aggregate.label,

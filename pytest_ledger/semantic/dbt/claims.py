@@ -1,6 +1,7 @@
 """What dbt's tests, constraints and snapshots claim: keys, value lists and relationships."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from sqlglot import exp
@@ -9,7 +10,7 @@ from pytest_ledger.semantic.dbt.manifest import Manifest, Node, depends_on, entr
 from pytest_ledger.semantic.dbt.tables import Tables
 from pytest_ledger.semantic.draft import Draft
 from pytest_ledger.semantic.fragments import parse_fragment
-from pytest_ledger.semantic.model import Unquoted, Value
+from pytest_ledger.semantic.model import Built, Unquoted, Value
 from pytest_ledger.semantic.names import Misfit, fold
 from pytest_ledger.text import excerpt
 
@@ -64,6 +65,36 @@ class Claims:
         for table, columns, primary in sorted(found, key=self._likeliest_grain):
             self._draft.add_key(table, columns, primary=primary)
 
+    def add_own_keys(self) -> None:
+        """What each model says of its own result, ephemeral ones included."""
+        built = self._draft.model.built
+        for what, test in (
+            self._tests["unique"] | self._tests["unique_combination_of_columns"]
+        ).items():
+            with self._draft.attempt(what):
+                if (model := built.get(self._tested(test) or "")) and not setting_of(test, "where"):
+                    given = _arguments(test).get("combination_of_columns") or [_column_of(test)]
+                    self._add_own_key(model, given)
+        for node_id, model in built.items():
+            node = self._manifest.nodes[node_id]
+            with self._draft.attempt(f"the keys of {node_id}"):
+                for constraint in _constraints_of(node):
+                    if constraint["type"] in ("primary_key", "unique"):
+                        self._add_own_key(model, constraint["columns"])
+                # The other strategies replace every row of a key, such as a whole day's.
+                merges = setting_of(node, "incremental_strategy") in (None, "default", "merge")
+                key = setting_of(node, "unique_key")
+                if key and merges and setting_of(node, "materialized") == "incremental":
+                    self._add_own_key(model, [key] if isinstance(key, str) else key, finest=True)
+
+    def _add_own_key(self, model: Built, given: list[str], *, finest: bool = False) -> None:
+        """With `finest`, a key that the model declares over more columns overrules it."""
+        with suppress(Misfit):
+            key = [column for text in given for column in self._columns_in(model.table, text)]
+            own, others = set(map(fold, key)), [set(map(fold, other)) for other in model.keys]
+            if own and not any(own == other or (finest and own < other) for other in others):
+                model.keys = sorted([*model.keys, key])
+
     def add_values(self) -> None:
         for what, test in self._tests["accepted_values"].items():
             with self._draft.attempt(what):
@@ -94,12 +125,7 @@ class Claims:
         for node_id, table in self._tables.keys.items():
             node = self._manifest.nodes[node_id]
             with self._draft.attempt(f"the constraints of {table}"):
-                constraints = list(node.get("constraints") or [])
-                for name, column in entries(node, "columns").items():
-                    constraints += [
-                        c | {"columns": [name]} for c in column.get("constraints") or []
-                    ]
-                found += [(table, c) for c in constraints if c["type"] in types]
+                found += [(table, c) for c in _constraints_of(node) if c["type"] in types]
         return found
 
     def _add_snapshot_key(self, table: str, config: Node) -> None:
@@ -108,9 +134,9 @@ class Claims:
         parts = [given] if isinstance(given, str) else given
         renamed = config.get("snapshot_meta_column_names") or {}
         columns = [column for text in parts for column in self._columns_in(table, text)]
-        start = renamed.get("dbt_valid_from") or "dbt_valid_from"
+        start, end = (renamed.get(name) or name for name in ("dbt_valid_from", "dbt_valid_to"))
         self._draft.add_key(table, [*columns, start], primary=True)
-        self._draft.notices.append(f"dropped the validity range of the snapshot {table}")
+        self._draft.model.tables[table].validity = self._draft.names.key(table, [start, end])
 
     def _referenced(self, constraint: Node) -> tuple[str, list[str]]:
         target, columns = constraint.get("to"), constraint.get("to_columns")
@@ -139,9 +165,9 @@ class Claims:
             raise Misfit(f"it holds only where {excerpt(where)}")
         return self._tables.key(self._tested(test))
 
-    def _columns_in(self, table: str, text: str) -> list[str]:
+    def _columns_in(self, table: str | None, text: str) -> list[str]:
         """A column, or those of `a || '-' || b`: if that is unique, so are they together."""
-        if self._draft.names.has_column(table, text):
+        if text.isidentifier() or (table and self._draft.names.has_column(table, text)):
             return [text]
         tree = parse_fragment(text, self._dialect)
         if not all(isinstance(node, _JOINING + _LEAVES) for node in tree.walk()):
@@ -153,6 +179,13 @@ class Claims:
         table, columns, _ = found
         order = list(self._draft.model.tables[table].columns)
         return len(columns), [order.index(column) for column in columns]
+
+
+def _constraints_of(node: Node) -> list[Node]:
+    constraints = list(node.get("constraints") or [])
+    for name, column in entries(node, "columns").items():
+        constraints += [c | {"columns": [name]} for c in column.get("constraints") or []]
+    return constraints
 
 
 def _arguments(test: Node) -> Node:

@@ -25,6 +25,7 @@ def import_dbt(path: Path, in_warehouse: ColumnLookup | None = None) -> tuple[Mo
     claims.add_declared_keys()
     semantics.add_keys()
     claims.add_tested_keys()
+    claims.add_own_keys()
     claims.add_values()
     semantics.add_relationships()
     claims.add_relationships()

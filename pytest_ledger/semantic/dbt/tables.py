@@ -3,11 +3,19 @@
 from collections.abc import Callable, Mapping
 from typing import Any, get_args
 
-from pytest_ledger.semantic.dbt.manifest import Manifest, Node, entries, read_artifact
+from pytest_ledger.semantic.dbt.manifest import (
+    Manifest,
+    Node,
+    compiled_sql,
+    depends_on,
+    entries,
+    read_artifact,
+    setting_of,
+)
 from pytest_ledger.semantic.draft import Draft
-from pytest_ledger.semantic.model import Aggregation, Column, Table
+from pytest_ledger.semantic.model import Aggregation, Built, Column, Table
 from pytest_ledger.semantic.names import Misfit, fold
-from pytest_ledger.text import some_of
+from pytest_ledger.text import edited, some_of
 
 # From a schema and a table's name to its columns and their types, if the warehouse has it.
 ColumnLookup = Callable[[str | None, str], Mapping[str, str] | None]
@@ -28,6 +36,7 @@ class Tables:
         self._absent: list[str] = []
         self.keys: dict[str, str] = {}
         self._add_all()
+        self._add_built()
         self._report()
 
     def key(self, node_id: str | None) -> str:
@@ -54,6 +63,17 @@ class Tables:
                 built.append((node_ids, _name(nodes[node_ids[0]]), self._table(node_ids)))
         keys = self._draft.set_tables([(name, table) for _, name, table in built])
         self.keys = {id_: key for (ids, _, _), key in zip(built, keys, strict=True) for id_ in ids}
+
+    def _add_built(self) -> None:
+        nodes = self._manifest.nodes
+        for node_id, node in self._manifest.of_type("model").items():
+            with self._draft.attempt(node_id):
+                inlined = [nodes.get(cte["id"], {}) for cte in node.get("extra_ctes") or []]
+                read = (id_ for each in (node, *inlined) for id_ in depends_on(each))
+                table = self.keys.get(node_id)
+                parents = dict.fromkeys(self.keys[id_] for id_ in read if id_ in self.keys)
+                built = Built(table, _whole_sql(node), [name for name in parents if name != table])
+                self._draft.model.built[node_id] = built
 
     def _table(self, node_ids: list[str]) -> Table:
         nodes = [self._manifest.nodes[node_id] for node_id in node_ids]
@@ -111,6 +131,17 @@ class Tables:
             self._draft.notices.append(
                 f"dropped documented columns that their tables lack: {some_of(self._absent)}"
             )
+
+
+def _whole_sql(node: Node) -> str | None:
+    if node.get("language", "sql") != "sql":
+        return None
+    if setting_of(node, "materialized") != "incremental":
+        return compiled_sql(node) or compiled_sql(node.get("defer_relation") or {})
+    from pytest_ledger.semantic.dbt.compiled import Compiled
+
+    compiled = Compiled(node)
+    return None if compiled.is_filtered else edited(compiled.sql, compiled.full_refresh) or None
 
 
 def relation_of(node: Node) -> tuple[str | None, str]:

@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from pytest_ledger.errors import LedgerError, NothingToCheck
-from pytest_ledger.evidence.written import Edit, Written
+from pytest_ledger.evidence.written import Written
 from pytest_ledger.plural import how_many
+from pytest_ledger.semantic.dbt.compiled import Compiled
 from pytest_ledger.semantic.dbt.manifest import (
     Manifest,
     Node,
@@ -18,13 +19,12 @@ from pytest_ledger.semantic.dbt.manifest import (
     setting_of,
 )
 from pytest_ledger.semantic.dbt.tables import ColumnLookup, relation_of
-from pytest_ledger.statements.dbt.freshness import clean, require_fresh
+from pytest_ledger.statements.dbt.freshness import require_fresh
 from pytest_ledger.statements.dbt.selection import selected_ids
-from pytest_ledger.statements.dbt.template import Alignment
 from pytest_ledger.statements.options import DbtOptions
 from pytest_ledger.statements.params import rewritten
 from pytest_ledger.statements.statement import UNNUMBERED, Statement
-from pytest_ledger.text import MEGABYTE, edited, read_text, some_of
+from pytest_ledger.text import MEGABYTE, read_text, some_of
 
 
 class CompiledModels:
@@ -90,25 +90,23 @@ class CompiledModels:
     def _statement(self, node_id: str) -> Statement:
         node = self._models[node_id]
         name, file = _name(node), self._manifest.source_of(node)
-        sql, written, full_refresh = _traced(node, file)
+        compiled = Compiled(node)
         statement = Statement(
             UNNUMBERED,
-            sql,
+            compiled.sql,
             name=name if self._uses[name] == 1 else f"{node.get('package_name')}.{name}",
             file=os.path.normpath(file),
             line=1,
             column=1,
-            written=written,
+            written=_written(compiled, file),
             definition=True,
             unique_id=node_id,
         )
-        statement = rewritten(statement, full_refresh or ())
+        statement = rewritten(statement, compiled.full_refresh)
         sql = statement.sql
         if not sql.strip():
             return replace(statement, not_run="dbt did not compile it; see why `dbt build` failed.")
-        if setting_of(node, "materialized") == "incremental" and (
-            full_refresh is None or str(node.get("relation_name")) in sql
-        ):
+        if compiled.is_filtered:
             self._filtered.append(name)
         blanks = [(0, len(sql) - len(sql.lstrip()), ""), (len(sql.rstrip()), len(sql), "")]
         return replace(rewritten(statement, blanks), not_run=self._unbuilt(node, sql))
@@ -131,31 +129,12 @@ class CompiledModels:
         return None
 
 
-def _traced(node: Node, file: Path) -> tuple[str, Written, list[Edit] | None]:
-    """The compiled SQL, its map to the file, and the edits that undo an incremental filter."""
-    sql, source = compiled_sql(node) or "", clean(node.get("raw_code") or "")
-    text = read_text(file, 100 * MEGABYTE) if os.path.isfile(file) else source
-    text = text if source in text else source
-    low, high = _inlined(node, sql)
-    alignment, above = Alignment(source, edited(sql, [(low, high, "")])), text.index(source)
-    written = Written(text, tuple((run, above + at, length) for run, at, length in alignment.kept))
-    edits, shift = alignment.full_refresh, high - low
-    return (
-        sql,
-        written.after([(low, low, sql[low:high])]) if shift else written,
-        edits and [(a + shift * (a >= low), b + shift * (b >= low), new) for a, b, new in edits],
-    )
-
-
-def _inlined(node: Node, sql: str) -> tuple[int, int]:
-    """The span of what dbt put in for the ephemeral models that this one reads."""
-    ctes = ", ".join(str(cte.get("sql")) for cte in node.get("extra_ctes") or [])
-    if not ctes or (start := sql.find(ctes)) < 0:
-        return 0, 0
-    end = start + len(ctes)
-    if sql.startswith(", ", end):  # it had a WITH of its own
-        return start, end + 2
-    return max(0, sql.lower().rfind("with", 0, start)), end + 1
+def _written(compiled: Compiled, file: Path) -> Written:
+    """dbt strips a file before it keeps it, so the file says where the source starts."""
+    text = read_text(file, 100 * MEGABYTE) if os.path.isfile(file) else compiled.source
+    text = text if compiled.source in text else compiled.source
+    above = text.index(compiled.source)
+    return Written(text, tuple((run, above + at, length) for run, at, length in compiled.kept))
 
 
 def _is_ephemeral(node: Node) -> bool:

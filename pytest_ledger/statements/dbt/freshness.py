@@ -6,6 +6,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.semantic.dbt.compiled import clean
 from pytest_ledger.semantic.dbt.manifest import Manifest
 from pytest_ledger.semantic.dbt.project import PROJECT_FILE, Project
 from pytest_ledger.text import MEGABYTE, read_text, some_of
@@ -43,11 +44,6 @@ def _changed(manifest: Manifest, project: Project) -> Iterator[Path]:
             yield file
     known = {*texts, *map(manifest.source_of, manifest.disabled)}
     yield from (file for file in _files(project, (".sql",)) if file not in known)
-
-
-def clean(code: object) -> str:
-    """Source from a manifest, as it is read from its file."""
-    return str(code).removeprefix("\ufeff").replace("\r\n", "\n").strip()
 
 
 def _files(project: Project, suffixes: tuple[str, ...]) -> Iterator[Path]:

@@ -124,13 +124,13 @@ def check(tmp_path, monkeypatch):
     with duckdb.connect("shop.duckdb") as connection:
         connection.execute(TABLES)
 
-    def check(name, files):
+    def check(name, files, *options):
         shutil.rmtree("sql", ignore_errors=True)
         for stem, statements in files.items():
             path = tmp_path / "sql" / f"{stem}.sql"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(";\n".join(statements))
-        assert main(["check", "sql", "--db", "shop.duckdb", "--run-dir", name]) != 2
+        assert main(["check", "sql", "--db", "shop.duckdb", "--run-dir", name, *options]) != 2
         return name
 
     return check
@@ -166,9 +166,11 @@ def test_a_new_defect_is_named_with_its_place(check, diff):
     assert "New defects:\n  fan_out:SUM(o.total) in q-2 (sql/q.sql:2)\n    SUM(o.total)" in output
 
 
-def test_a_renamed_output_is_the_same_finding(check, diff):
+def test_a_renamed_output_is_the_same_finding(check, diff, tmp_path):
+    (tmp_path / "model.yaml").write_text("tables: {orders: {columns: {total: {}}}}")
+    model = "--model=model.yaml"  # without one there are no findings
     renamed = FIXED.replace("revenue", "income")
-    _, output = diff(check("old", {"q": [FIXED]}), check("new", {"q": [renamed]}))
+    _, output = diff(check("old", {"q": [FIXED]}, model), check("new", {"q": [renamed]}, model))
     assert f"Findings: {SAME}." in output
 
 

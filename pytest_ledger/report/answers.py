@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from pytest_ledger.checks.answers.expected import EXPECTED
 from pytest_ledger.grading.row import GradedRow
+from pytest_ledger.grading.run import GradedRun
+from pytest_ledger.ledger import Grade
 from pytest_ledger.report.row_files import own_text
 
 
@@ -17,6 +20,10 @@ class Answers:
     ai: str | None
     ai_differs: bool
     compared: bool | None  # None when nothing was to be compared, False when it could not be
+
+    @property
+    def differ(self) -> bool:
+        return self.own_differs or self.ai_differs
 
     @property
     def trouble(self) -> str | None:
@@ -46,6 +53,16 @@ def answers(row: GradedRow) -> Answers:
         expected = None if line.answers.within is None else expected  # then it is `own` again
     ai_differs = differ and (not own_differs or actual != expected)
     return Answers(expected, own, own_differs, ai_statement, actual, ai_differs, compared)
+
+
+def untold_troubles(run: GradedRun) -> list[tuple[GradedRow, str]]:
+    """The rows whose answers differ though no part fails for it, as when the AI's is wrong."""
+    return [
+        (row, trouble)
+        for row in run.rows.values()
+        if (trouble := answers(row).trouble)
+        and not any(p.id == EXPECTED and p.grade is Grade.QUERY_DEFECT for p in row.ledger.parts)
+    ]
 
 
 def _number(value: object) -> str | None:

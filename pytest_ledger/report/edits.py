@@ -10,7 +10,7 @@ from pytest_ledger.evidence.written import Edit
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Part
 from pytest_ledger.report.places import LINE_END, Span, first_line, within
-from pytest_ledger.report.row_files import fix_of, statement_of
+from pytest_ledger.report.row_files import statement_of
 from pytest_ledger.text import edited
 
 _WORD = re.compile(r"\w+|[^\S\n]+|.", re.DOTALL)
@@ -30,7 +30,7 @@ Hunk = list[DiffLine]
 
 def fix_diff(row: GradedRow, part: Part, context: int = 1) -> list[Hunk]:
     """What the row's fix changes, if it mends this part. It may mend others of the row too."""
-    fix = fix_of(row) if part.evidence.get("fixed") is True else None
+    fix = row.fix if part.evidence.get("fixed") is True else None
     return rewritten(row, fix, context) if fix else []
 
 

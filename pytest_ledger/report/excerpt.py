@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from unicodedata import combining, east_asian_width
 
 from pytest_ledger.report.edits import Hunk
@@ -26,6 +26,7 @@ class _Fold:
     number: int
     text: str
     marks: tuple[Span, ...]
+    causes: tuple[Span, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +40,13 @@ class Frame:
     def bar(self) -> Line:
         return [(f"{'':>{self.gutter}} |", FRAME)]
 
-    def underlined(self, sql: str, marked: Sequence[Span], style: str) -> Iterator[Line]:
+    def underlined(
+        self, sql: str, marked: Sequence[Span], causes: Sequence[Span], style: str
+    ) -> Iterator[Line]:
         """The lines around the marks, or the first few when there is none."""
-        folds = list(self._statement(sql.rstrip(), marked))
-        hits = [n for n, fold in enumerate(folds) if fold.marks][:MAX_MARKED_LINES]
+        folds = list(self._statement(sql.rstrip(), marked, causes))
+        joins = [n for n, fold in enumerate(folds) if fold.causes][:MAX_MARKED_LINES]
+        hits = [n for n, fold in enumerate(folds) if fold.marks][:MAX_MARKED_LINES] + joins
         near = {n for hit in hits for n in range(hit - CONTEXT, hit + CONTEXT + 1)}
         shown = [n for n in sorted(near or range(MAX_UNMARKED_LINES)) if 0 <= n < len(folds)]
         for n, before in zip(shown, [None, *shown], strict=False):
@@ -53,7 +57,14 @@ class Frame:
             number = "" if continues and follows else fold.number
             yield [(f"{number:>{self.gutter}} | ", FRAME), (_shown(fold.text), "")]
             if fold.marks:
-                yield [*self.bar(), (" " + _carets(fold), style)]
+                yield [*self.bar(), (" " + _underline(fold.text, fold.marks, "^"), style)]
+            if fold.causes:
+                dashes = _underline(fold.text, fold.causes, "-")
+                said = " this join repeats the rows" if n + 1 not in joins else ""
+                if said and self.gutter + 3 + len(dashes + said) > self.width:
+                    yield [*self.bar(), (f" {dashes}", FRAME)]
+                    dashes, said = "", said.rjust(len(dashes))
+                yield [*self.bar(), (f" {dashes}{said}", FRAME)]
         after = folds[shown[-1] + 1 :][:1]
         if after and (not hits or after[0].number == folds[shown[-1]].number):
             yield self._gap()
@@ -77,7 +88,10 @@ class Frame:
             position = folds.index(fold)
             if position and folds[position - 1] not in kept:
                 line.append(("... ", FRAME))
-            line += [(_shown(text), f"bold {style}" if on else style) for on, text in _runs(fold)]
+            line += [
+                (_shown(text), f"bold {style}" if on else style)
+                for on, text in _runs(fold.text, fold.marks)
+            ]
             if fold is kept[-1] and fold is not folds[-1]:
                 line.append(("...", FRAME))
             yield line
@@ -85,33 +99,40 @@ class Frame:
     def _gap(self) -> Line:
         return [("...", FRAME)]
 
-    def _statement(self, sql: str, marked: Sequence[Span]) -> Iterator[_Fold]:
+    def _statement(
+        self, sql: str, marked: Sequence[Span], causes: Sequence[Span]
+    ) -> Iterator[_Fold]:
         starts = [0, *(found.end() for found in LINE_END.finditer(sql))]
         for n, (start, text) in enumerate(zip(starts, LINE_END.split(sql), strict=True)):
-            indent = len(text) - len(text.lstrip())
-            marks = within(marked, start + indent, start + len(text))
-            yield from self._folded(
-                self.first + n, text, [(a + indent, b + indent) for a, b in marks]
+            indent = len(text) - len(text.lstrip())  # which is never underlined
+            own = (
+                [(max(a, indent), b) for a, b in within(each, start, start + len(text))]
+                for each in (marked, causes)
+            )
+            yield from self._folded(self.first + n, text, *own)
+
+    def _folded(
+        self, number: int, text: str, marks: Sequence[Span], causes: Sequence[Span] = ()
+    ) -> Iterator[_Fold]:
+        room, cuts = max(20, self.width - self.gutter - 3), [0]
+        while len(text) - (start := cuts[-1]) > room:
+            cuts.append(text.rfind(" ", start + room // 2, start + room) + 1 or start + room)
+        for start, end in pairwise([*cuts, len(text)]):
+            yield _Fold(
+                number, text[start:end], within(marks, start, end), within(causes, start, end)
             )
 
-    def _folded(self, number: int, text: str, marks: Sequence[Span]) -> Iterator[_Fold]:
-        room, start = max(20, self.width - self.gutter - 3), 0
-        while len(text) - start > room:
-            end = text.rfind(" ", start + room // 2, start + room) + 1 or start + room
-            yield _Fold(number, text[start:end], within(marks, start, end))
-            start = end
-        yield _Fold(number, text[start:], within(marks, start, len(text)))
 
-
-def _runs(fold: _Fold) -> Iterator[tuple[bool, str]]:
+def _runs(text: str, marks: Sequence[Span]) -> Iterator[tuple[bool, str]]:
     """The text in stretches, each with whether it is marked."""
-    marked = {n for start, end in fold.marks for n in range(start, end)}
-    for on, run in groupby(enumerate(fold.text), key=lambda each: each[0] in marked):
+    marked = {n for start, end in marks for n in range(start, end)}
+    for on, run in groupby(enumerate(text), key=lambda each: each[0] in marked):
         yield on, "".join(character for _, character in run)
 
 
-def _carets(fold: _Fold) -> str:
-    return "".join(("^" if on else " ") * _cells(_shown(text)) for on, text in _runs(fold)).rstrip()
+def _underline(text: str, marks: Sequence[Span], sign: str) -> str:
+    runs = _runs(text.rstrip(), marks)
+    return "".join((sign if on else " ") * _cells(_shown(run)) for on, run in runs).rstrip()
 
 
 def _shown(text: str) -> str:

@@ -66,6 +66,10 @@ def via(part: Part) -> list[str]:
     return [str(name) for name in given] if isinstance(given, list) else []
 
 
+def changes_the_answer(note: Part) -> bool:
+    return weight(note) >= 0 or bool(note.evidence.get("alternatives"))
+
+
 def is_routine(part: Part) -> bool:
     """Whether a note is background, which a short report leaves out."""
     return part.grade is Grade.NOTED and part.family in _ROUTINE and weight(part) < 0

@@ -6,12 +6,20 @@ from collections.abc import Sequence
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
+from pytest_ledger.report.answers import untold_troubles
 from pytest_ledger.report.edits import diff_text, fix_diff
 from pytest_ledger.report.faults import Fault, ranked, size_in_words
 from pytest_ledger.report.places import place
 from pytest_ledger.report.repository import sized_notes
 from pytest_ledger.report.text import printable, shortened
-from pytest_ledger.report.wording import ACCEPTED, advice, headline, path_in_words, rows_by_verdict
+from pytest_ledger.report.wording import (
+    ACCEPTED,
+    advice,
+    headline,
+    label,
+    path_in_words,
+    rows_by_verdict,
+)
 
 MAX_DEFECTS = 10
 MAX_OTHERS = 5
@@ -44,7 +52,8 @@ def markdown(run: GradedRun) -> str:
         f"| {' | '.join(f'{verdicts[verdict]:,}' for verdict in shown)} |",
         *_section(
             "Wrong answers",
-            [f"**{_places([fault])}**: {_code(fault.part.note)}" for fault in wrong],
+            [f"**{_places([fault])}**: {_code(fault.part.note)}" for fault in wrong]
+            + [f"**{_code(label(row))}**: {_code(said)}" for row, said in untold_troubles(run)],
             MAX_DEFECTS,
         ),
         *_section(

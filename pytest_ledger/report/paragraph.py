@@ -9,7 +9,7 @@ from pytest_ledger.ledger import Grade, Part
 from pytest_ledger.report.edits import alternatives, fix_diff, rewritten
 from pytest_ledger.report.excerpt import FRAME, Frame
 from pytest_ledger.report.faults import Fault, size_in_words
-from pytest_ledger.report.places import place, source_of
+from pytest_ledger.report.places import listing, place
 from pytest_ledger.report.styled import Line, plain
 from pytest_ledger.report.text import printable, shortened
 from pytest_ledger.report.wording import advice, path_in_words
@@ -39,7 +39,7 @@ def block(
     A row has one fix for all its defects. Without `with_fix`, it is referred to and not repeated.
     """
     row, part = fault.row, fault.part
-    source = source_of(row, fault.parts)
+    source = listing(row, fault.parts)
     sql, first = source.text, source.first_line or 1
     frame = Frame(first, len(str(first + sql.count("\n") + 1)), width or WIDTH_OF_A_LOG)
     word, style = GRADES[part.grade]
@@ -47,8 +47,12 @@ def block(
     lines = sentence(title, part.note, width, "bold", indent=frame.gutter + 3)
     lines.append([(f"{'':>{frame.gutter}}--> ", FRAME), (printable(_where(row, part)), "")])
     if sql.strip():
-        marked = [span for own in source.spans for span in own]
-        lines += [frame.bar(), *frame.underlined(sql, marked, style), frame.bar()]
+        marked = [span for each in fault.parts for span in source.spans(each)]
+        lines += [
+            frame.bar(),
+            *frame.underlined(sql, marked, source.causes(part), style),
+            frame.bar(),
+        ]
     for label, text, changes in _remarks(fault, frame, with_fix):
         margin = [(f"{'':>{frame.gutter}} = ", FRAME), (f"{label}: ", "bold")]
         lines += [*sentence(margin, text, width), *changes]

@@ -1,9 +1,10 @@
 """Where a part stands: in its statement, and in the file that the statement came from."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from pytest_ledger.evidence.written import Written
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Part
 from pytest_ledger.report.row_files import statement_of
@@ -28,24 +29,35 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
-    """A statement's text to show, with the spans of some parts in it."""
+class Listing:
+    """A statement's text as a report shows it."""
 
-    text: str
-    spans: list[list[Span]]  # for each part
-    first_line: int | None  # None when its lines are not the file's
+    sql: str  # as it was run
+    written: Written | None  # set when that is shown instead
+    first_line: int | None  # None when the lines shown are not the file's
+
+    @property
+    def text(self) -> str:
+        return self.written.text if self.written else self.sql
+
+    def spans(self, part: Part) -> list[Span]:
+        return self._moved(spans(part, self.sql))
+
+    def causes(self, part: Part) -> list[Span]:
+        """The joins that repeat the rows of a fan-out."""
+        return self._moved(_valid(part.evidence.get("repeated_at"), self.sql))
+
+    def _moved(self, found: list[Span]) -> list[Span]:
+        written = self.written
+        return [at for span in found if (at := written.span(*span))] if written else found
 
 
-def source_of(row: GradedRow, parts: Sequence[Part] = ()) -> Source:
-    """As its author wrote it, unless a part lies in what a template or a parameter put there."""
-    sql, written = statement_of(row), row.line.written
-    found = [spans(part, sql) for part in parts]
-    if written is None:
-        return Source(sql, found, first_line(row))
-    mapped = [[at for span in own if (at := written.span(*span))] for own in found]
-    if any(own and not there for own, there in zip(found, mapped, strict=True)):
-        return Source(sql, found, None)
-    return Source(written.text, mapped, first_line(row))
+def listing(row: GradedRow, parts: Iterable[Part] = ()) -> Listing:
+    """As its author wrote it, unless one of `parts` lies in what a template put there."""
+    sql = statement_of(row)
+    own = Listing(sql, row.line.written, first_line(row))
+    hidden = own.written and any(spans(part, sql) and not own.spans(part) for part in parts)
+    return Listing(sql, None, None) if hidden else own
 
 
 def place(row: GradedRow, part: Part | None = None) -> Place | None:
@@ -84,13 +96,8 @@ def position(text: str, offset: int) -> tuple[int, int]:
 
 def spans(part: Part, sql: str) -> list[Span]:
     """The part's own spans, or else the one place where its text stands in the statement."""
-    if isinstance(given := part.evidence.get("spans"), list):
-        found = []
-        for span in given:
-            match span:
-                case [int(start), int(end)] if 0 <= start < end <= len(sql):
-                    found.append((int(start), int(end)))
-        return found
+    if "spans" in part.evidence:
+        return _valid(part.evidence["spans"], sql)
     match part.evidence:  # as other programs write it
         case {"literal": literal}:
             text = f"'{literal}'"
@@ -102,6 +109,15 @@ def spans(part: Part, sql: str) -> list[Span]:
             return []
     start = sql.find(text)
     return [(start, start + len(text))] if text and sql.count(text) == 1 else []
+
+
+def _valid(given: object, sql: str) -> list[Span]:
+    found = []
+    for span in given if isinstance(given, list) else []:
+        match span:
+            case [int(start), int(end)] if 0 <= start < end <= len(sql):
+                found.append((int(start), int(end)))
+    return found
 
 
 def within(marked: Iterable[Span], start: int, end: int) -> tuple[Span, ...]:

@@ -16,10 +16,6 @@ def statement_of(row: GradedRow) -> str:
     return own_text(row.directory, STATEMENT_FILE) or row.line.statement or ""
 
 
-def fix_of(row: GradedRow) -> str | None:
-    return own_text(row.directory, "fix.sql")
-
-
 def own_text(directory: Path, name: str) -> str | None:
     """A file in the row itself. Names come from JSON, and a link may lead to any file."""
     if not _FILE_NAME.fullmatch(name) or os.path.islink(f"{directory}/{name}"):

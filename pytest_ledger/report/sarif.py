@@ -16,7 +16,6 @@ from pytest_ledger.report.edits import edits_as_written
 from pytest_ledger.report.faults import Fault, grouped, ranked, weight
 from pytest_ledger.report.places import Place, first_line, place_of
 from pytest_ledger.report.repository import from_root, place_in_repository, sentences, sized_notes
-from pytest_ledger.report.row_files import fix_of
 
 Json = dict[str, Any]
 
@@ -79,7 +78,7 @@ def _result(fault: Fault) -> Json:
     if part.id in row.accepted:
         reason = {"justification": reason} if (reason := row.accepted[part.id]) else {}
         result["suppressions"] = [{"kind": "external", **reason}]
-    fix = fix_of(row) if part.evidence.get("fixed") is True and first_line(row) else None
+    fix = row.fix if part.evidence.get("fixed") is True and first_line(row) else None
     if fix and row.line.file and (edits := edits_as_written(row, fix)):
         change = {
             "artifactLocation": _artifact(from_root(row.line.file)),

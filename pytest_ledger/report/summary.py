@@ -5,14 +5,12 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_ledger.checks.answers.expected import EXPECTED
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import Grade, Part, fails
 from pytest_ledger.plural import how_many
-from pytest_ledger.report.answers import answers
-from pytest_ledger.report.edits import alternatives
-from pytest_ledger.report.faults import Fault, is_routine, ranked, weight
+from pytest_ledger.report.answers import untold_troubles
+from pytest_ledger.report.faults import Fault, changes_the_answer, is_routine, ranked
 from pytest_ledger.report.paragraph import GRADES, block, sentence
 from pytest_ledger.report.places import place
 from pytest_ledger.report.styled import Line, plain
@@ -55,11 +53,11 @@ def summary_lines(
     told = [grade for grade in _VERDICTS if with_failures or not fails(grade, fail_on)]
     defects = screen.faults(Grade.QUERY_DEFECT) if Grade.QUERY_DEFECT in told else []
     notes = screen.faults(Grade.NOTED)
-    sized = [fault for fault in notes if _changes_the_answer(fault)]
+    sized = [fault for fault in notes if changes_the_answer(fault.part)]
     screen.blocks(defects, MAX_BLOCKS, "defect")
     screen.blocks(sized, MAX_NOTES, "note")
     screen.entries("Answers that differ", screen.differing_answers(), "bold red")
-    screen.other_notes([fault for fault in notes if not _changes_the_answer(fault)])
+    screen.other_notes([fault for fault in notes if not changes_the_answer(fault.part)])
     if Grade.UNRESOLVED in told:
         screen.unchecked(whole=fails(Grade.UNRESOLVED, fail_on) or run.checked_nothing)
     if Grade.MODEL_GAP in told:
@@ -143,16 +141,8 @@ class _Screen:
         self.lines.append([])
 
     def differing_answers(self) -> list[tuple[str, str]]:
-        """Those that no failing part has told already."""
-        return [
-            (_where(1, row), trouble)
-            for number, row in self.run.rows.items()
-            if self._selected(number, "runs")
-            and not any(
-                p.id == EXPECTED and p.grade is Grade.QUERY_DEFECT for p in row.ledger.parts
-            )
-            and (trouble := answers(row).trouble)
-        ]
+        found = untold_troubles(self.run)
+        return [(_where(1, row), said) for row, said in found if self._selected(row.number, "runs")]
 
     def other_notes(self, notes: Sequence[Fault]) -> None:
         """A statement with a defect is to be mended first, so its notes wait."""
@@ -188,10 +178,6 @@ class _Screen:
 
     def _selected(self, number: int, part_id: str) -> bool:
         return self.only is None or (number, part_id) in self.only
-
-
-def _changes_the_answer(note: Fault) -> bool:
-    return weight(note.part) >= 0 or bool(alternatives(note.part))
 
 
 def _by_cause(faults: Iterable[Fault]) -> list[tuple[str, str]]:

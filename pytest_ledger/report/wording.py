@@ -7,6 +7,7 @@ from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade, Part
 from pytest_ledger.plural import how_many
+from pytest_ledger.report.answers import answers
 from pytest_ledger.report.faults import faults, via
 
 NOTHING_CHECKED = "Nothing in this run could be checked."
@@ -31,6 +32,8 @@ def headline(run: GradedRun) -> str:
         return f"{wrong:,} of {statements} {'has' if wrong == 1 else 'have'} a {defect}"
     if run.checked_nothing:
         return NOTHING_CHECKED.removesuffix(".")
+    if differing := sum(answers(row).differ and not row.accepted for row in run.rows.values()):
+        return f"No {defect} found, but the answer differs in {differing:,} of {statements}"
     if open_rows := verdicts[Grade.UNRESOLVED]:
         verb = "is" if open_rows == 1 else "are"
         return f"No {defect} found, but {open_rows:,} of {statements} {verb} unresolved"

@@ -2,7 +2,19 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.grading.rows import FIT, GAP, JOINS, JUDGE, OPEN, PREPARE, RECEIPT, RUN, read, write_run
+from tests.grading.rows import (
+    DEFECT,
+    FIT,
+    GAP,
+    JOINS,
+    JUDGE,
+    OPEN,
+    PREPARE,
+    RECEIPT,
+    RUN,
+    read,
+    write_run,
+)
 
 EVERY_GRADE = {"passed": 46, "failed": 1, "xfailed": 1, "skipped": 1, "noted": 1}
 WATCHER = "def pytest_runtest_setup(item): pass"
@@ -120,7 +132,8 @@ def test_failures_come_worst_first_once_each_and_junit_has_the_size_and_fix(pyte
             ]
         """
     )
-    write_run(pytester.path / "run", {"fix.sql": "SELECT 42"})
+    fix = {"statement": "SELECT 42", "parts": {"fan_out:SUM(o.total)": {"fixed": True}}}
+    write_run(pytester.path / "run", DEFECT | {"fix.json": fix})
     result = pytester.runpytest("--ledger-run-dir=run", "--junitxml=junit.xml")
     result.stdout.fnmatch_lines(
         ["*_ row 1 join:a-b, join_key:a-b _*", "Large.", "*_ row 1 small _*"]

@@ -1,9 +1,8 @@
 """The page in headless Chromium, opened from a file as a user opens it."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from benchmarks.screenshot import launch
 from tests.grading.rows import (
     DEFECT,
     FIT,
@@ -19,46 +18,9 @@ from tests.grading.rows import (
     receipt,
     write_run,
 )
-from tests.report.runs import report
-from tests.servers import find_program
+from tests.report.runs import OPEN_EVERYTHING, listed, report
 
 HOSTILE = "</script><!--<script>document.title='x'</script><img src=x onerror=alert(1)>\"'&lt;$data"
-OPEN_EVERYTHING = """async () => {
-  for (let closed; (closed = document.querySelectorAll("details:not([open])")).length; ) {
-    await Promise.all([...closed].map((details) => new Promise((done) => {
-      details.addEventListener("toggle", done);
-      details.open = true;
-    })));
-  }
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = find_program("chromium")
-    with sync_playwright() as playwright:
-        yield launch(playwright, program)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a run's page. A script error, a broken policy or a request fails the test."""
-    faults, pages = [], []
-
-    def visit(run, address="", **options):
-        out = tmp_path / "report.html"
-        report(run, out)
-        pages.append(page := browser.new_page(**options))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: faults.append(message.text))
-        page.goto(out.as_uri() + address)
-        page.on("request", lambda request: faults.append(request.url))
-        return page
-
-    yield visit
-    for page in pages:
-        page.close()
-    assert faults == []
 
 
 @pytest.fixture
@@ -67,17 +29,13 @@ def run(tmp_path):
     return write_run(tmp_path / "run", NOTED, GAP | named, OPEN, DEFECT, judge("query_defect"))
 
 
-def listed(page):
-    return page.eval_on_selector_all(".row", "rows => rows.map((row) => Number(row.dataset.row))")
-
-
 def test_defects_come_first_with_the_fault_marked(visit, run):
     page = visit(run)
     expect(page.locator("h1")).to_have_text("2 of 5 statements have a defect")
     assert listed(page) == [4, 5, 3, 2, 1]
     expect(page.locator("mark.query_defect")).to_have_text("SUM(o.total)")
-    expect(page.locator(".edge.multiplies")).to_contain_text("multiplies")
-    expect(page.locator(".fix")).to_contain_text("Aggregate each table before joining it")
+    expect(page.locator(".edge.multiplies")).to_contain_text("repeats rows")
+    expect(page.locator(".advice")).to_contain_text("Aggregate each table before joining it")
 
 
 def test_filters_and_search_narrow_the_rows(visit, run):
@@ -91,7 +49,7 @@ def test_filters_and_search_narrow_the_rows(visit, run):
     page.fill("#search", "TAKINGS ferry")
     assert listed(page) == [2]
     page.fill("#search", "(.*")
-    expect(page.locator("#count")).to_have_text("0 of 5 rows")
+    expect(page.locator("#count")).to_have_text("0 of 5 statements")
 
 
 def test_findings_and_noted_facts_lead_to_their_rows(visit, run):
@@ -101,10 +59,11 @@ def test_findings_and_noted_facts_lead_to_their_rows(visit, run):
     page.get_by_role("link", name="Ferry takings").click()
     expect(page.locator(".row[open]")).to_contain_text("Question 2?")
     page.go_back()
-    expect(page.locator("#count")).to_have_text("1 finding")
+    expect(page.locator("#count")).to_have_text("1 gap")
     page.click("button[value=noted]")
     page.get_by_role("link", name="row 1").click()
-    expect(page.locator(".notes")).to_contain_text("too many values")
+    page.click(".routine > summary")
+    expect(page.locator(".routine")).to_contain_text("too many values")
 
 
 def test_the_keyboard_is_enough(visit, run):
@@ -150,17 +109,26 @@ def test_hostile_text_stays_text_in_every_field(visit, tmp_path):
         return fields[-1]
 
     fields = []
-    line = {name: field(name) for name in ("question", "name", "file", "words", "status")}
+    line = {name: field(name) for name in ("question", "name", "file", "words")}
     line["citation"] = {key: field(key) for key in ("publisher", "sha256", "sheet", "cell")}
     proof = {"spans": [[3, 40]], "probes": ["p"], "note": field("note"), "fix": field("fix")}
     ends = {"left": field("table"), "aliases": [HOSTILE, "__proto__"], "scope": field("scope")}
+    size = {"rows": 1, "changed": 1, "column": field("column"), "before": 2, "after": 1}
+    mending = {"size": size, "fixed": True, "alternatives": [field("alternative")]}
+    repeats = {"table": "t", "rows": 1, "counted": 2, "through": [], "via": [field("via")]}
+    line["match"] = False
     files = {
         "line": line,
+        "ai-statement.sql": field("ai"),
+        "fix.json": {
+            "statement": field("mended"),
+            "parts": {f"fan_out:aggregate{HOSTILE}": mending},
+        },
         "statement.sql": field("sql") + "\u202e\0",
         "p.sql": field("proof"),
         FIT: {"fit": "doubtful", "reason": field("reason")},
         "mentions.json": {"mentions": [{"about": "orders", "text": field("prose")}]},
-        **prepare(aggregate("multiplied", text=field("aggregate"), fan_out=proof)),
+        **prepare(aggregate("multiplied", text=field("aggregate"), fan_out=proof, size=repeats)),
         **joins(join("wrong_key", predicate=field("on"), sides=[HOSTILE, "constructor"], **ends)),
         **receipt(applied="omitted", expr=field("filter")),
         **judge("noted", literal=field("literal")),

@@ -17,7 +17,16 @@ from pytest_ledger.report.page.packing import packed
 from pytest_ledger.report.summary import summary
 from pytest_ledger.report.wording import headline
 
-_SCRIPTS = ("elements.js", "sql.js", "diagram.js", "row.js", "page.js")
+_SCRIPTS = (
+    "elements.js",
+    "sql.js",
+    "diagram.js",
+    "part.js",
+    "row.js",
+    "lists.js",
+    "address.js",
+    "page.js",
+)
 
 
 def page(run: GradedRun) -> str:

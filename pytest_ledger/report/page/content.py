@@ -1,85 +1,144 @@
 """What the page shows of a run, as plain values. Numbers are text, so a browser rounds none."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
+from pytest_ledger.checks.answers.expected import EXPECTED
 from pytest_ledger.evidence.joins import JoinProbes
-from pytest_ledger.evidence.run import RowLine
-from pytest_ledger.grading.advice import what_to_do
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
-from pytest_ledger.ledger import WEAKEST_FIRST, Finding, Grade, Part
+from pytest_ledger.ledger import WEAKEST_FIRST, Grade, Part
+from pytest_ledger.report.answers import Answers, answers
+from pytest_ledger.report.edits import Hunk, alternatives, fix_diff, rewritten
+from pytest_ledger.report.faults import (
+    changes_the_answer,
+    faults,
+    grouped,
+    is_routine,
+    size_in_words,
+    via,
+    weight,
+)
 from pytest_ledger.report.page.diagram import diagrams
+from pytest_ledger.report.page.gaps import gap_content
 from pytest_ledger.report.page.proofs import Proofs
-from pytest_ledger.report.places import spans
-from pytest_ledger.report.row_files import statement_of
-from pytest_ledger.report.wording import source
+from pytest_ledger.report.places import Listing, listing, place
+from pytest_ledger.report.wording import ACCEPTED, advice, source
 
 Json = dict[str, Any]
 
-_ORDER = {grade: place for place, grade in enumerate((*WEAKEST_FIRST, Grade.NOTED))}
-_SHOWN_ELSEWHERE = {"spans", "probes", "fix", "prose", "prose_flags"}
+DIFFERS = "differs"  # the standing of a row with no defect, whose answers disagree
+_ORDER = [Grade.QUERY_DEFECT, DIFFERS, ACCEPTED, *WEAKEST_FIRST[1:], Grade.NOTED]
+_SHOWN_ELSEWHERE = {
+    *("spans", "repeated_at", "probes", "declared", "prose", "prose_flags"),
+    *("fix", "fixed", "size", "alternatives", "via"),
+}
 _COLUMN_VALUES = {"observed", "near_miss"}
 
 
 def run_content(run: GradedRun) -> Json:
-    rows = sorted(run.rows.values(), key=lambda row: _ORDER[row.ledger.verdict])
+    ranked = sorted(map(_row, run.rows.values()), key=lambda each: each[0])
     findings = sorted(run.findings, key=lambda finding: -len(finding.evidence))
     return {
-        "rows": [_row(row) for row in rows],
-        "findings": [_finding(finding) for finding in findings],
+        "rows": [content for _, content in ranked],
+        "findings": [gap_content(finding) for finding in findings],
         "problems": run.problems,
     }
 
 
-def _row(row: GradedRow) -> Json:
-    line, parts = row.line, row.ledger.parts
-    sql = statement_of(row)
+def _row(row: GradedRow) -> tuple[tuple[int, float], Json]:
+    """Its rank, and its content."""
+    line, parts, verdict = row.line, row.ledger.parts, row.ledger.verdict
+    groups = sorted(grouped(parts), key=lambda group: _urgency(group[0]))
+    shown = listing(row, (part for part in parts if _stands_out(part)))
     labels = [part.id.partition(":")[2] for part in parts if part.family == "join"]
     plan = JoinProbes.read(row.directory) if labels else None
     if not isinstance(plan, JoinProbes) or plan.unreadable:
         plan = JoinProbes(joins=[])
     joins = dict(zip(labels, plan.joins, strict=False))  # graded in the order they are written
     proofs = Proofs(row.directory, plan, joins)
-    return {
+    given = answers(row)
+    standing: str = DIFFERS if given.differ and verdict is not Grade.QUERY_DEFECT else verdict
+    if row.accepted and not faults(row):
+        standing = ACCEPTED
+    mended = next((part for part in parts if part.evidence.get("fixed") is True), None)
+    changes = fix_diff(row, mended) if mended else []
+    lead = next((group[0] for group in groups if _stands_out(group[0])), None)
+    return (_ORDER.index(standing), -weight(lead) if lead else 2), {
         "number": str(row.number),
-        "verdict": row.ledger.verdict,
+        "verdict": standing,
         "name": line.name,
         "source": source(row),
         "question": line.question,
         "words": line.words,
-        "sql": sql,
-        "answer": _answer(line),
+        "sql": shown.text,
+        "answer": _answer(given),
         "citation": _facts(line.citation.model_dump()) if line.citation else [],
         "diagrams": diagrams(joins, plan, parts),
-        "parts": [_part(part, sql, proofs) for part in sorted(parts, key=_urgency)],
+        "fix": _change(row.fix or "", changes) if changes else None,
+        "parts": [_part(row, group, shown, proofs) for group in groups],
     }
 
 
-def _urgency(part: Part) -> tuple[int, bool]:
+def _answer(given: Answers) -> Json:
+    """Packing takes True for 1, so flags are numbers."""
+    fields = asdict(given) | {"trouble": given.trouble}
+    return {key: int(value) if isinstance(value, bool) else value for key, value in fields.items()}
+
+
+def _stands_out(part: Part) -> bool:
+    is_note = part.grade is Grade.NOTED
+    return part.grade is Grade.QUERY_DEFECT or (is_note and changes_the_answer(part))
+
+
+def _urgency(part: Part) -> tuple[bool, int, bool, bool]:
     """A join that drops no row is the least of what is noted."""
-    return _ORDER[part.grade], part.evidence.get("dropped") == 0
+    uneventful = part.evidence.get("dropped") == 0
+    return not _stands_out(part), _ORDER.index(part.grade), is_routine(part), uneventful
 
 
-def _answer(line: RowLine) -> list[tuple[str, str]]:
-    """Of the result only a number: another writer may have put anything in `actual`."""
-    actual = line.actual if isinstance(line.actual, int | float) else None
-    status = line.status and line.status.replace("_", " ")
-    return _facts({"expected": line.expected, "actual": actual, "status": status})
-
-
-def _part(part: Part, sql: str, proofs: Proofs) -> Json:
-    content = {"id": part.id, "grade": part.grade, "note": part.note, "proofs": proofs.of(part)}
+def _part(row: GradedRow, group: Sequence[Part], shown: Listing, proofs: Proofs) -> Json:
+    """Parts that are one fault are shown as the first of them, with the proofs of all."""
+    part = group[0]
+    queries = {proof["sql"] or id(proof): proof for each in group for proof in proofs.of(each)}
+    content = {
+        "id": part.id,
+        "also": [each.id for each in group[1:]],
+        "grade": part.grade,
+        "note": part.note,
+        "proofs": list(queries.values()),
+    }
     if part.grade is Grade.CONFIRMED:
         return content
+    is_defect = part.grade is Grade.QUERY_DEFECT
+    if is_defect and not queries and (part is row.ledger.parts[0] or part.id == EXPECTED):
+        content["proofs"] = [{"sql": shown.sql, "counts": []}]  # running it shows the fault
     hidden = _SHOWN_ELSEWHERE | _COLUMN_VALUES
     evidence = {key: value for key, value in part.evidence.items() if key not in hidden}
+    stands_out = _stands_out(part)
     return content | {
-        "spans": spans(part, sql),
-        "fix": what_to_do(part) if part.grade is Grade.QUERY_DEFECT else None,
+        "stands_out": int(stands_out),
+        "accepted": (row.accepted[part.id] or "") if part.id in row.accepted else None,
+        "routine": int(is_routine(part)),
+        "place": str(place(row, part) or "") if stands_out else None,
+        "spans": [span for each in group for span in shown.spans(each)],
+        "causes": shown.causes(part),
+        "size": size_in_words(part),
+        "weight": round(100 * weight(part)) if weight(part) >= 0 else None,
+        "via": via(part),
+        "advice": advice(part),
+        "fixed": int(any(each.evidence.get("fixed") is True for each in group)),
+        "alternatives": [_change(sql, rewritten(row, sql)) for sql in alternatives(part)],
+        "declared": str(part.evidence.get("declared") or "") if is_defect else None,
         "facts": _facts(evidence | {"depends_on": list(part.depends_on)}),
         "prose": _prose(part),
     }
+
+
+def _change(sql: str, hunks: list[Hunk]) -> Json:
+    return {"sql": sql, "hunks": [[asdict(line) for line in hunk] for hunk in hunks]}
 
 
 def _prose(part: Part) -> list[tuple[str, str]]:
@@ -90,15 +149,6 @@ def _prose(part: Part) -> list[tuple[str, str]]:
         if isinstance(mention, dict) and "text" in mention
     ]
     return list(dict.fromkeys(remarks))
-
-
-def _finding(finding: Finding) -> Json:
-    return {
-        "key": finding.key,
-        "notes": list(dict.fromkeys(entry["note"] for entry in finding.evidence)),
-        "rows": [str(number) for number in finding.rows],
-        "words": finding.words,
-    }
 
 
 def _facts(values: Json) -> list[tuple[str, str]]:

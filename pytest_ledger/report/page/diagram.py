@@ -37,9 +37,9 @@ class _Graph:
     def add(self, edge: _Edge) -> None:
         self.edges.append(edge)
         for alias, other, table in zip(
-            edge.ends, edge.ends[::-1], edge.join.endpoints, strict=True
+            edge.ends, edge.ends[::-1], edge.join.names or edge.join.endpoints, strict=True
         ):
-            # A CTE shows as whichever table its key comes from, which can differ between joins.
+            # With no `names`, a CTE shows as the table its key comes from, which can differ.
             self.tables[alias] = table if self.tables.get(alias, table) == table else alias
             self.touching.setdefault(alias, []).append((edge, other))
 
@@ -64,16 +64,30 @@ class _Graph:
 def diagrams(
     joins: Mapping[str, Join], plan: JoinProbes, parts: Sequence[Part]
 ) -> list[dict[str, Any]]:
-    """One for each scope, outermost first. `joins` are by the label in their parts' ids."""
+    """One for each scope, those at fault first. `joins` are by the label in their parts' ids."""
     by_id = {part.id: part for part in parts}
     graphs: dict[str, _Graph] = {}
     for label, join in joins.items():
         graphs.setdefault(join.scope or "main", _Graph()).add(_edge(label, join, plan, by_id))
-    fan_outs = (p for p in parts if p.family == "fan_out" and p.grade is Grade.QUERY_DEFECT)
-    for one, many in dict.fromkeys(pair for part in fan_outs for pair in _repeats(part)):
-        for edge in _multiplying(list(graphs.values()), one, many):
-            edge.multiplies = True
-    return [_drawn(scope, graph) for scope, graph in reversed(graphs.items())]
+    for part in parts:
+        if part.family == "fan_out" and part.grade is Grade.QUERY_DEFECT:
+            for edge in _behind(part, list(graphs.values())):
+                edge.multiplies = True
+    drawn = [_drawn(scope, graph) for scope, graph in reversed(graphs.items())]
+    return sorted(drawn, key=lambda each: not any(map(_is_faulty, each["edges"])))
+
+
+def _is_faulty(edge: dict[str, Any]) -> bool:
+    return bool(edge["multiplies"] or edge["grade"] is Grade.QUERY_DEFECT)
+
+
+def _behind(fan_out: Part, graphs: Sequence[_Graph]) -> list[_Edge]:
+    """The joins that the check pointed at. Other writers and older runs only name tables."""
+    edges = [edge for graph in graphs for edge in graph.edges]
+    if not any(edge.join.names for edge in edges):
+        return [edge for pair in _repeats(fan_out) for edge in _multiplying(graphs, *pair)]
+    causes = set(map(tuple, fan_out.evidence.get("repeated_at", [])))
+    return [e for e in edges if e.join.proof and not causes.isdisjoint(e.join.proof.spans)]
 
 
 def _edge(label: str, join: Join, plan: JoinProbes, parts: Mapping[str, Part]) -> _Edge:

@@ -2,7 +2,7 @@
 
 const NODE_HEIGHT = 40;
 const LANE_HEIGHT = 64;
-const COLUMN_GAP = 88;
+const COLUMN_GAP = 104;
 const LETTER_WIDTH = 7.3;
 const MAX_LETTERS = 24;
 const SIDES = { one: "1", many: "N" };
@@ -45,7 +45,7 @@ function drawNode(box) {
 
 const edgeWord = (edge) =>
   edge.multiplies
-    ? "multiplies"
+    ? "repeats rows"
     : (EDGE_WORDS[edge.grade] ?? { outer: "outer", semi: "filters" }[edge.kind]);
 
 // Above a level edge, beside a loop, and otherwise above the box that the edge leads to.
@@ -117,6 +117,17 @@ function drawDiagram({ scope, nodes, edges }) {
     placed.map(drawNode),
   );
   picture.style.minWidth = `${width * 0.7}px`; // any smaller is unreadable, so it scrolls
-  const caption = scope !== "main" && html("figcaption", "", scope.replace(/^cte:/, "in "));
+  const caption = scope !== "main" && html("figcaption", "", `Inside ${scope.replace(/^cte:/, "")}`);
   return html("figure", "diagram", caption, picture);
+}
+
+// The models that repeated rows came through, from the join that made them to this statement.
+function drawPath(via, name, addressOf) {
+  const step = (classes, title, role) => html("li", classes, html("code", "", title), html("small", "", role));
+  const model = (model, n) => {
+    const title = addressOf(model) ? link(addressOf(model), model) : model;
+    return n ? step("", title, "passes them on") : step("origin", title, "its join repeats the rows");
+  };
+  const steps = [...[...via].reverse().map(model), step("end", name, "counts them all")];
+  return fill(html("ol", "path", steps), { "aria-label": "The path of the repeated rows" }, []);
 }

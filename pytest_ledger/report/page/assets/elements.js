@@ -2,10 +2,12 @@
 
 const GRADES = {
   query_defect: { name: "Defect", icon: "✕", meaning: "The statement is wrong" },
-  unresolved: { name: "Unresolved", icon: "?", meaning: "A check could not decide" },
+  differs: { name: "Answer differs", icon: "≠", meaning: "Two answers disagree" },
+  accepted: { name: "Accepted", icon: "–", meaning: "The baseline lists its defects" },
+  unresolved: { name: "Unresolved", icon: "?", meaning: "Not fully checked" },
   model_gap: { name: "Model gap", icon: "+", meaning: "The model lacks something" },
-  confirmed: { name: "Confirmed", icon: "✓", meaning: "Every part held" },
-  noted: { name: "Noted", icon: "i" },
+  confirmed: { name: "Confirmed", icon: "✓", meaning: "Every check passed" },
+  noted: { name: "Note", icon: "i" },
 };
 const SHORTFALLS = ["query_defect", "unresolved", "model_gap"];
 
@@ -39,6 +41,35 @@ const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : "
 function badge(grade) {
   const icon = fill(html("i", "", GRADES[grade].icon), { "aria-hidden": true }, []);
   return html("span", `badge ${grade}`, icon, GRADES[grade].name);
+}
+
+const link = (address, text) => fill(html("a", "", text), { href: address }, []);
+const block = (title, ...content) => html("section", "", html("h3", "", title), content);
+
+function copyButton(label, text) {
+  const button = fill(html("button", "copy", label), { type: "button", "aria-live": "polite" }, []);
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      button.textContent = "Copied";
+    } catch {
+      // A page that is served over plain HTTP has no clipboard.
+      const field = fill(html("textarea"), { readonly: "", "aria-label": "Text to copy" }, []);
+      field.value = text;
+      button.closest(".code").append(field);
+      field.select();
+      field.addEventListener("blur", () => field.remove());
+      button.textContent = "Selected, ready to copy";
+    }
+    setTimeout(() => (button.textContent = label), 2000);
+  });
+  return button;
+}
+
+// Code under a bar that says what it is, and copies `text`.
+function codePanel(classes, title, label, text, content) {
+  const bar = html("div", "bar", html("span", "", title), copyButton(label, text));
+  return html("div", `code ${classes}`, bar, content);
 }
 
 // A disclosure whose content is built when it first opens.

@@ -1,28 +1,27 @@
-// One row: a line to scan, which opens into its SQL, its joins and its parts.
+// One statement: a line to scan, which opens into its faults, its SQL and its joins.
 
-const familyOf = (part) => part.id.split(":", 1)[0];
 const rowName = (row) => row.name ?? `row ${row.number}`;
-const fallsShort = (part) => SHORTFALLS.includes(part.grade);
-const block = (title, ...content) => html("section", "", html("h3", "", title), content);
+const needsAttention = (part) => fallsShort(part) || part.stands_out;
 
 // `lead` is the part that the closed row shows.
 function rowCard(row, lead, open) {
-  const others = row.parts.filter((part) => part !== lead && fallsShort(part)).length;
+  const others = row.parts.filter((part) => part !== lead && part.stands_out).length;
+  const said = row.verdict === "differs" ? row.answer.trouble : lead?.note;
+  const question = row.question?.trim();
   const title = [
     badge(row.verdict),
     html(
       "span",
       "headline",
-      html("strong", "", row.question?.trim() || rowName(row)),
-      lead
-        ? html("span", "lead", lead.note)
-        : html("code", "lead", row.sql.slice(0, 300)),
+      html("strong", "", question || rowName(row)),
+      said ? html("span", "lead", said) : html("code", "lead", row.sql.slice(0, 300)),
+      lead?.size && html("span", `lead size ${lead.grade}`, meter(lead.weight), lead.size),
     ),
     html(
       "span",
       "aside",
-      html("span", "where", row.question?.trim() ? rowName(row) : row.name && `row ${row.number}`),
-      others > 0 && html("small", "", `+${counted(others, "part")}`),
+      html("span", "where", question ? rowName(row) : row.name && `row ${row.number}`),
+      others > 0 && html("small", "", `and ${figure(others)} more`),
     ),
   ];
   const card = disclosure(`card row ${row.verdict}`, title, () => rowBody(row), open);
@@ -30,17 +29,26 @@ function rowCard(row, lead, open) {
   return card;
 }
 
+// A fan-out marks its aggregate, and more lightly the join behind it.
+function marksOf(parts) {
+  const cause = ({ causes }) => ({ spans: causes, grade: "cause", note: "This join repeats the rows." });
+  const [first, rest] = [true, false].map((wanted) => parts.filter((part) => !!part.stands_out === wanted));
+  return [...first, ...first.map(cause), ...rest];
+}
+
+// What is wrong comes first, which is the order that a phone shows.
 function rowBody(row) {
-  const short = row.parts.filter(fallsShort);
-  const noted = row.parts.filter((part) => part.grade === "noted");
+  const urgent = row.parts.filter(needsAttention);
+  const noted = row.parts.filter((part) => part.grade === "noted" && !part.stands_out && !part.routine);
+  const routine = row.parts.filter((part) => part.routine);
   const held = row.parts.filter((part) => part.grade === "confirmed");
-  const statement = sqlBlock(row.sql, short);
+  const statement = sqlBlock(row.sql, marksOf(urgent));
   requestAnimationFrame(() => scrollToMark(statement));
 
   // Pointing at a part, or tabbing into it, marks that part alone.
-  const mark = (parts) => statement.replaceChildren(markedSql(row.sql, parts));
+  const mark = (parts) => statement.replaceChildren(markedSql(row.sql, marksOf(parts)));
   const linked = (part) => {
-    const element = partEntry(part, part === short[0] && part.grade === "query_defect");
+    const element = partEntry(part, row);
     if (part.spans.length === 0) return element;
     for (const event of ["mouseenter", "focusin"]) {
       element.addEventListener(event, () => {
@@ -48,67 +56,60 @@ function rowBody(row) {
         scrollToMark(statement);
       });
     }
-    for (const event of ["mouseleave", "focusout"]) {
-      element.addEventListener(event, () => mark(short));
-    }
+    for (const event of ["mouseleave", "focusout"]) element.addEventListener(event, () => mark(urgent));
     return element;
   };
 
-  const link = fill(html("a", "", `row ${row.number}`), { href: `#row-${row.number}` }, []);
+  const { answer } = row;
+  const toldAlready = urgent.some((part) => part.id === "expected");
+  const trouble = answer.trouble && !toldAlready && html("p", "trouble differs", answer.trouble);
+  const [first, rest] = [true, false].map((wanted) => urgent.filter((part) => !!part.stands_out === wanted));
+  const leading = first.length > 0 ? first : rest;
   return html(
     "div",
     "body",
+    (trouble || leading.length > 0) && html("div", "attention", trouble, html("div", "", firstFew(leading, 20, linked))),
     html(
       "div",
-      "",
-      block(
-        "Statement",
+      "statements",
+      html(
+        "section",
+        "own",
+        html("h3", "", "Statement"),
         row.sql ? statement : html("p", "quiet", "The run does not hold this statement."),
-        html("p", "source", link, row.source && ` · ${row.source}`),
+        numbers(answer.own, answer.expected, answer.own_differs),
+        html("p", "source", link(`#row-${row.number}`, `row ${row.number}`), row.source && ` · ${row.source}`),
       ),
+      answer.ai_statement &&
+        html(
+          "section",
+          "ai",
+          html("h3", "", "The AI's statement"),
+          sqlBlock(answer.ai_statement),
+          numbers(answer.ai, null, answer.ai_differs),
+        ),
       row.diagrams.length > 0 && block("Joins", firstFew(row.diagrams, 6, drawDiagram)),
-      row.answer.length > 0 && block("Answer", factList("counts", row.answer)),
       row.citation.length > 0 && block("Source of the expected value", factList("facts", row.citation)),
       row.words && block("Comment", html("blockquote", "", row.words)),
     ),
-    short.length > 0 && html("div", "attention", block("Needs attention", firstFew(short, 20, linked))),
     html(
       "div",
-      "",
-      noted.length > 0 &&
-        html("section", "notes", html("h3", "", "Noted, not judged"), firstFew(noted, 3, linked)),
+      "rest",
+      leading !== rest && rest.length > 0 && block("Also found", firstFew(rest, 5, linked)),
+      noted.length > 0 && html("section", "notes", html("h3", "", "Notes"), firstFew(noted, 3, linked)),
+      routine.length > 0 && disclosure("routine", counted(routine.length, "routine note"), () => firstFew(routine, 20, linked)),
       held.length > 0 &&
         disclosure(
           "held",
-          `${counted(held.length, "part")} confirmed`,
-          () => firstFew(held, 50, (part) => partEntry(part)),
-          short.length === 0,
+          `${counted(held.flatMap((part) => [part, ...part.also]).length, "check")} passed`,
+          () => firstFew(held, 50, (part) => partEntry(part, row)),
+          urgent.length === 0 && !trouble,
         ),
     ),
   );
 }
 
-function partEntry(part, isLead = false) {
-  const { facts = [], prose = [], proofs } = part;
-  const remark = ([where, text]) => html("blockquote", "", html("cite", "", where), text);
-  const counts = isLead ? proofs.slice(0, 2).map((proof) => factList("counts", proof.counts)) : [];
-  return html(
-    "article",
-    `part ${part.grade}`,
-    html("p", "name", fallsShort(part) && badge(part.grade), html("code", "", part.id)),
-    html("p", "note", part.note),
-    part.fix && html("p", "fix", html("b", "", "To do "), part.fix),
-    counts,
-    html(
-      "div",
-      "backing",
-      proofs.length > 0 && disclosure("", "Proof", () => proofs.map(proofEntry)),
-      facts.length > 0 && disclosure("", "Evidence", () => factList("facts", facts)),
-      prose.length > 0 && disclosure("", "The model says", () => prose.map(remark), isLead && prose.length <= 3),
-    ),
-  );
-}
-
-function proofEntry({ sql, counts }) {
-  return html("div", "proof", sql && sqlBlock(sql), factList("counts", counts));
+function numbers(given, expected, differs) {
+  const known = [["Returns", given], ["Expected", expected]].filter(([, number]) => number);
+  return factList(`counts answer${differs ? " differs" : ""}`, known);
 }

@@ -50,13 +50,22 @@ function markedSql(sql, parts) {
   const pieces = Array.from(stretches(owners(sql, parts), 0, sql.length), ([start, end, owner]) => {
     if (!owner) return coloured(start, end);
     const { grade, note } = parts[owner - 1];
-    return fill(html("mark", grade, coloured(start, end)), { title: visible(note) }, []);
+    return fill(html("mark", grade, coloured(start, end)), note ? { title: visible(note) } : {}, []);
   });
   return html("code", "", pieces);
 }
 
 function sqlBlock(sql, parts = []) {
   return fill(html("pre", "sql"), { tabindex: 0 }, [markedSql(sql, parts)]);
+}
+
+function diffBlock(hunks) {
+  const line = ({ sign, number, text, changed }) => {
+    const row = html("div", { "-": "gone", "+": "come" }[sign], markedSql(text, [{ spans: changed }]));
+    return fill(row, { "data-margin": `${number} ${sign}` }, []);
+  };
+  const lines = hunks.map((hunk) => html("div", "hunk", hunk.map(line)));
+  return fill(html("div", "sql diff", lines), { tabindex: 0 }, []);
 }
 
 function scrollToMark(block) {

@@ -10,11 +10,12 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 
+from pytest_ledger.cli.check_options import add_options, add_run_dir, fill_in
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import locked, replace_file
 from pytest_ledger.models.observing import observe
 from pytest_ledger.models.reading import first_model, protect_personal, read_model
-from pytest_ledger.options import DEFAULT_RUN_DIR
+from pytest_ledger.semantic.dbt.project import PROJECT_FILE
 from pytest_ledger.semantic.writing import model_yaml
 from pytest_ledger.warehouse import open_warehouse
 
@@ -92,16 +93,14 @@ def _import(args: argparse.Namespace) -> None:
 
 def _declare_suggest(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example: ledger model suggest --run-dir .ledger/run --model model.yaml --write"
+    add_run_dir(parser, "the run whose findings to use")
     parser.add_argument(
-        "--run-dir",
+        "--model",
         type=Path,
-        default=DEFAULT_RUN_DIR,
-        metavar="DIR",
-        help="the run whose findings to use (default: %(default)s)",
+        metavar="PATH",
+        help="the model file to mend, or a dbt project (default: the one here)",
     )
-    parser.add_argument(
-        "--model", type=Path, required=True, metavar="PATH", help="the model file to mend"
-    )
+    add_options(parser, ["db", "target", "profiles-dir"])  # for the columns of a dbt project
     parser.add_argument("--write", action="store_true", help="also apply the printed changes")
     parser.set_defaults(action=_suggest)
 
@@ -109,6 +108,10 @@ def _declare_suggest(parser: argparse.ArgumentParser) -> None:
 def _suggest(args: argparse.Namespace) -> None:
     from pytest_ledger.cli.model_suggest import suggest_changes
 
+    fill_in(args)
+    if not args.model and not os.path.isfile(PROJECT_FILE):
+        raise LedgerError("Name the model file to mend with --model.")
+    args.model = Path(args.model or ".")
     suggest_changes(args)
 
 

@@ -4,7 +4,9 @@ import argparse
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from pathlib import Path
 
+from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.joins import JoinProbes
 from pytest_ledger.evidence.row import read_statement
 from pytest_ledger.evidence.run import require_run
@@ -13,8 +15,10 @@ from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.ledger import Kind
 from pytest_ledger.plural import how_many
 from pytest_ledger.report.text import printable
+from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.semantic.fragments import known_dialect
 from pytest_ledger.semantic.suggesting import ModelFile, Row, Standing, Suggestion, suggest
+from pytest_ledger.semantic.suggesting.dbt_tests import DbtTests, with_joins_as_gaps
 from pytest_ledger.text import some_of
 
 
@@ -23,6 +27,9 @@ def suggest_changes(args: argparse.Namespace) -> None:
     with locked(args.run_dir):
         run = grade_run(args.run_dir)
         rows, dialect = _rows(run), _dialect(run)
+    if manifest := find_manifest(args.model):
+        _suggest_tests(rows, manifest, args)
+        return
     with locked(args.model.resolve().parent) if args.write else nullcontext():
         file = ModelFile(args.model, dialect)
         found = suggest(rows, file)
@@ -38,12 +45,34 @@ def suggest_changes(args: argparse.Namespace) -> None:
         sys.stdout.buffer.flush()
     for problem in run.problems:
         print(f"ledger: {printable(problem)}", file=sys.stderr)
+    _list_the_rest(found, file)
+    print(printable(_outcome(len(changes), args)), file=sys.stderr)
+
+
+def _suggest_tests(rows: list[Row], manifest: Path, args: argparse.Namespace) -> None:
+    from pytest_ledger.checker import Checker
+    from pytest_ledger.settings import Settings
+
+    if args.write:
+        raise LedgerError("--write does not edit a dbt project; paste the printed tests into it.")
+    options = {name: getattr(args, name) for name in ("db", "target", "profiles_dir")}
+    with Checker(Settings.from_options(options | {"model": str(manifest)})) as checker:
+        project = DbtTests(manifest, checker.model, checker.warehouse.dialect)
+    found = suggest(list(map(with_joins_as_gaps, rows)), project)
+    changes = [s for s in found if s.standing is Standing.CHANGE and project.has_test_for(s)]
+    sys.stdout.buffer.write(project.text([change.addition for change in changes]).encode())
+    sys.stdout.buffer.flush()
+    _list_the_rest(found, project)
+    outcome = "Merge these tests into the project's YAML files." if changes else "No test to add."
+    print(outcome, file=sys.stderr)
+
+
+def _list_the_rest(found: Sequence[Suggestion], file: ModelFile | DbtTests) -> None:
     for heading, standing in (
         ("For you to decide, and not applied:", Standing.DECISION),
         ("Nothing can be proposed for:", Standing.UNSUPPORTED),
     ):
         _list(heading, [each for each in found if each.standing is standing], file)
-    print(printable(_outcome(len(changes), args)), file=sys.stderr)
 
 
 def _rows(run: GradedRun) -> list[Row]:
@@ -69,7 +98,7 @@ def _dialect(run: GradedRun) -> str | None:
     return None
 
 
-def _list(heading: str, suggestions: Sequence[Suggestion], file: ModelFile) -> None:
+def _list(heading: str, suggestions: Sequence[Suggestion], file: ModelFile | DbtTests) -> None:
     if not suggestions:
         return
     lines = [heading]

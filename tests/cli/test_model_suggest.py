@@ -168,7 +168,7 @@ def test_an_example_is_left_to_a_person_when_the_run_does_not_say_who_missed(mod
     assert not load_model(model).examples
 
 
-@pytest.mark.parametrize("name", ["target/manifest.json", "tree/datasource.yaml"])
+@pytest.mark.parametrize("name", ["tree/datasource.yaml"])
 def test_another_tools_model_must_be_imported_first(model, suggest, name):
     check(REVENUE)
     (path := Path(name)).parent.mkdir()

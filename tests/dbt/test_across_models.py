@@ -3,11 +3,13 @@ from pathlib import Path
 
 import duckdb
 import pytest
+import yaml
 
 from pytest_ledger import Grade
 from pytest_ledger.cli import main
 from pytest_ledger.grading.run import grade_run
 from pytest_ledger.report.places import place
+from tests.dbt.conftest import dbt
 from tests.dbt.generated import model, write_project
 
 
@@ -186,3 +188,23 @@ def test_a_pii_tag_follows_its_column(check):
     assert json.dumps(written).count("ANNE") > 0
     assert "ANN'" not in "".join(written)
     assert "BO\n" not in "".join(written)
+
+
+def test_the_suggested_tests_pass_in_dbt(project, capsys):
+    Path("models/marts/customer_totals.sql").write_text(
+        "select order_id as customer_id, quantity as spent from {{ ref('stg_items') }} where product = 'rye'"
+    )
+    dbt(".", "run", "--select", "customer_totals+", "order_lines")
+    main(["check", "."])
+    capsys.readouterr()
+    assert main(["model", "suggest"]) == 0
+    printed = capsys.readouterr().out
+    entries = [entry for piece in yaml.safe_load_all(printed) for entry in piece["models"]]
+    (items,) = [entry for entry in entries if entry["name"] == "stg_items"]
+    Path("models/added.yml").write_text(yaml.safe_dump({"models": [items]}))
+
+    dbt(".", "test", "--select", "stg_items")
+
+    results = json.loads(Path("target/run_results.json").read_text())["results"]
+    tested = sorted(each["unique_id"].split(".")[2].partition("_stg")[0] for each in results)
+    assert tested == ["accepted_values", "relationships"]

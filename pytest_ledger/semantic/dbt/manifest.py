@@ -94,6 +94,8 @@ class Manifest:
             raise LedgerError(f"{path} is not a dbt manifest.json, or its project has no models")
         metadata = data.get("metadata")
         self.adapter = str(metadata.get("adapter_type")) if isinstance(metadata, dict) else ""
+        version = metadata.get("dbt_version") if isinstance(metadata, dict) else None
+        self.version = tuple(map(int, re.findall(r"[0-9]{1,4}", str(version or 2))))
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for node_id, node in self.of_type("model", "seed", "snapshot", "source").items():
             self._by_name[str(node.get("name"))].append(node_id)

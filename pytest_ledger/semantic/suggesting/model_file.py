@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import replace_file
 from pytest_ledger.semantic.agami.tree import find_tree
-from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.semantic.loading import load_model
 from pytest_ledger.semantic.model import Model
 from pytest_ledger.semantic.suggesting.editing import Editor, SharedEntry
@@ -21,9 +20,9 @@ from pytest_ledger.text import edited
 
 class ModelFile:
     def __init__(self, path: Path, dialect: str | None = None) -> None:
-        if path.is_dir() or find_manifest(path) or find_tree(path):
+        if path.is_dir() or find_tree(path):
             raise LedgerError(
-                f"{path} is not a model file in our format. Import a dbt or agami model first: "
+                f"{path} is not a model file in our format. Import an agami model first: "
                 f"ledger model import {path} > model.yaml"
             )
         self.path = path

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pytest_ledger.ledger import Grade
 from pytest_ledger.semantic.names import Misfit
 from pytest_ledger.semantic.suggesting.current import Current
+from pytest_ledger.semantic.suggesting.dbt_tests import DbtTests
 from pytest_ledger.semantic.suggesting.decisions import decide_filter, decide_key, decide_scope
 from pytest_ledger.semantic.suggesting.examples import suggest_examples
 from pytest_ledger.semantic.suggesting.metrics import suggest_metrics
@@ -17,7 +18,7 @@ from pytest_ledger.semantic.suggesting.values import suggest_values
 _DECISIONS = {"scope": decide_scope, "default_filter": decide_filter, "key": decide_key}
 
 
-def suggest(rows: Sequence[Row], file: ModelFile) -> list[Suggestion]:
+def suggest(rows: Sequence[Row], file: ModelFile | DbtTests) -> list[Suggestion]:
     """What the rows show that the file still lacks. Each suggestion comes once, with its rows."""
     current = Current(file.model, file.dialect)
     sound = [row for row in rows if row.ledger.verdict is not Grade.QUERY_DEFECT]
@@ -54,7 +55,7 @@ def _listed(gap: Gap, current: Current) -> list[Suggestion]:
     return [Suggestion(Standing.UNSUPPORTED, f"{gap.part.id}: {why}.", [gap.row.number])]
 
 
-def _fitted(suggestion: Suggestion, file: ModelFile) -> Suggestion:
+def _fitted(suggestion: Suggestion, file: ModelFile | DbtTests) -> Suggestion:
     """An entry that several places share may be right for only some of them."""
     if anchor := file.anchor_in_the_way(suggestion.addition):
         text = f"{suggestion.text} Other entries share that one, through &{anchor}: do it by hand."

@@ -49,6 +49,13 @@ def rewritten(row: GradedRow, sql: str, context: int = 1) -> list[Hunk]:
     return hunks(written.text, edited(written.text, edits), context, first)
 
 
+def as_written(row: GradedRow, sql: str) -> str:
+    """`sql` with the statement's own Jinja and placeholders put back, wherever that can be."""
+    written = row.line.written
+    edits = edits_as_written(row, sql) if written else None
+    return edited(written.text, edits) if written and edits is not None else sql
+
+
 def edits_as_written(row: GradedRow, sql: str) -> list[Edit] | None:
     """What turns the text as it was written into `sql`. None unless each edit maps one to one."""
     before, written = statement_of(row), row.line.written

@@ -37,12 +37,22 @@ def faults(row: GradedRow, grade: Grade = Grade.QUERY_DEFECT) -> list[Fault]:
 
 def grouped(parts: Iterable[Part]) -> list[tuple[Part, ...]]:
     """Some parts of one row, with those that are one fault together, the heaviest first."""
+    ordered = sorted(parts, key=lambda part: -weight(part))
+    joins = [part for part in ordered if part.family in _OF_ONE_JOIN]
     groups: dict[tuple[Grade, str], list[Part]] = {}
-    for part in sorted(parts, key=lambda part: -weight(part)):
-        family, _, subject = part.id.partition(":")
-        key = f"join:{subject}" if family in _OF_ONE_JOIN else part.id
+    for part in ordered:
+        join = part if part.family in _OF_ONE_JOIN else _join_behind(part, joins)
+        key = f"join:{join.id.partition(':')[2]}" if join else part.id
         groups.setdefault((part.grade, key), []).append(part)
     return [tuple(group) for group in groups.values()]
+
+
+def _join_behind(part: Part, joins: list[Part]) -> Part | None:
+    """The wrong join that alone repeats an aggregate's rows, so that mending it mends both."""
+    if part.grade is not Grade.QUERY_DEFECT or not (causes := part.evidence.get("repeated_at")):
+        return None
+    wrong = (join for join in joins if join.grade is part.grade)
+    return next((join for join in wrong if join.evidence.get("spans") == causes), None)
 
 
 def weight(part: Part) -> float:

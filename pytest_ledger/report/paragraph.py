@@ -48,11 +48,8 @@ def block(
     lines.append([(f"{'':>{frame.gutter}}--> ", FRAME), (printable(_where(row, part)), "")])
     if sql.strip():
         marked = [span for each in fault.parts for span in source.spans(each)]
-        lines += [
-            frame.bar(),
-            *frame.underlined(sql, marked, source.causes(part), style),
-            frame.bar(),
-        ]
+        causes = [span for span in source.causes(part) if span not in marked]
+        lines += [frame.bar(), *frame.underlined(sql, marked, causes, style), frame.bar()]
     for label, text, changes in _remarks(fault, frame, with_fix):
         margin = [(f"{'':>{frame.gutter}} = ", FRAME), (f"{label}: ", "bold")]
         lines += [*sentence(margin, text, width), *changes]

@@ -24,6 +24,19 @@ def test_the_heaviest_comes_first_and_one_bad_join_is_one_fault(tmp_path):
     ]
 
 
+def test_a_fan_out_that_a_wrong_join_alone_causes_is_the_same_fault(tmp_path):
+    parts = [
+        defect("join:a-b", spans=[[5, 9]]),
+        defect("fan_out:x", repeated_at=[[5, 9]]),
+        defect("fan_out:y", repeated_at=[[5, 9], [20, 30]]),
+    ]
+    found = ranked(run_with(tmp_path, ({}, parts)))
+    assert [[part.id for part in f.parts] for f in found] == [
+        ["join:a-b", "fan_out:x"],
+        ["fan_out:y"],
+    ]
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [

@@ -57,6 +57,13 @@ def test_a_long_statement_is_shown_around_the_part(tmp_path):
     assert "| line 52\n...\n" in shown
 
 
+def test_the_join_behind_a_fan_out_is_pointed_at(tmp_path):
+    shown = text(
+        tmp_path, {}, spans=[span(SQL, "SUM")], repeated_at=[span(SQL, "i.order_id = o.id")]
+    )
+    assert f"o.id\n  | {' ' * 16}{'-' * 17} this join repeats the rows\n" in shown
+
+
 def test_a_long_line_is_folded_and_its_fix_shows_only_what_changes(tmp_path):
     sql = f"SELECT {'a, ' * 400}wrong, {'b, ' * 400}1"
     files = {"statement.sql": sql, "fix.sql": sql.replace("wrong", "right")}

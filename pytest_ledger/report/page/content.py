@@ -11,7 +11,7 @@ from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade, Part
 from pytest_ledger.report.answers import Answers, answers
-from pytest_ledger.report.edits import Hunk, alternatives, fix_diff, rewritten
+from pytest_ledger.report.edits import alternatives, as_written, rewritten
 from pytest_ledger.report.faults import (
     changes_the_answer,
     faults,
@@ -63,8 +63,6 @@ def _row(row: GradedRow) -> tuple[tuple[int, float], Json]:
     standing: str = DIFFERS if given.differ and verdict is not Grade.QUERY_DEFECT else verdict
     if row.accepted and not faults(row):
         standing = ACCEPTED
-    mended = next((part for part in parts if part.evidence.get("fixed") is True), None)
-    changes = fix_diff(row, mended) if mended else []
     lead = next((group[0] for group in groups if _stands_out(group[0])), None)
     return (_ORDER.index(standing), -weight(lead) if lead else 2), {
         "number": str(row.number),
@@ -77,7 +75,7 @@ def _row(row: GradedRow) -> tuple[tuple[int, float], Json]:
         "answer": _answer(given),
         "citation": _facts(line.citation.model_dump()) if line.citation else [],
         "diagrams": diagrams(joins, plan, parts),
-        "fix": _change(row.fix or "", changes) if changes else None,
+        "fix": _change(row, row.fix) if row.fix else None,
         "parts": [_part(row, group, shown, proofs) for group in groups],
     }
 
@@ -130,15 +128,16 @@ def _part(row: GradedRow, group: Sequence[Part], shown: Listing, proofs: Proofs)
         "via": via(part),
         "advice": advice(part),
         "fixed": int(any(each.evidence.get("fixed") is True for each in group)),
-        "alternatives": [_change(sql, rewritten(row, sql)) for sql in alternatives(part)],
+        "alternatives": [_change(row, sql) for sql in alternatives(part)],
         "declared": str(part.evidence.get("declared") or "") if is_defect else None,
         "facts": _facts(evidence | {"depends_on": list(part.depends_on)}),
         "prose": _prose(part),
     }
 
 
-def _change(sql: str, hunks: list[Hunk]) -> Json:
-    return {"sql": sql, "hunks": [[asdict(line) for line in hunk] for hunk in hunks]}
+def _change(row: GradedRow, sql: str) -> Json:
+    hunks = [[asdict(line) for line in hunk] for hunk in rewritten(row, sql)]
+    return {"sql": as_written(row, sql), "hunks": hunks}
 
 
 def _prose(part: Part) -> list[tuple[str, str]]:

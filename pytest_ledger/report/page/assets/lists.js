@@ -89,7 +89,7 @@ const VIEWS = {
   findings: groupView(
     "Model gaps",
     "gap",
-    "A gap, or finding, is something that your semantic model lacks or has wrong. It is no fault of the " +
+    "A gap, or finding, is something that your semantic model lacks or has wrong. It does not count against the " +
       "statements that show it. The command “ledger model suggest” proposes the changes as a patch.",
     "model_gap",
     run.findings,

@@ -62,6 +62,14 @@ class Gatherer:
     def gather(self, given: Statement, expected: float | None) -> GatheredRow:
         sql, ai_sql = given.sql, given.ai_statement
         own = execute(sql, self.catalog, self.scheduler, given.not_run)
+        built = self.catalog.model.built.get(given.unique_id or "")
+        if (
+            built
+            and own.outcome.status == "failed"
+            and (old := self.upstream.not_rebuilt(built.parents))
+        ):
+            why = f"{old} has changed since it was built; run `dbt build`."
+            own = execute(sql, self.catalog, self.scheduler, why)
         if bound := own.statement:
             or_unresolved(lambda: self.upstream.inherit(bound.tables), lambda why: None)
         files = {"statement.sql": sql.encode(errors="replace"), "run.json": render(own.outcome)}
@@ -71,7 +79,6 @@ class Gatherer:
             context = Context(own.statement, self.scheduler, self.roles, self.metrics)
             context.result, context.hidden = own.result, own.hidden
             context.definition = given.definition
-            built = self.catalog.model.built.get(given.unique_id or "")
             context.own_keys = built.keys if built else []
             context.matches_metrics &= given.unique_id is None  # metrics are built on dbt models
             files |= self._examine(context)

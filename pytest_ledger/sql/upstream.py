@@ -15,7 +15,14 @@ from pytest_ledger.sql.aggregates import Aggregate, aggregates_in
 from pytest_ledger.sql.binding import read
 from pytest_ledger.sql.keys import Prover
 from pytest_ledger.sql.lineage import fields_read
-from pytest_ledger.sql.relations import Block, BoundQuery, Relation, SetOperation, source_of
+from pytest_ledger.sql.relations import (
+    Block,
+    BoundQuery,
+    Relation,
+    SetOperation,
+    names_of,
+    source_of,
+)
 from pytest_ledger.sql.syntax import PICK_A_ROW, is_aggregate, unwrap, walk_own
 from pytest_ledger.sql.tables import Catalog, Field, Key, Table
 
@@ -79,6 +86,15 @@ class Upstream:
             for aggregate in filter(is_followed, aggregates_in(block)):
                 opened |= self._of_columns(aggregate.value or exp.Null()) or set()
         return opened
+
+    def not_rebuilt(self, names: Iterable[str]) -> str | None:
+        """One of these tables, or one upstream, that lacks a column which its SQL now gives."""
+        tables = [self._catalog.tables[name] for name in names if name in self._catalog.tables]
+        for table in tables:
+            if (root := self._root(table)) and not all(map(table.field_named, names_of(root))):
+                return table.name
+            tables += (parent for parent in self._parents[table] if parent not in tables)
+        return None
 
     def _find_repeaters(self, relation: Relation, name: str) -> frozenset[int] | None:
         """The tables that a column comes through, as far as the last join. None for no join."""

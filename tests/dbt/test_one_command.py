@@ -70,6 +70,7 @@ def test_state_checks_what_changed_and_what_lies_downstream(check):
 
     _, names, printed = check(".")  # the others were not compiled
     assert names == changed
+    assert "order_lines" in printed  # whose SQL is that of the earlier build
     assert "that dbt's last command did not compile" in printed
     assert "no compiled SQL for orders; run `dbt compile`" in check("models/marts/orders.sql")[2]
 
@@ -127,3 +128,23 @@ def test_a_warning_is_no_key_and_a_pii_tag_is_sensitive(built):
     assert tables["orders"].unique == [["order_id"]]
     assert tables["draft_orders"].unique == tables["draft_orders"].key == []
     assert tables["stg_customers"].columns["handle"].sensitive
+
+
+def test_a_column_that_is_compiled_but_not_built_accuses_nothing(check):
+    items = Path("models/staging/stg_items.sql")
+    items.write_text(items.read_text().replace("quantity", "quantity, 1 as price"))
+    Path("models/marts/prices.sql").write_text("select price from {{ ref('stg_items') }}")
+    dbt(".", "compile")
+    code, _, printed = check("models/marts/prices.sql", "models/staging")
+    assert code == 0
+    assert "stg_items has changed since it was built" in printed
+
+
+def test_a_deferred_build_is_followed_into_the_tables_that_it_read(check):
+    shutil.copytree("target", "../production")
+    shutil.rmtree("target")
+    append("profiles.yml", "    ci: {type: duckdb, path: bakery.duckdb, schema: ci}\n")
+    dbt(".", "run", "--select=daily_revenue", "--defer", "--state=../production", "--target=ci")
+    code, _, printed = check("models/marts/daily_revenue.sql")
+    assert code == 1
+    assert "order_lines" in printed

@@ -64,6 +64,10 @@ def depends_on(node: Node) -> list[str]:
     return list((node.get("depends_on") or {}).get("nodes") or [])
 
 
+def is_ephemeral(node: Node) -> bool:
+    return bool(setting_of(node, "materialized") == "ephemeral")
+
+
 def setting_of(node: Node, name: str) -> Any:
     return (node.get("config") or {}).get(name)
 
@@ -103,6 +107,37 @@ class Manifest:
     @cached_property
     def project(self) -> Project | None:
         return Project.around(self.path)
+
+    @cached_property
+    def deferred(self) -> dict[str, Node]:
+        """After `dbt --defer`, the nodes that were read in place of those that are not built."""
+        given = last_run(self.path).get("args", {})
+        state = given.get("defer") and (given.get("defer_state") or given.get("state"))
+        file = (
+            self.project.folder / str(state) / "manifest.json" if self.project and state else None
+        )
+        return Manifest(file).nodes if file and file.is_file() else {}
+
+    def with_sql(self, node_id: str) -> Node:
+        """A model that dbt's last command passed over may have been compiled by an earlier one."""
+        node = self.nodes[node_id]
+        if compiled_sql(node):
+            return node
+        if compiled_sql(other := self.deferred.get(node_id, {})):
+            return other
+        file = self.path.parent / "compiled" / str(node.get("package_name"))
+        file, source = file / str(node.get("original_file_path")), self.source_of(node)
+        if file.is_file() and source.is_file() and file.stat().st_mtime >= source.stat().st_mtime:
+            return node | {"compiled_code": read_text(file, MAX_BYTES)}
+        return node
+
+    def tables_read(self, node: Node) -> list[str]:
+        """The ids of a node's parents, with theirs in the place of an ephemeral one."""
+        found = depends_on(node)
+        for parent in (self.nodes.get(node_id, {}) for node_id in found):
+            if is_ephemeral(parent):
+                found += [node_id for node_id in depends_on(parent) if node_id not in found]
+        return [id_ for id_ in found if id_ in self.nodes and not is_ephemeral(self.nodes[id_])]
 
     @property
     def disabled(self) -> list[Node]:

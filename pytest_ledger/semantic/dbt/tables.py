@@ -7,8 +7,8 @@ from pytest_ledger.semantic.dbt.manifest import (
     Manifest,
     Node,
     compiled_sql,
-    depends_on,
     entries,
+    is_ephemeral,
     read_artifact,
     setting_of,
 )
@@ -51,7 +51,7 @@ class Tables:
         nodes = self._manifest.of_type("model", "seed", "snapshot", "source")
         for node_id, node in nodes.items():
             with self._draft.attempt(node_id):
-                if (node.get("config") or {}).get("materialized") == "ephemeral":
+                if is_ephemeral(node):
                     continue
                 same = relations.setdefault((fold(node.get("schema") or ""), fold(_name(node))), [])
                 if same and _database(node) != _database(nodes[same[0]]):
@@ -65,25 +65,20 @@ class Tables:
         self.keys = {id_: key for (ids, _, _), key in zip(built, keys, strict=True) for id_ in ids}
 
     def _add_built(self) -> None:
-        nodes = self._manifest.nodes
         for node_id, node in self._manifest.of_type("model").items():
             with self._draft.attempt(node_id):
-                inlined = [nodes.get(cte["id"], {}) for cte in node.get("extra_ctes") or []]
-                read = (id_ for each in (node, *inlined) for id_ in depends_on(each))
-                table = self.keys.get(node_id)
+                table, read = self.keys.get(node_id), self._manifest.tables_read(node)
                 parents = dict.fromkeys(self.keys[id_] for id_ in read if id_ in self.keys)
-                built = Built(table, _whole_sql(node), [name for name in parents if name != table])
+                sql = _whole_sql(self._manifest.with_sql(node_id))
+                built = Built(table, sql, [name for name in parents if name != table])
                 self._draft.model.built[node_id] = built
 
     def _table(self, node_ids: list[str]) -> Table:
         nodes = [self._manifest.nodes[node_id] for node_id in node_ids]
         schema, name = relation_of(nodes[0])
-        if (
-            self._in_warehouse
-            and nodes[0].get("defer_relation")
-            and not self._in_warehouse(schema, name)
-        ):
-            schema, _ = relation_of(nodes[0]["defer_relation"])  # which --defer reads in its place
+        other = self._manifest.deferred.get(node_ids[0])
+        if other and self._in_warehouse and not self._in_warehouse(schema, name):
+            schema, _ = relation_of(other)
         documented: dict[str, Node] = {}
         for node in nodes:
             for column, entry in entries(node, "columns").items():
@@ -137,7 +132,7 @@ def _whole_sql(node: Node) -> str | None:
     if node.get("language", "sql") != "sql":
         return None
     if setting_of(node, "materialized") != "incremental":
-        return compiled_sql(node) or compiled_sql(node.get("defer_relation") or {})
+        return compiled_sql(node)
     from pytest_ledger.semantic.dbt.compiled import Compiled
 
     compiled = Compiled(node)

@@ -14,9 +14,8 @@ from pytest_ledger.semantic.dbt.manifest import (
     Manifest,
     Node,
     compiled_sql,
-    depends_on,
+    is_ephemeral,
     last_run,
-    setting_of,
 )
 from pytest_ledger.semantic.dbt.tables import ColumnLookup, relation_of
 from pytest_ledger.statements.dbt.freshness import require_fresh
@@ -74,7 +73,7 @@ class CompiledModels:
             raise NothingToCheck("No model has changed." if options.state else "No model is named.")
         # dbt compiles an ephemeral model only along with one that reads it.
         missing = [id_ for id_ in chosen if not compiled_sql(self._models[id_])]
-        needed = [id_ for id_ in missing if not _is_ephemeral(self._models[id_])]
+        needed = [id_ for id_ in missing if not is_ephemeral(self._models[id_])]
         names = [_name(self._models[id_]) for id_ in needed or missing]
         if len(missing) == len(chosen) or (needed and (options.selects or within)):
             which = f" for {some_of(names, 5)}" if len(missing) < len(self._models) else ""
@@ -113,9 +112,7 @@ class CompiledModels:
 
     def _unbuilt(self, node: Node, sql: str) -> str | None:
         """A table that dbt has not made yet is no fault of the model that reads it."""
-        nodes = self._manifest.nodes
-        inlined = [nodes.get(cte.get("id"), {}) for cte in node.get("extra_ctes") or []]
-        for parent in (nodes.get(id_, {}) for each in (node, *inlined) for id_ in depends_on(each)):
+        for parent in map(self._manifest.nodes.__getitem__, self._manifest.tables_read(node)):
             # The catalog lists one database, and a source may be a file or lie in another.
             is_listed = (
                 parent.get("database") == node.get("database") and "source_name" not in parent
@@ -135,10 +132,6 @@ def _written(compiled: Compiled, file: Path) -> Written:
     text = text if compiled.source in text else compiled.source
     above = text.index(compiled.source)
     return Written(text, tuple((run, above + at, length) for run, at, length in compiled.kept))
-
-
-def _is_ephemeral(node: Node) -> bool:
-    return bool(setting_of(node, "materialized") == "ephemeral")
 
 
 def _name(node: Node) -> str:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from pytest_ledger.ledger import Kind as Kind
     from pytest_ledger.ledger import Ledger as Ledger
     from pytest_ledger.ledger import Part as Part
+    from pytest_ledger.report.replies import Reply as Reply
     from pytest_ledger.settings import Settings as Settings
     from pytest_ledger.statements import Statement as Statement
 
@@ -37,6 +38,7 @@ _MODULES = {
     "Ledger": "ledger",
     "LedgerError": "errors",
     "Part": "ledger",
+    "Reply": "report.replies",
     "Scope": "checks.scope",
     "Settings": "settings",
     "Statement": "statements",

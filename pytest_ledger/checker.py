@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from pluggy import HookRelay
 from pydantic_core import to_json
@@ -17,10 +17,12 @@ from pytest_ledger.checks.walk import Walker
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.base import render
 from pytest_ledger.evidence.fit import QuestionFit
-from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER
+from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER, RowLine
 from pytest_ledger.evidence.staging import staging
+from pytest_ledger.warehouse.versions import version_of
 from pytest_ledger.fixing.fixer import Fixer
 from pytest_ledger.grading.outputs import write_run
+from pytest_ledger.grading.row import GradedRow, grade_directory
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.grading.status import record_statuses
 from pytest_ledger.hooks import installed_hooks
@@ -28,11 +30,16 @@ from pytest_ledger.models.reading import _Columns, model_for
 from pytest_ledger.options import DEFAULT_RUN_DIR
 from pytest_ledger.probes.scheduler import Scheduler
 from pytest_ledger.probes.tasks import current_job
+from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement, read_statements
 from pytest_ledger.statements.params import filled
 from pytest_ledger.text import SURROGATE
 from pytest_ledger.warehouse import open_warehouse
+
+if TYPE_CHECKING:
+    from pytest_ledger.judge import Judge
+    from pytest_ledger.report.replies import Reply
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
@@ -68,11 +75,16 @@ class Checker:
             max_bytes=settings.max_bytes,
             connect_args=settings.connect_args,
         )
+        self._judge: Judge | None = None
+        self._model_read: Hashable = None
+        self.notices: list[str] = []
         try:
             self.warehouse.look_for(())
-            self.model, self.notices = model_for(
-                Path(settings.model) if settings.model else None, self.warehouse
-            )
+            self._read_model()
+            if settings.judge:
+                from pytest_ledger.judge import Judge
+
+                self._judge = Judge(settings.judge)
         except BaseException:
             self.warehouse.close()
             raise
@@ -81,7 +93,12 @@ class Checker:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.warehouse.close()
+        if self._judge:
+            self._judge.close()
 
     def read(self, paths: Sequence[str | Path]) -> list[Statement]:
         """The statements in files, folders, sheets or a dbt project. It may add `notices`."""
@@ -108,17 +125,12 @@ class Checker:
         """Replace the run directory's evidence with these statements', and grade it."""
         run_dir = Path(run_dir)
         _refuse_own_output(statements, run_dir)
-        statements = self._filled(statements)
-        lines = self._lines(statements)
-        jobs = [
-            _Job(each, line, self._fit(each)) for each, line in zip(statements, lines, strict=True)
-        ]
+        jobs = self._jobs(statements)
         scheduler = Scheduler(self.warehouse)
         with staging(run_dir) as stage:
 
             def write(job: _Job, row: GatheredRow) -> bytes:
-                fit = {QuestionFit.FILE: render(job.fit)} if job.fit else {}
-                stage.write_row(job.statement.row, row.files | fit)
+                stage.write_row(job.statement.row, row.files)
                 return to_json(job.line | row.comparison) + b"\n"
 
             written = []
@@ -137,10 +149,58 @@ class Checker:
             )
         return run
 
+    def check_sql(
+        self,
+        sql: str,
+        question: str | None = None,
+        fit: str | None = None,
+        *,
+        run_dir: str | Path | None = None,
+    ) -> Reply:
+        """Check one statement against the data as it is now.
+
+        A warehouse that cannot be reached is an `unresolved` reply, and the next call tries again.
+        No file is written, unless `run_dir` names a run to add the statement to.
+        """
+        from pytest_ledger.report.replies import Reply
+
+        if fit not in (None, "plausible", "doubtful"):
+            raise ValueError(f"fit is {fit!r}; use plausible or doubtful.")
+        try:
+            return Reply.of(self.check_row(Statement(1, sql, question, fit=fit), run_dir))
+        except LedgerError as error:
+            return Reply.unchecked(str(error))
+
+    def check_row(self, statement: Statement, run_dir: str | Path | None = None) -> GradedRow:
+        """As `check_sql`, with every part. It raises LedgerError if it cannot check."""
+        if not isinstance(statement.sql, str):
+            raise TypeError(f"Pass the statement's text, not a {type(statement.sql).__name__}.")
+        statement = replace(statement, sql=statement.sql.removeprefix("\ufeff"))
+        with self.up_to_date():
+            jobs = self._jobs([statement])
+            (row,) = self._gather(jobs, Scheduler(self.warehouse), lambda _, row: row)
+        line = jobs[0].line | row.comparison
+        if run_dir:
+            with staging(Path(run_dir), replacing=False) as stage:
+                stage.append(row.files, lambda number: to_json(line | {"row": number}) + b"\n")
+        known = RowLine.model_validate_json(to_json(line))
+        return grade_directory(statement.row, row.files, known, with_claims=False, hooks=self.hooks)
+
+    @contextmanager
+    def up_to_date(self, sql: str = "") -> Iterator[None]:
+        """Catch up with changed tables and a changed model, and hold no file's lock afterwards."""
+        try:
+            changed = self.warehouse.refresh() | self.warehouse.look_for([sql])
+            if changed or self._model_read is None or self._model_read != self._model_version():
+                self._read_model()
+            yield
+        finally:
+            if self.warehouse.locks_a_file:
+                self.warehouse.release()
+
     def plan(self, statements: Sequence[Statement]) -> Iterator[tuple[Statement, list[str]]]:
         """Each statement with the queries it would add to a check. None is sent."""
-        statements = self._filled(statements)
-        jobs = [_Job(*pair) for pair in zip(statements, self._lines(statements), strict=True)]
+        jobs = self._jobs(statements, judged=False)
         scheduler = Scheduler(self.warehouse, dry_run=True)
         return self._gather(jobs, scheduler, lambda job, _: (job.statement, current_job().queries))
 
@@ -157,6 +217,8 @@ class Checker:
             row = gatherer.gather(given, job.line.get("expected"))
             if not (self.settings.no_fix or scheduler.dry_run):
                 row.files |= Fixer(gatherer, self.hooks).files(job.statement, row)
+            if fit := job.fit or self._judged(job, row, scheduler):
+                row.files[QuestionFit.FILE] = render(fit)
             return finish(job, row)
 
         with nullcontext() if scheduler.dry_run else self.warehouse.snapshot():
@@ -166,11 +228,31 @@ class Checker:
         """Where the catalog is read table by table, a model that is made from it grows with it."""
         texts = (f"{each.sql} {each.ai_statement or ''}" for each in statements)
         if self.warehouse.look_for(texts) and not self.settings.model:
-            self.model, notices = model_for(None, self.warehouse)
-            self.notices += [each for each in notices if each not in self.notices]
+            self._read_model()
 
-    def _filled(self, statements: Sequence[Statement]) -> list[Statement]:
-        return [filled(each, self.settings.params, self.warehouse.dialect) for each in statements]
+    def _read_model(self) -> None:
+        version, self._model_read = self._model_version(), None  # until it has been read
+        path = Path(self.settings.model) if self.settings.model else None
+        self.model, notices = model_for(path, self.warehouse)
+        self.notices += [each for each in notices if each not in self.notices]
+        self._model_read = version
+
+    def _model_version(self) -> Hashable:
+        """Changes when the model's file does. None for a tree of files, which is always read."""
+        if not self.settings.model:
+            return ()
+        path = find_manifest(Path(self.settings.model)) or Path(self.settings.model)
+        return None if path.is_dir() else version_of(path)
+
+    def _judged(self, job: _Job, row: GatheredRow, scheduler: Scheduler) -> QuestionFit | None:
+        if self._judge and job.statement.question and row.context and not scheduler.dry_run:
+            return self._judge.fit(job.statement.question, row.context.statement)
+        return None
+
+    def _jobs(self, statements: Sequence[Statement], *, judged: bool = True) -> list[_Job]:
+        ready = [filled(each, self.settings.params, self.warehouse.dialect) for each in statements]
+        lines = zip(ready, self._lines(ready), strict=True)
+        return [_Job(each, line, self._fit(each) if judged else None) for each, line in lines]
 
     def _lines(self, statements: Sequence[Statement]) -> list[Json]:
         citations = self._citations(statements)

@@ -33,6 +33,7 @@ CHECK_OPTIONS: dict[str, Option] = {
     "time-limit": ("SECONDS", float, "how long each query may take (default: 30)"),
     "ignore-notes": ("FAMILY", list, "leave out this family's notes; may be repeated"),
     "no-fix": ("", bool, "save the queries that work out and verify a fix"),
+    "judge": ("MODEL", str, "ask this language model whether a statement answers its question"),
     "max-bytes": ("BYTES", int, "how much a run may read, on BigQuery, ClickHouse or Trino"),
     "connect-arg": ("NAME=VALUE", list, "an argument for the warehouse's driver; may be repeated"),
     "target": ("NAME", str, "the target in dbt's profiles.yml (default: the one last compiled)"),
@@ -63,7 +64,11 @@ RUN_OPTIONS: dict[str, Option] = {
     "with-claims": ("", bool, "also grade differences from an ai_statement"),
     "baseline": ("FILE", str, "a JSON file of accepted defects, which do not fail the run"),
     "update-baseline": ("", bool, "accept this run's defects, by writing them to the baseline"),
-    "format": ("FORMAT", ("text", "github"), "text (default), or github to print annotations"),
+    "format": (
+        "FORMAT",
+        ("text", "github", "json"),
+        "text (default), github for annotations, or json",
+    ),
 }
 OPTIONS = CHECK_OPTIONS | RUN_OPTIONS
 PATH_OPTIONS = {

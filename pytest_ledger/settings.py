@@ -28,6 +28,7 @@ class Settings:
     params: Mapping[str, str] = field(default_factory=dict, hash=False)  # for placeholders
     ignore_notes: Sequence[str] = ()  # families whose notes are left out
     no_fix: bool = False  # saves the queries that size and mend defects
+    judge: str | None = None  # the language model that reads a statement beside its question
     max_bytes: int | None = None  # that a run may read
     connect_args: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
 

@@ -11,6 +11,8 @@ import yaml
 
 from pytest_ledger.checks import SPEC_FAMILIES
 from pytest_ledger.checks.check import Check
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.text import did_you_mean
 
 # An example is indented YAML: `wrong` and `right`, and any `setup`, `engine` or `model`.
 EXAMPLE = re.compile(r"(?m)^    (?:engine|setup|model|wrong):.*\n(?:    .*\n)*")
@@ -35,6 +37,14 @@ def manuals(checks: Iterable[type[Check]]) -> dict[str, str]:
         family: inspect.cleandoc(text or "It has no manual.") + "\n"
         for family, text in found.items()
     }
+
+
+def manual_of(name: str, by_family: dict[str, str]) -> str:
+    """`name` is a family, or a part's id."""
+    family = re.split("[:#]", name)[0].strip().replace("-", "_")
+    if family not in by_family:
+        raise LedgerError(f"No family of parts is called {family}{did_you_mean(family, by_family)}")
+    return by_family[family]
 
 
 def reference(by_family: dict[str, str]) -> str:

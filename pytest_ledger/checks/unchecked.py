@@ -15,12 +15,11 @@ def grade_unusable(row: RowEvidence) -> list[Part]:
     if not row.ran:
         return []
     expected = (
-        ("question_fit", row.fit, "the fit to the question was not checked (see `ledger fit`)"),
         ("fan_out:*", row.prepare, "no aggregate was checked"),
         ("receipt:*", row.receipt, "no default filter or metric was checked"),
         ("join:*", row.joins, "no join was checked"),
         ("literal:*", row.judge, "no filter value was checked"),
-        ("traps:*", row.traps, "no key, NOT IN, date bound or division was checked"),
+        ("traps:*", row.traps, "none of the smaller checks was made"),
     )
     return [
         open_part(part_id, file, unchecked)

@@ -19,6 +19,7 @@ from pytest_ledger.errors import LedgerError, NothingToCheck
 COMMANDS = {
     "check": "check SQL against a warehouse",
     "explain": "say what a family of parts checks",
+    "mcp": "serve the checker to an agent, over the Model Context Protocol",
     "grade": "grade one row directory",
     "findings": "grade a run directory and write its three files",
     "fit": "record whether a row's statement answers its question",

@@ -1,6 +1,7 @@
 """`ledger check`: gather evidence for some statements from a warehouse, and grade it."""
 
 import argparse
+import json
 import sys
 import time
 import traceback
@@ -60,12 +61,19 @@ def run(args: argparse.Namespace) -> int:
     fail_on = Grade(args.fail_on or Grade.QUERY_DEFECT)
     if baseline:
         graded = baseline.applied_to(graded)
-    if args.format == "github":  # with none of the users' text, which GitHub would read as commands
+    if args.format == "json":  # one object a line, and nothing else on standard output
+        from pytest_ledger.report.replies import Reply
+
+        print(*(json.dumps(Reply.of(row).as_json()) for row in graded.rows.values()), sep="\n")
+    elif (
+        args.format == "github"
+    ):  # with none of the users' text, which GitHub would read as commands
         print(*annotations(graded, fail_on), f"{headline(graded)}.", sep="\n")
     else:
         print_run(graded, verbose=args.verbose, fail_on=fail_on)
     spent = cost(checker.warehouse.sent, time.perf_counter() - started)
-    print(f"{spent} The evidence is in {args.run_dir}.")
+    stream = sys.stderr if args.format == "json" else sys.stdout
+    print(f"{spent} The evidence is in {args.run_dir}.", file=stream)
     return 0 if graded.passes(fail_on) else 1
 
 

@@ -3,10 +3,8 @@
 import argparse
 
 from pytest_ledger.checks.check import all_checks
-from pytest_ledger.checks.manual import manuals, reference
-from pytest_ledger.errors import LedgerError
+from pytest_ledger.checks.manual import manual_of, manuals, reference
 from pytest_ledger.hooks import installed_hooks
-from pytest_ledger.text import did_you_mean
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +23,5 @@ def run(args: argparse.Namespace) -> int:
         for family, text in sorted(by_family.items()):
             print(f"{family:<{width}}  {text.splitlines()[0]}")
         return 0
-    family = args.family.partition(":")[0].replace("-", "_")
-    if family not in by_family:
-        raise LedgerError(f"No family of parts is called {family}{did_you_mean(family, by_family)}")
-    print(by_family[family], end="")
+    print(manual_of(args.family, by_family), end="")
     return 0

@@ -8,5 +8,5 @@ from pytest_ledger.evidence.base import Document
 class QuestionFit(Document):
     FILE = "question_fit.json"
 
-    fit: Literal["plausible", "doubtful", "no_question"]
+    fit: Literal["plausible", "doubtful", "no_question", "open"]  # open: a judge gave no answer
     reason: str | None = None

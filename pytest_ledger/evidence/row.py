@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
 
 from pytest_ledger.evidence import probes
 from pytest_ledger.evidence.aggregates import Prepare
@@ -65,7 +64,7 @@ def read_row(path: Files, *, with_claims: bool = False) -> RowEvidence:
     )
 
 
-def read_statement(directory: Path) -> str | None:
+def read_statement(directory: Files) -> str | None:
     """The row's SQL, to show to a person. No grade depends on it."""
     data = read_bytes(directory, STATEMENT_FILE)
     return None if isinstance(data, Unusable) else data.decode(errors="replace")

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER
+from pytest_ledger.evidence.run import LINES_FILE, ROW_NUMBER, ROWS_FOLDER
 from pytest_ledger.files import DRAFT_SUFFIX, locked, remove_drafts, replace_file
 
 MARKER = ".ledger-run"
@@ -50,9 +50,21 @@ class Staging:
         self._rows.rename(rows)
         (rows / LINES_FILE).replace(directory / LINES_FILE)
 
+    def append(self, files: Mapping[str, bytes], line: Callable[[int], bytes]) -> None:
+        """Add one row after those that the run has. `line` is given its number."""
+        rows, lines = self.directory / ROWS_FOLDER, self.directory / LINES_FILE
+        rows.mkdir(exist_ok=True)
+        self._written = _inventory(rows)
+        number = max(map(int, filter(ROW_NUMBER.fullmatch, os.listdir(rows))), default=0) + 1
+        self.write_row(number, files)
+        replace_file(rows / _INVENTORY, json.dumps(self._written).encode())
+        (self._rows / str(number)).rename(rows / str(number))
+        with open(lines, "ab") as file:
+            file.write(line(number))
+
 
 @contextmanager
-def staging(directory: Path) -> Iterator[Staging]:
+def staging(directory: Path, *, replacing: bool = True) -> Iterator[Staging]:
     """Lock the run directory, making it if need be, and clear up after any way out."""
     if directory.exists() and not directory.is_dir():
         raise LedgerError(f"The run directory {directory} is not a directory.")
@@ -62,7 +74,8 @@ def staging(directory: Path) -> Iterator[Staging]:
     with locked(directory):
         _claim(directory)
         _clear_leftovers(directory)
-        _refuse_strangers(directory / ROWS_FOLDER)
+        if replacing:
+            _refuse_strangers(directory / ROWS_FOLDER)
         (directory / NEW_ROWS).mkdir()
         try:
             yield Staging(directory)
@@ -104,11 +117,15 @@ def _refuse_strangers(rows: Path) -> None:
         )
 
 
-def _strangers(rows: Path) -> Iterator[Path]:
+def _inventory(rows: Path) -> dict[str, list[str]]:
     try:
-        written = dict(json.loads((rows / _INVENTORY).read_bytes()))
+        return dict(json.loads((rows / _INVENTORY).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
-        written = {}
+        return {}
+
+
+def _strangers(rows: Path) -> Iterator[Path]:
+    written = _inventory(rows)
     for name in sorted(set(os.listdir(rows)) - _LITTER - {_INVENTORY, LINES_FILE}):
         if name not in written or not (rows / name).is_dir():
             yield rows / name

@@ -1,6 +1,9 @@
 """Grading one row directory."""
 
-from collections.abc import Mapping
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,7 +26,7 @@ from pytest_ledger.ledger import Grade, Ledger
 @dataclass(frozen=True, slots=True)
 class GradedRow:
     number: int
-    directory: Path
+    directory: Path  # the null device, for a row that was graded in memory
     line: RowLine  # all None for a directory that `rows.jsonl` does not list
     ledger: Ledger
     crash: Exception | None = None  # what a plugin raised while adding parts
@@ -39,24 +42,44 @@ class GradedRow:
 
 
 def grade_directory(
-    number: int, directory: Path, line: RowLine, *, with_claims: bool, hooks: HookRelay
+    number: int,
+    files: Path | Mapping[str, bytes],
+    line: RowLine,
+    *,
+    with_claims: bool,
+    hooks: HookRelay,
 ) -> GradedRow:
-    parts = apply_rules(read_row(directory, with_claims=with_claims), hooks)
+    """Grade a row's directory, or its files in memory."""
+    parts = apply_rules(read_row(files, with_claims=with_claims), hooks)
     parts += grade_expected(line) + grade_citation(line)
     number_repeats(parts)
     fix = crash = None
     has_defect = any(part.grade is Grade.QUERY_DEFECT for part in parts)
-    if has_defect and isinstance(saved := Fix.read(directory), Fix):
+    if has_defect and isinstance(saved := Fix.read(files), Fix):
         fix = with_fix(parts, saved)
     if hooks.pytest_ledger_add_parts.get_hookimpls():
         try:
-            parts += added_parts(hooks.pytest_ledger_add_parts, number, directory, line, parts)
+            with _on_disk(files) as directory:
+                parts += added_parts(hooks.pytest_ledger_add_parts, number, directory, line, parts)
         except Exception as error:
             crash = error
             parts.append(crashed_part(error))
         number_repeats(parts)
     short = [part for part in parts if wants_prose(part)]
-    if short and isinstance(mentions := Mentions.read(directory), Mentions):
+    if short and isinstance(mentions := Mentions.read(files), Mentions):
         for part in short:
             attach_prose(part, mentions)
-    return GradedRow(number, directory, line, Ledger(tuple(parts)), crash, fix)
+    home = files if isinstance(files, Path) else Path(os.devnull)
+    return GradedRow(number, home, line, Ledger(tuple(parts)), crash, fix)
+
+
+@contextmanager
+def _on_disk(files: Path | Mapping[str, bytes]) -> Iterator[Path]:
+    """A plugin that adds parts is promised a directory."""
+    if isinstance(files, Path):
+        yield files
+        return
+    with tempfile.TemporaryDirectory(prefix="ledger-") as folder:
+        for name, data in files.items():
+            Path(folder, name).write_bytes(data)
+        yield Path(folder)

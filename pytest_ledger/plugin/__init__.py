@@ -16,6 +16,8 @@ from pytest_ledger.options import OPTIONS, declaration
 from pytest_ledger.plugin import arguments
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from pytest_ledger.plugin.fixture import LedgerFixture
 
 INI_OPTIONS = ("db", "model", "fail-on")
@@ -55,11 +57,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.fixture
-def ledger(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> LedgerFixture:
+def ledger(pytestconfig: pytest.Config) -> Iterator[LedgerFixture]:
     """Check SQL in a test, with `ledger.check(sql)` or `ledger.assert_sound(sql)`."""
     from pytest_ledger.plugin.fixture import LedgerFixture
 
-    return LedgerFixture(pytestconfig, tmp_path_factory)
+    fixture = LedgerFixture(pytestconfig)
+    yield fixture
+    fixture.release()
 
 
 @pytest.hookimpl(tryfirst=True)

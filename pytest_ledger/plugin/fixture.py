@@ -1,11 +1,16 @@
 """The `ledger` fixture: checking a statement inside an ordinary test."""
 
+import os
+from collections.abc import Hashable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from pytest_ledger.checker import Checker
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.hooks import register_installed
 from pytest_ledger.ledger import Grade, Ledger, fails
@@ -15,26 +20,25 @@ from pytest_ledger.plugin.given import given_options
 from pytest_ledger.report.paragraph import paragraph
 from pytest_ledger.statements import Statement
 
+_KEPT = pytest.StashKey[dict[Hashable, Checker]]()
+
 
 class LedgerFixture:
-    """Each call opens the warehouse anew, so a test may change the data between calls."""
+    """Each call sees the data and the model as they are then, so a test may change them."""
 
-    def __init__(self, config: pytest.Config, folders: pytest.TempPathFactory) -> None:
+    def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._folders = folders
 
-    def check(
-        self, sql: str, *, db: str | Path | None = None, model: str | Path | None = None
-    ) -> Ledger:
+    def check(self, sql: str, *, db: object = None, model: str | Path | None = None) -> Ledger:
         """The statement's graded parts. `db` and `model` default to the session's settings."""
         __tracebackhide__ = True
-        return self._grade(sql, db, model).rows[1].ledger
+        return self._grade(sql, db, model).ledger
 
     def assert_sound(
         self,
         sql: str,
         *,
-        db: str | Path | None = None,
+        db: object = None,
         model: str | Path | None = None,
         fail_on: str | None = None,
     ) -> Ledger:
@@ -44,24 +48,47 @@ class LedgerFixture:
         if fail_on not in (None, *FAIL_ON):
             raise ValueError(f"fail_on is {fail_on!r}; use one of {', '.join(FAIL_ON)}.")
         bar = Grade(fail_on or (setting if setting == Grade.MODEL_GAP else Grade.UNRESOLVED))
-        run = self._grade(sql, db, model)
-        row = run.rows[1]
-        if run.checked_nothing and bar is Grade.QUERY_DEFECT:
+        row = self._grade(sql, db, model)
+        if GradedRun(row.directory, {1: row}, []).checked_nothing and bar is Grade.QUERY_DEFECT:
             bar = Grade.UNRESOLVED
         if short := [part for part in row.ledger.parts if fails(part.grade, bar)]:
             raise AssertionError("\n\n".join(paragraph(row, part) for part in short))
         return row.ledger
 
-    def _grade(self, sql: str, db: str | Path | None, model: str | Path | None) -> GradedRun:
+    def release(self) -> None:
+        """Leave no connection open between tests, one of which may drop the database."""
+        for checker in self._config.stash.get(_KEPT, {}).values():
+            checker.warehouse.release()
+
+    def _grade(self, sql: str, db: object, model: str | Path | None) -> GradedRow:
         __tracebackhide__ = True
-        if not isinstance(sql, str):
-            raise TypeError(f"Pass the statement's text, not a {type(sql).__name__}.")
-        statement = Statement(1, sql.removeprefix("\ufeff"))  # which read_text() leaves in
-        config = self._config
         try:
-            register_installed(config.pluginmanager)
-            with Checker(settings_of(config, db=db, model=model), config.hook) as checker:
-                return checker.check([statement], self._folders.mktemp("ledger"))
+            with self._checker(db, model) as checker:
+                return checker.check_row(Statement(1, sql))
         except LedgerError as error:
             problem = str(error)
         pytest.fail(problem, pytrace=False)  # a traceback would print the warehouse's URL
+
+    def _checker(self, db: object, model: str | Path | None) -> AbstractContextManager[Checker]:
+        """The last one is kept for the session, unless it reads objects that belong to a test."""
+        config = self._config
+        if _KEPT not in config.stash:
+            register_installed(config.pluginmanager)
+            config.stash[_KEPT] = {}
+            config.add_cleanup(lambda: _close_all(config.stash[_KEPT]))
+        if db is not None and not isinstance(db, str | os.PathLike):
+            settings = replace(settings_of(config, db="given", model=model), db=db)
+            return Checker(settings, config.hook)
+        kept, key = (
+            config.stash[_KEPT],
+            (None if db is None else os.fspath(db), str(model), os.getcwd()),
+        )
+        if key not in kept:
+            _close_all(kept)
+            kept[key] = Checker(settings_of(config, db=key[0], model=model), config.hook)
+        return nullcontext(kept[key])
+
+
+def _close_all(kept: dict[Hashable, Checker]) -> None:
+    while kept:
+        kept.popitem()[1].close()

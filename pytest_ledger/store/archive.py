@@ -14,10 +14,10 @@ from typing import TypeVar
 from urllib.parse import unquote
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.sources.extras import store_extra
+from pytest_ledger.extras import needs_extra
 from pytest_ledger.sources.inventory import Checksum, safe_name, safe_path
 
-with store_extra("an archive"):
+with needs_extra("store", "an archive"):
     import obstore
     from obstore.exceptions import AlreadyExistsError, BaseError, PermissionDeniedError
     from obstore.store import LocalStore, S3Store

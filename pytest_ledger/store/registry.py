@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.sources.extras import store_extra
+from pytest_ledger.extras import needs_extra
 
-with store_extra("the registry"):
+with needs_extra("store", "the registry"):
     import psycopg
     from psycopg import sql
     from psycopg.conninfo import conninfo_to_dict

@@ -4,12 +4,12 @@ import logging
 from io import BytesIO
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.sources.extras import store_extra
+from pytest_ledger.extras import needs_extra
 from pytest_ledger.sources.grid import Grid, Value
 from pytest_ledger.sources.parsers import Source
 from pytest_ledger.sources.parsers.numbers import SHEET, collapse, numbers_in
 
-with store_extra("reading a PDF"):
+with needs_extra("store", "reading a PDF"):
     import pypdf
 
 CONTEXT_LINES = 2

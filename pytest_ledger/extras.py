@@ -7,11 +7,12 @@ from pytest_ledger.errors import LedgerError
 
 
 @contextmanager
-def store_extra(purpose: str) -> Iterator[None]:
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Wrap an import, so that a missing library names what to install."""
     try:
         yield
     except ImportError as error:
         raise LedgerError(
-            f"{purpose} needs {error.name or 'another library'}: pip install 'pytest-ledger[store]'"
+            f"{purpose} needs {error.name or 'another library'}: "
+            f"pip install 'pytest-ledger[{extra}]'"
         ) from None

@@ -1,0 +1,1 @@
+"""`ledger mcp`: the checker as a server for coding agents."""

@@ -19,7 +19,6 @@ from pytest_ledger.evidence.base import render
 from pytest_ledger.evidence.fit import QuestionFit
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER, RowLine
 from pytest_ledger.evidence.staging import staging
-from pytest_ledger.warehouse.versions import version_of
 from pytest_ledger.fixing.fixer import Fixer
 from pytest_ledger.grading.outputs import write_run
 from pytest_ledger.grading.row import GradedRow, grade_directory
@@ -36,6 +35,7 @@ from pytest_ledger.statements import Statement, read_statements
 from pytest_ledger.statements.params import filled
 from pytest_ledger.text import SURROGATE
 from pytest_ledger.warehouse import open_warehouse
+from pytest_ledger.warehouse.versions import version_of
 
 if TYPE_CHECKING:
     from pytest_ledger.judge import Judge

@@ -90,6 +90,8 @@ def _tried(facts: Check, node: exp.Expr, scope: Scope) -> Trap | None:
     if mends and facts.size is None:
         return None
     proof = context.proof([node], [context.keep(facts.family, probe()) for probe in probes])
+    if not proof.view and (exact := context.statement.positions.span(node)):
+        proof.spans = [exact]  # worth a second parse, now that there is something to show
     proof.size = facts.size and facts.size.model_copy(update={"mended": facts.mended})
     if all(
         start < STRIDE for edits in mends for start, _, _ in edits

@@ -84,7 +84,7 @@ def test_a_judge_that_raises_stops_the_check(project):
 def test_a_conftest_judges_the_fit(project):
     (project.path / "asked.sql").write_text(f"-- question: How many orders?\n{SOUND}")
     assert (
-        "question_fit.json is absent"
+        "Nothing has judged whether"
         in project.runpytest("--ledger-sql=asked.sql", "-v").stdout.str()
     )
     project.makeconftest("def pytest_ledger_judge_fit(): return 'doubtful', 'It sums money.'")

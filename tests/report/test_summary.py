@@ -52,7 +52,7 @@ def test_a_statement_s_fix_is_printed_once(tmp_path):
 
 def test_gaps_and_open_parts_wait_for_verbose_unless_they_fail_the_run(tmp_path):
     run = grade_run(write_run(tmp_path, GAP, *[OPEN] * 10))
-    gap, unchecked = "  row 1: The model filters", "  row 2 and 9 more: question_fit.json is absent"
+    gap, unchecked = "  row 1: The model filters", "  row 2 and 9 more: Nothing has judged"
     options = [{}, {"fail_on": Grade.UNRESOLVED}, {"fail_on": Grade.MODEL_GAP}, {"verbose": True}]
     shown = [(gap in (text := told(run, **each)), unchecked in text) for each in options]
     assert shown == [(False, False), (False, True), (True, True), (True, True)]

@@ -21,7 +21,9 @@ MODEL = """tables:
 
 @pytest.fixture
 def settings(tmp_path):
-    db = build_duckdb(tmp_path / "db.duckdb", "CREATE TABLE tickets AS SELECT 'triaged' state, 'x' AS owner")
+    db = build_duckdb(
+        tmp_path / "db.duckdb", "CREATE TABLE tickets AS SELECT 'triaged' state, 'x' AS owner"
+    )
     (model := tmp_path / "model.yaml").write_text(MODEL)
     return db, model
 
@@ -64,7 +66,9 @@ def endpoint(monkeypatch):
         (401, "a-secret-key is wrong", "unresolved", "failed (AuthenticationError)."),
     ],
 )
-def test_only_a_readable_reply_settles_the_fit(status, content, grade, words, endpoint, settings, tmp_path):
+def test_only_a_readable_reply_settles_the_fit(
+    status, content, grade, words, endpoint, settings, tmp_path
+):
     endpoint.status, endpoint.content = status, content
 
     run = check([Statement(1, SQL, QUESTION)], *settings, tmp_path / "run", judge="small")
@@ -76,7 +80,11 @@ def test_only_a_readable_reply_settles_the_fit(status, content, grade, words, en
 
 
 def test_it_is_sent_descriptions_and_no_data_and_only_when_needed(endpoint, settings, tmp_path):
-    statements = [Statement(1, SQL, QUESTION), Statement(2, SQL), Statement(3, SQL, "Why?", fit="doubtful")]
+    statements = [
+        Statement(1, SQL, QUESTION),
+        Statement(2, SQL),
+        Statement(3, SQL, "Why?", fit="doubtful"),
+    ]
 
     check(statements, *settings, tmp_path / "run")
     check(statements, *settings, tmp_path / "run", judge="small")

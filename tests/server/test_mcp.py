@@ -53,14 +53,14 @@ def test_the_documented_server_finds_a_defect_and_passes_its_fix(tmp_path):
         assert part["position"] == {"line": 2, "column": 19, "text": "customer_id = NULL"}
         assert part["size"].startswith("n is 0, and 9")
         assert (part["fixed"], part["what_to_do"]) == (True, "Write IS NULL.")
-        assert await check(wrong["fix"]) == SOUND
+        assert (await check(wrong["fix"]))["verdict"] == "model_gap"  # it lacks a default filter
 
         assert (await check(DOUBLED))["verdict"] == "query_defect"
         assert (await check("SELEC 1 FORM"))["verdict"] != "confirmed"
         assert (await check("DELETE FROM orders"))["verdict"] == "unresolved"
         assert await check("SELECT name, email FROM customers") == SOUND
 
-        asked = {"sql": "SELECT COUNT(*) FROM orders", "question": "How many orders?"}
+        asked = {"sql": "SELECT COUNT(*) FROM products", "question": "How many products?"}
         assert "plausible or doubtful" in (await check(**asked))["parts"][0]["note"]
         assert await check(**asked, fit="plausible") == SOUND
 
@@ -79,13 +79,16 @@ def test_the_documented_server_finds_a_defect_and_passes_its_fix(tmp_path):
     talk([*settings["mcpServers"]["ledger"]["args"], "--run-dir", tmp_path / "run"], conversation)
 
     ledgers = json.loads((tmp_path / "run" / "ledger.json").read_bytes())
-    assert [ledgers[row]["verdict"] for row in "12"] == ["query_defect", "confirmed"]
+    assert [ledgers[row]["verdict"] for row in "12"] == ["query_defect", "model_gap"]
     assert len(ledgers) == 8
 
 
 def test_it_holds_no_lock_and_sees_what_changed(tmp_path):
     db = build_duckdb(tmp_path / "shop.duckdb", "CREATE TABLE t AS SELECT 1 AS n")
-    nulls, slow = "SELECT COUNT(*) FROM t WHERE n = NULL", "SELECT MAX(n * i) FROM t, range(1e13::BIGINT) r(i)"
+    nulls, slow = (
+        "SELECT COUNT(*) FROM t WHERE n = NULL",
+        "SELECT MAX(n * i) FROM t, range(1e13::BIGINT) r(i)",
+    )
 
     async def conversation(client, check):
         assert await check(nulls) == SOUND

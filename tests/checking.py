@@ -11,7 +11,7 @@ from sqlglot import exp
 from pytest_ledger import Checker, Grade, Settings
 from pytest_ledger.statements import Statement
 
-CUTS_INTEGER_DIVISION = ("sqlite", "postgres")
+CUTS_INTEGER_DIVISION = ("sqlite", "postgres", "trino")
 SHOP = Path(__file__).parent.parent / "sample_runs" / "shop"
 SUITES = Path(__file__).parent / "suites"
 CASES = Path(__file__).parent / "checks" / "cases"

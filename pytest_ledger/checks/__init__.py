@@ -26,6 +26,7 @@ CHECKS = (
     # Lost NULLs.
     "nulls.not_in",
     "nulls.outer_filter",
+    "nulls.unmatched_default",
     # Types.
     "types.division",
     # Arbitrary answers.

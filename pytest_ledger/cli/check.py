@@ -71,7 +71,9 @@ def run(args: argparse.Namespace) -> int:
         print(*annotations(graded, fail_on), f"{headline(graded)}.", sep="\n")
     else:
         print_run(graded, verbose=args.verbose, fail_on=fail_on)
-    spent = cost(checker.warehouse.sent, time.perf_counter() - started)
+    spent = cost(
+        checker.warehouse.sent, time.perf_counter() - started, checker.warehouse.bytes_billed
+    )
     stream = sys.stderr if args.format == "json" else sys.stdout
     print(f"{spent} The evidence is in {args.run_dir}.", file=stream)
     return 0 if graded.passes(fail_on) else 1

@@ -43,7 +43,13 @@ class Checking:
             claims = config.option.ledger_with_claims
             checker.check(statements, self.run.directory, with_claims=claims)
         self.lines = [f"note: {printable(notice)}" for notice in checker.notices]
-        self.lines.append(cost(checker.warehouse.sent, time.perf_counter() - started))
+        self.lines.append(
+            cost(
+                checker.warehouse.sent,
+                time.perf_counter() - started,
+                checker.warehouse.bytes_billed,
+            )
+        )
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

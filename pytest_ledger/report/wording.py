@@ -65,5 +65,6 @@ def path_in_words(part: Part) -> str | None:
     return f"This reads {', which reads '.join(models)}. The join in {models[-1]} repeats the rows."
 
 
-def cost(queries: int, seconds: float) -> str:
-    return f"Queries sent: {queries:,}. Time: {seconds:,.1f} s."
+def cost(queries: int, seconds: float, bytes_billed: int | None = None) -> str:
+    billed = "" if bytes_billed is None else f" Bytes read: {bytes_billed:,}."
+    return f"Queries sent: {queries:,}.{billed} Time: {seconds:,.1f} s."

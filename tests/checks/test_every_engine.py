@@ -1,5 +1,6 @@
 """The same statements get the same grades on every engine, but for the differences stated here."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -34,6 +35,8 @@ NOT_PORTABLE = (
         "WITH orders AS (WITH",
     ),
 )
+# It has no NATURAL join, compares no date with text, and plans a recursive CTE very slowly.
+NOT_ON_TRINO = re.compile(r"NATURAL|RECURSIVE|(placed_at|day) [<>]?= '|' >= placed_at")
 # These compare text without case, so a value in another case is no mistake there.
 IGNORES_CASE = {
     "mariadb": ("Shipped", "Web", "UK", "product 7", "prod%", "Large", "Paid"),
@@ -61,6 +64,10 @@ def test_the_cases_get_their_grades(engine, db, dialect, tmp_path):
     cases = [
         case for case in portable_cases() if dialect != "sqlite" or "date_trunc" not in case.sql
     ]
+    if engine == "clickhouse":  # where NOT IN passes over NULLs
+        cases = [case for case in cases if not any("not_in:" in id for id in case.expected)]
+    if engine == "trino":
+        cases = [case for case in cases if not NOT_ON_TRINO.search(case.sql)]
     statements = [translated(case.sql, dialect) for case in cases]
 
     run = check(statements, db, CASES / "model.yaml", tmp_path, time_limit=120)

@@ -42,6 +42,8 @@ def test_a_fault_is_found_and_its_look_alikes_are_not(name, tmp_path):
 @pytest.mark.parametrize("engine", ENGINES[1:], indirect=True)
 def test_the_same_on_other_engines(name, engine, load_tables, tmp_path):
     case = FAULTS[name]
+    if (engine, case["family"]) == ("clickhouse", "not_in"):
+        pytest.skip("its NOT IN passes over NULLs")
     db = load_tables(dict(tables_of(case["setup"])))
     with open_warehouse(db) as warehouse:
         dialect = warehouse.dialect

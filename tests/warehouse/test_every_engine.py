@@ -60,9 +60,10 @@ def test_an_empty_result_has_its_columns(warehouse):
     assert (result.columns, result.rows) == (["shop", "order_id"], [])
 
 
-def test_two_columns_may_share_a_name(warehouse):
+def test_two_columns_may_share_a_name(warehouse, engine):
     result = ask(warehouse, "SELECT c.id, o.id FROM customers c, orders o WHERE c.id = 2")
-    assert (result.columns, result.rows) == (["id", "id"], [(2, 1)])
+    second = "o.id" if engine == "clickhouse" else "id"
+    assert (result.columns, result.rows) == (["id", second], [(2, 1)])
 
 
 @pytest.mark.parametrize(("max_rows", "truncated"), [(1499, True), (1500, False)])
@@ -79,7 +80,8 @@ def test_a_result_too_large_to_read_is_left_in_the_engine(warehouse):
 
 
 def test_a_result_of_very_large_cells_is_cut_short(warehouse, engine):
-    cell = "hex(zeroblob(250000))" if engine == "sqlite" else "repeat('x', 500000)"
+    spellings = {"sqlite": "hex(zeroblob(250000))", "trino": "rpad('x', 500000, 'x')"}
+    cell = spellings.get(engine, "repeat('x', 500000)")
     result = ask(warehouse, f"SELECT {cell} FROM numbers WHERE n < 100")
     assert (len(result.rows), len(result.rows[0][0]), result.truncated) == (41, 500000, True)
     assert is_usable(warehouse)
@@ -99,7 +101,8 @@ def test_a_result_of_very_large_cells_is_cut_short(warehouse, engine):
 )
 def test_the_engine_says_why_text_is_invalid(warehouse, engine, sql, kind):
     found = warehouse.why_invalid(sql)
-    assert (found and found.kind) == (None if "spark" in engine else kind)
+    cannot_tell = "spark" in engine or (engine, kind) == ("clickhouse", "invalid")
+    assert (found and found.kind) == (None if cannot_tell else kind)
 
 
 @pytest.mark.parametrize(
@@ -162,10 +165,10 @@ LENIENT = ("sqlite", "mariadb")
     ("sql", "cause", "accepted_by"),
     [
         ("SELECT no_such_function(id) FROM orders", "unknown function", ()),
-        ("SELECT id FROM orders, customers", "ambiguous", ()),
+        ("SELECT id FROM orders, customers", "ambiguous", ("clickhouse",)),
         ("SELECT id FROM orders WHERE count(*) > 1", "misused aggregate", ()),
         ("SELECT max(count(*)) FROM orders", "misused aggregate", ()),
-        ("SELECT id FROM orders UNION SELECT 1, 2", "number of columns", ()),
+        ("SELECT id FROM orders UNION ALL SELECT 1, 2", "number of columns", ()),
         ("SELECT (SELECT id FROM customers)", "several rows", ("sqlite",)),
         ("SELECT name, count(*) FROM customers", "neither grouped", LENIENT),
         ("SELECT CAST(name AS INTEGER) FROM customers", "cast", LENIENT),
@@ -196,7 +199,9 @@ def test_an_error_that_quotes_a_value_reaches_no_output(warehouse, engine, caplo
 
 
 def test_a_query_ends_at_the_time_limit(db, engine):
-    with open_warehouse(db, time_limit=5 if "spark" in engine else 0.5) as warehouse:
+    with open_warehouse(
+        db, time_limit=5 if "spark" in engine or engine == "trino" else 0.5
+    ) as warehouse:
         assert failure(warehouse, endless(engine)) == "timeout"
         assert is_usable(warehouse)
 

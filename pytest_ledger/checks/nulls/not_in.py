@@ -40,6 +40,8 @@ class NotIn(Check):
 
     @classmethod
     def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
+        if scope.engine == "clickhouse":  # which passes over a NULL in the list
+            return
         if any(isinstance(value, exp.Null) for value in node.expressions) and is_negated(node):
             yield cls(subject=scope.name(node.this), nulls=1)
         subquery = next((s for s in scope.block.subqueries if compared_with(s) is node), None)

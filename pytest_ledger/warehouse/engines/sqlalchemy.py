@@ -134,9 +134,14 @@ class SQLAlchemy(Remote[Link]):
         accepted = []
         for setting in settings:
             sql = setting.format(seconds=math.ceil(self.time_limit))
-            with suppress(exc.DBAPIError), link.connection.begin():
-                link.connection.exec_driver_sql(sql)
+            try:
+                with link.connection.begin():
+                    link.connection.exec_driver_sql(sql)
                 accepted.append(sql)
+            except exc.DBAPIError as error:
+                # Drivers that speak HTTP first reach the server here.
+                if (found := self._classify(error)) in ("network", "auth"):
+                    raise QueryFailed(found) from None
         return accepted
 
     def _fetch(self, link: Link, sql: str, max_rows: int) -> Result:

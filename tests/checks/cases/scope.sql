@@ -56,7 +56,7 @@ SELECT CAST(name AS INTEGER) FROM customers
 
 -- a column that two tables have
 -- query_defect runs
-SELECT id FROM customers, orders
+SELECT id FROM customers, orders, items
 
 -- what neither we nor the engine can parse
 -- query_defect runs

@@ -58,10 +58,10 @@ def endpoint(monkeypatch):
 @pytest.mark.parametrize(
     ("status", "content", "grade", "words"),
     [
-        (200, '{"reason": "It counts.", "fit": "plausible"}', "confirmed", "plausibly"),
-        (200, '```json\n{"reason": "It sums.", "fit": "doubtful"}\n```', "unresolved", "It sums."),
-        (200, "plausible, I think", "unresolved", "could not be read"),
-        (200, '{"reason": "", "fit": "certain"}', "unresolved", "could not be read"),
+        (200, "plausible: It counts.", "confirmed", "plausibly"),
+        (200, "<think>plausible?</think>\n**Doubtful**: It sums.", "unresolved", "It sums."),
+        (200, "Not plausible: it sums.", "unresolved", "could not be read"),
+        (200, "plausible or doubtful", "unresolved", "could not be read"),
         (200, None, "unresolved", "could not be read"),
         (401, "a-secret-key is wrong", "unresolved", "failed (AuthenticationError)."),
     ],

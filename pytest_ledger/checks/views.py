@@ -23,7 +23,7 @@ from pytest_ledger.sql.relations import BoundQuery
 from pytest_ledger.sql.upstream import Upstream, is_followed
 from pytest_ledger.warehouse import guard
 
-_WORST_LAST = ("not_multiplied", "undetermined", "multiplied")
+_WORST_LAST = ("not_multiplied", "noted", "no_rows", "undetermined", "multiplied")
 
 
 def through_views(context: Context, upstream: Upstream) -> Context | None:

@@ -30,23 +30,36 @@ def what_if(context: Context, sql: str, *, ordered: bool = False) -> Size | None
 
     With `ordered`, the same rows in another order are another answer.
     """
-    size = _difference(context, sql, ordered)
+    own, before = context.statement.text, context.result
+    if before is None:
+        raise UnreadableError("the statement was not run")
+    size = _difference(context, own, before, sql, ordered)
     if size and ordered not in context.steady:  # ties, random() or a table that is being loaded
-        context.steady[ordered] = _difference(context, context.statement.text, ordered) is None
+        context.steady[ordered] = _difference(context, own, before, own, ordered) is None
     return size if size and context.steady[ordered] else None
 
 
-def _difference(context: Context, sql: str, ordered: bool) -> Size | None:
-    before = context.result
-    if before is None:
-        raise UnreadableError("the statement was not run")
+def same_answer(context: Context, one: str, other: str) -> bool:
+    """Whether two ways to write the statement agree before its LIMIT, which may cut at a tie."""
+    texts = []
+    for sql in (one, other):
+        query = _vetted(context, sql)
+        if query.args.pop("limit", None):
+            query.set("offset", None)
+            sql = context.scheduler.warehouse.render(query)
+        texts.append(sql)
+    before = _result(context.scheduler.send(_vetted(context, texts[0]), texts[0], MAX_RESULT_ROWS))
+    return _difference(context, texts[0], before, texts[1], False) is None
+
+
+def _difference(context: Context, own: str, before: Result, sql: str, ordered: bool) -> Size | None:
     after = before
     if ordered or not before.truncated:
         after = _result(context.scheduler.send(_vetted(context, sql), sql, MAX_RESULT_ROWS))
     if len(after.columns) != len(before.columns):
         return Size(changed=len(before.rows), rows=len(before.rows))
     if before.truncated or after.truncated:
-        size = _in_the_warehouse(context, sql, before)
+        size = _in_the_warehouse(context, own, sql, before)
     else:
         old, new = (Counter(map(_comparable, each.rows)) for each in (before, after))
         gone, come = list((old - new).elements()), list((new - old).elements())
@@ -58,11 +71,11 @@ def _difference(context: Context, sql: str, ordered: bool) -> Size | None:
     return size
 
 
-def _in_the_warehouse(context: Context, sql: str, sample: Result) -> Size | None:
+def _in_the_warehouse(context: Context, own: str, sql: str, sample: Result) -> Size | None:
     """For results too large to fetch, only the first rows that differ come back."""
     names = [f"c{place}" for place, _ in enumerate(sample.columns)]
     ctes, sides = [], []
-    for alias, text, old in (("_before", context.statement.text, 1), ("_after", sql, 0)):
+    for alias, text, old in (("_before", own, 1), ("_after", sql, 0)):
         ctes.append(trees.cte(alias, _vetted(context, text)))
         ctes[-1].args["alias"].set("columns", list(map(identifier, names)))
         flags = {"was": trees.integer(old), "now": trees.integer(1 - old)}

@@ -17,6 +17,7 @@ class Repeats(Record):
     table: str
     rows: int
     counted: int
+    once: int | None = None  # the count if each row were read once in each of its groups
     through: list[str]
     repeated_at: list[tuple[int, int]] = Field(default_factory=list)  # the spans of those joins
     via: list[str] = Field(default_factory=list)  # the views on the way; the last made the repeats

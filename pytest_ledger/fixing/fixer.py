@@ -23,6 +23,7 @@ from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.sql.positions import edited
 from pytest_ledger.statements import Statement
 
+_CAUSE_REPEATS = ("join", "join_key")
 MAX_CHECKS = 8  # of mended statements, for one row
 
 
@@ -55,6 +56,7 @@ class Fixer:
         original = self._graded(given.sql, row)
         if not original.defects:
             return {}
+        _mend_fan_outs(original)
         fix = Fix(parts={part.id: _sized(part, original) for part in original.defects})
         if best := or_unresolved(lambda: self._mend(given, original), lambda why: None):
             fix.statement, fix.rounds = best.text, best.rounds
@@ -85,8 +87,10 @@ class Fixer:
                 statement = replace(given, sql=text, ai_statement=None)
                 after = self._graded(text, self._gatherer.gather(statement, None))
                 after.rounds, after.mended = [*version.rounds, edits], [*version.mended, *applied]
-                if _runs_alike(original, after) and _gone(version, after) and search(after):
-                    return True
+                if _runs_alike(original, after) and _gone(version, after):
+                    _mend_fan_outs(after)
+                    if search(after):
+                        return True
             return best is version
 
         search(original)
@@ -96,6 +100,18 @@ class Fixer:
         parts = apply_rules(read_row(row.files), self._hooks)
         number_repeats(parts)
         return _Version(text, row.context, parts)
+
+
+def _mend_fan_outs(version: _Version) -> None:
+    """They come last: mending a join or a filter changes which rows repeat."""
+    fan_outs = [part for part in version.defects if part.family == "fan_out"]
+    waits = any(len(p.mends) == 1 or p.family in _CAUSE_REPEATS for p in version.defects)
+    if fan_outs and not waits and version.context:
+        from pytest_ledger.fixing.fan_outs import fan_out_mends
+
+        found = fan_out_mends(version.context)
+        for part in fan_outs:
+            part.mends = found.get(tuple(part.evidence.get("spans", [()])[0]), [])
 
 
 def _sized(part: Part, version: _Version) -> Mending:

@@ -13,6 +13,7 @@ from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.scheduler import RowSet, Scheduler
 from pytest_ledger.probes.tasks import Item, T, current_job
+from pytest_ledger.sql.grain import Repeated
 from pytest_ledger.sql.keys import Prover
 from pytest_ledger.sql.metrics import Metrics
 from pytest_ledger.sql.positions import STRIDE
@@ -40,6 +41,7 @@ class Context:
         self.expectations = Prover.trusting()
         self.halved: set[tuple[Table, Table]] = set()  # joined on part of a composite key
         self.chasms: set[Source] = set()  # joined to a sibling, with both sides repeating
+        self.fan_outs: list[tuple[Context, list[Repeated]]] = []  # with and without views opened
         self.definition = False  # a view, a table or a dbt model, written for the data to come
         self.own_keys: list[list[str]] = []  # that a dbt model declares for its result
         self.matches_metrics = self.catalog.has_model
@@ -54,6 +56,7 @@ class Context:
         """For the same statement with its views opened. Both file their probes in one place."""
         opened = Context(statement, self.scheduler, self.roles, self.metrics)
         opened.answers, opened.steady = self.answers, self.steady
+        opened.fan_outs = self.fan_outs
         opened.result, opened.hidden = self.result, self.hidden
         return opened
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, TypeVar
 
 from sqlglot import exp
 
@@ -21,6 +21,7 @@ from pytest_ledger.sql.relations import (
 )
 from pytest_ledger.sql.tables import Table, identifier
 
+_Query = TypeVar("_Query", bound=exp.Query)
 _NUMBERS_WITHOUT_ORDER = ("duckdb", "sqlite", "postgres", "mysql", "bigquery", "trino", "presto")
 
 
@@ -214,7 +215,7 @@ class Rows:
         return trees.name("_row_number", source.alias)
 
 
-def with_ctes(context: Context, probe: exp.Select, own: Sequence[exp.CTE] = ()) -> exp.Select:
+def with_ctes(context: Context, probe: _Query, own: Sequence[exp.CTE] = ()) -> _Query:
     """The probe, behind its `own` CTEs and those of the statement that any of them reads."""
     statement = context.statement
     needed: set[str] = set()

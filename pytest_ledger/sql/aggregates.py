@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from sqlglot import exp
 
 from pytest_ledger.sql.lineage import inline
-from pytest_ledger.sql.relations import Block, SetOperation
+from pytest_ledger.sql.relations import Block, SetOperation, source_of
 from pytest_ledger.sql.syntax import (
     PICK_A_ROW,
+    branches,
     decorated,
     is_aggregate,
+    is_constant,
     parent_of,
     undress,
     unwrap,
@@ -28,6 +31,7 @@ _UNMOVED_BY_REPEATS = (
     exp.ArrayUniqueAgg,
 )
 _TYPICAL_VALUE = (exp.Avg, exp.Median, exp.Mode)
+_ADDS_UP_A_LIST = re.compile(r"(list|array)_(sum|avg|median|aggr(egate)?)", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -44,6 +48,12 @@ class Aggregate:
         """The aggregate as its author wrote it."""
         label: str = self.call.meta_get("written") or self.node.sql()
         return label
+
+    @property
+    def occurrences(self) -> list[Aggregate]:
+        """Every use of it in its block, as in the select list and again in ORDER BY."""
+        uses = (Aggregate(self.block, node) for node in self.block.nodes if is_aggregate(node))
+        return [each for each in uses if each.label == self.label] or [self]
 
     @property
     def windowed(self) -> bool:
@@ -98,6 +108,15 @@ class Aggregate:
         return self.value if isinstance(self.call, exp.CountIf) else None
 
     @property
+    def counts_rows(self) -> bool:
+        """Whether it is `COUNT(*)` or the like, whose value names no table."""
+        if not isinstance(self.call, exp.Count | exp.Sum | exp.CountIf) or self.distinct:
+            return False
+        choices = branches(self.value) if self.value else []
+        is_bare = isinstance(self.call, exp.CountIf) or all(map(is_constant, choices))
+        return is_bare and not self.over_groups
+
+    @property
     def invariant(self) -> bool:
         return self.distinct or isinstance(self.call, _UNMOVED_BY_REPEATS)
 
@@ -106,6 +125,23 @@ class Aggregate:
         """Whether repeating every row equally often leaves it as it is."""
         uses = (node for node in self.block.nodes if node == self.call)
         return isinstance(self.call, _TYPICAL_VALUE) or all(map(_is_top_of_a_mean, uses))
+
+    @property
+    def adds_up_a_list(self) -> bool:
+        """Whether it is the list in `list_sum(list(x))`, which is a sum by another name."""
+        call = parent_of(self.node)
+        if not isinstance(self.call, exp.ArrayAgg) or not isinstance(call, exp.Func):
+            return False
+        name = call.name if isinstance(call, exp.Anonymous) else call.sql_name()
+        return bool(_ADDS_UP_A_LIST.fullmatch(name))
+
+    @property
+    def division_by_count(self) -> exp.Div | None:
+        """The division that has it on top and a count beneath."""
+        division = self.node.find_ancestor(exp.Div, exp.Select)
+        if isinstance(division, exp.Div) and isinstance(undress(division.right), exp.Count):
+            return division if any(node is self.call for node in division.left.dfs()) else None
+        return None
 
     @cached_property
     def values(self) -> list[exp.Expr]:
@@ -131,9 +167,17 @@ def aggregates_in(block: Block) -> list[Aggregate]:
     """Each aggregate once, wherever in the block it stands."""
     found: dict[str, Aggregate] = {}
     for node in filter(is_aggregate, block.nodes):
-        aggregate = Aggregate(block, node)
+        aggregate = Aggregate(_folded_by(node, block), node)
         found.setdefault(aggregate.label, aggregate)
     return list(found.values())
+
+
+def _folded_by(call: exp.Expr, block: Block) -> Block:
+    """An aggregate of outer columns alone, as in `(SELECT SUM(o.total))`, is the outer block's."""
+    if not block.outer_columns or isinstance(decorated(call), exp.Window):
+        return block
+    owners = {source and source.owner for source in map(source_of, call.find_all(exp.Column))}
+    return block.parent if block.parent and owners == {block.parent} else block
 
 
 def makes_new_rows(relation: Block | SetOperation, name: str) -> bool:

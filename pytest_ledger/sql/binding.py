@@ -300,6 +300,10 @@ def _bind_column(column: exp.Column, block: Block | None, lateral: Source | None
     source = column.meta["source"] = block.sources[alias]
     for inner in crossed:
         inner.outer_columns.append(column)
+    holder = crossed[-1].query.find_ancestor(exp.Lateral, exp.Subquery) if crossed else None
+    if holder and isinstance(holder.parent, exp.Lateral):
+        holder = holder.parent
+    lateral = (holder and source_of(holder)) or lateral  # past any source inside that one
     if lateral and lateral.owner is block and lateral is not source:
         lateral.needs.add(source)
 

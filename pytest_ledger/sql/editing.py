@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from sqlglot import exp, parse_one
 
 from pytest_ledger.sql.positions import STRIDE, Edit
-from pytest_ledger.sql.relations import BoundQuery, UnreadableError
+from pytest_ledger.sql.relations import Block, BoundQuery, Source, UnreadableError
 
+_RESERVED = ("order", "group", "user", "from", "to", "end", "table", "key", "index", "references")
 _OPERATORS = exp.Binary | exp.Unary | exp.Predicate
 # From the loosest to the tightest.
 _BINDING = (exp.Or, exp.And, exp.Not, exp.Predicate, exp.Add | exp.Sub, exp.Mul | exp.Div | exp.Mod)
@@ -57,6 +59,8 @@ class Editor:
         return twin
 
     def span(self, node: exp.Expr) -> tuple[int, int]:
+        if isinstance(node, exp.Identifier) and node.meta_get("start") is not None:
+            return node.meta["start"], node.meta["end"] + 1
         span = self.statement.positions_of(node).span(node)
         if span is None:
             raise UnreadableError("its place in the text is not known")
@@ -65,6 +69,32 @@ class Editor:
     def text(self, node: exp.Expr) -> str:
         start, end = self.span(node)
         return self.statement.positions_of(node).text[start % STRIDE : end % STRIDE]
+
+    def name(self, name: str) -> str:
+        """A bound name as an identifier, as the author spells it, or quoted only if it must be."""
+        dialect = self.statement.catalog.dialect
+        for each in self.statement.positions.tree.find_all(exp.Identifier):
+            alike = each.name.lower() == name.lower() and each.meta_get("start") is not None
+            if alike and dialect.normalize_identifier(each.copy()).name == name:
+                return self.text(each)
+        bare = dialect.normalize_identifier(exp.Identifier(this=name, quoted=False)).name == name
+        plain = bare and name.isidentifier() and name.isascii() and name.lower() not in _RESERVED
+        return dialect.generate(exp.Identifier(this=name, quoted=not plain))
+
+    def alias(self, source: Source) -> str:
+        """What the author calls a source."""
+        node = self.written(source.node)
+        alias = node.args.get("alias") or node.this.args.get("alias")
+        name = alias.this if alias else node.this
+        if not isinstance(name, exp.Identifier):
+            raise UnreadableError("a source in it has no name")
+        return self.text(name)
+
+    def column(self, source: Source, inner_name: str) -> str:
+        """One of a source's columns, qualified where its block has other sources."""
+        name = self.name(source.column(inner_name).name)
+        is_alone = isinstance(source.owner, Block) and len(source.owner.sources) == 1
+        return name if is_alone else f"{self.alias(source)}.{name}"
 
     def keywords(self, sql: str) -> str:
         """SQL of ours in the author's case. Only upper-case words outside quotes change."""
@@ -100,6 +130,34 @@ class Editor:
 
     def after(self, node: exp.Expr, text: str) -> Edit:
         return Edit(self.span(node)[1], self.span(node)[1], text)
+
+    def cut(self, start: int, end: int) -> Edit:
+        """Delete a stretch with the space before it, unless that space ends a comment."""
+        gap = self._gap(start)
+        return Edit(start - len(gap) if gap.isspace() else start, end, "")
+
+    def without(self, terms: Sequence[exp.Expr], leaving: Sequence[exp.Expr]) -> list[Edit]:
+        """Delete some of the terms that AND joins. With the last, its WHERE or ON goes too."""
+        spans, tokens = [self.span(term) for term in terms], self.statement.positions.tokens
+        gone = [any(term is each for each in leaving) for term in terms]
+        first = gone.index(False) if False in gone else 0
+        edits = [Edit(spans[0][0], spans[first][0], "")] if first else []
+        for (start, end), goes in list(zip(spans, gone, strict=True))[first:]:
+            if goes:
+                word = max(token.start for token in tokens if token.start < start)
+                edits.append(self.cut(word, end))
+        return edits
+
+    def gap_before(self, node: exp.Expr) -> str:
+        """A new line, indented as the node is, if it starts one; else a space."""
+        found = re.search(r"\r?\n[ \t]*\Z", self._gap(self.span(node)[0]))
+        return found[0] if found else " "
+
+    def _gap(self, start: int) -> str:
+        """The space and the comments before a token."""
+        positions = self.statement.positions
+        end = max((token.end + 1 for token in positions.tokens if token.start < start), default=0)
+        return positions.text[end:start]
 
 
 def _infix_not(found: re.Match[str]) -> str:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from pytest_ledger.sql.aggregates import Aggregate, makes_new_rows
+from pytest_ledger.sql.aggregates import Aggregate, aggregates_in, makes_new_rows
 from pytest_ledger.sql.keys import Prover
 from pytest_ledger.sql.lineage import (
     Origin,
@@ -14,15 +15,42 @@ from pytest_ledger.sql.lineage import (
     inline,
     leaves,
     origin_of,
+    origins_in,
 )
 from pytest_ledger.sql.relations import Block, UnreadableError
 from pytest_ledger.sql.syntax import picked, undress
 
-_COLLECTS = (
-    exp.CountIf,
-    exp.GroupConcat,
-    exp.ArrayAgg,
-)  # an item for each joined row, as a count has
+# These have an item for each joined row, as a count has.
+_COLLECTS = (exp.CountIf, exp.GroupConcat, exp.ArrayAgg)
+
+
+@dataclass(eq=False)
+class Repeated:
+    """An aggregate that reads rows more than once."""
+
+    aggregate: Aggregate
+    arms: list[list[Path]]  # those rows, for each UNION arm in which they repeat
+    exact: bool  # False if it is open which of a row's groups, or partners, is the right one
+    counts_joined_rows: bool  # so that which rows it is meant to count is a guess
+    in_several_groups: bool = False  # even when it is read once in each
+
+    @property
+    def with_counts(self) -> list[Repeated]:
+        """Itself, and the counts of joined rows shown beside it, which the same repeats raise."""
+        block = self.aggregate.block
+        shown = {id(node) for output in block.outputs.values() for node in output.dfs()}
+        counts = (
+            each for each in aggregates_in(block) if each.counts_rows and id(each.call) in shown
+        )
+        own = self.aggregate.label
+        return [self, *(replace(self, aggregate=c) for c in counts if c.label != own)]
+
+    @property
+    def may_be_divided_out(self) -> bool:
+        """Whether it is divided by a count of other rows than its own."""
+        division = self.aggregate.division_by_count
+        counted = (o for v in inline(division.right) for o in origins_in(v)) if division else ()
+        return any(o and not any(o.path in paths for paths in self.arms) for o in counted)
 
 
 def measured_rows(aggregate: Aggregate, prover: Prover) -> list[list[Path]]:
@@ -30,7 +58,7 @@ def measured_rows(aggregate: Aggregate, prover: Prover) -> list[list[Path]]:
 
     An empty list stands for a count of joined rows.
     """
-    if isinstance(aggregate.call, _COLLECTS):
+    if isinstance(aggregate.call, _COLLECTS) and not aggregate.adds_up_a_list:
         return [[]]
     counts = isinstance(aggregate.call, exp.Count)
     weighted = weighted_sum(aggregate)

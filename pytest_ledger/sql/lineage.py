@@ -162,6 +162,20 @@ def seen_from(source: Source, over_table: exp.Expr) -> exp.Expr:
     return over_table.transform(lambda n: source.column(f.name) if (f := field_of(n)) else n)
 
 
+def name_above(path: Path, name: str) -> str | None:
+    """What `path[0]`'s relation calls a column of `path[-1]`'s, if it hands it on unchanged."""
+    for source in reversed(path[1:]):
+        outputs = source.owner.outputs if isinstance(source.owner, Block) else {}
+        plain = ((n, c) for n, c in outputs.items() if isinstance(c, exp.Column))
+        found = [
+            n for n, c in plain if source_of(c) is source and source.inner_name(c.name) == name
+        ]
+        if not found:
+            return None
+        name = found[0]
+    return name
+
+
 def fingerprint(node: exp.Expr) -> str:
     """Equal for inlined expressions that differ only in brackets, aliases or operand order."""
     node = unwrap(node)

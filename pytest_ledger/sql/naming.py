@@ -13,7 +13,6 @@ _LAYERS = {
 _KEY_WORDS = {"id", "key", "sk", "pk", "fk", "code", "no", "num", "number", "nbr", "seq", "uuid"}
 _GENERIC = _KEY_WORDS | {"name", "title", "type", "kind", "status", "state", "value", "label"}
 _CALENDAR_WORDS = {"calendar", "spine", "date", "day", "week", "month", "quarter", "year", "period"}
-_SHARE_WORDS = {"weight", "share", "split", "allocation", "alloc", "fraction", "pct", "percent"}
 _VALIDITY = r"(dbt_)?(row_)?(valid|effective|eff|active)_?"
 
 
@@ -64,20 +63,6 @@ def discriminator(field: Field) -> Field | None:
     before = None if field.is_key else stem(field)
     names = {(*before, word) for word in ("type", "kind")} if before else set()
     return next((f for f in field.table.fields.values() if words(f.spelling) in names), None)
-
-
-def is_share(name: str) -> bool:
-    return not _SHARE_WORDS.isdisjoint(word.removesuffix("ing") for word in words(name))
-
-
-def is_daily(field: Field) -> bool:
-    return bool(re.search(r"daily|nightly|per_(day|night)", "_".join(words(field.spelling))))
-
-
-def is_catalogue_price(field: Field) -> bool:
-    """Whether it is a price in a table of things. A table of events would have a date."""
-    dated = any(other.temporal for other in field.table.fields.values())
-    return not dated and words(field.spelling)[-1:] in (("price",), ("cost",))
 
 
 def is_calendar(table: Table) -> bool:

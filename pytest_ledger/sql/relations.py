@@ -127,7 +127,16 @@ class Block(Shared):
     def coarsest_keys(self) -> list[exp.Expr]:
         """The keys of the largest groups; ROLLUP, CUBE and GROUPING SETS have several sizes."""
         having = self.query.args.get("having")  # may keep the subtotals out
-        return self._group_keys(coarsest=not (having and having.find(exp.Grouping)))
+        if having and having.find(exp.Grouping):
+            return self.group_keys
+        keys = self._group_keys(coarsest=True)
+        tests = (
+            term.find(exp.Is) for term in conjuncts(having and having.this) if _is_negative(term)
+        )
+        kept = [unwrap(test.this) for test in tests if test]
+        # In a ROLLUP, a key that is not NULL has all the keys before it.
+        last = max((n for n, key in enumerate(self.group_keys, 1) if key in kept), default=0)
+        return [*keys, *(key for key in self.group_keys[:last] if key not in keys)]
 
     def _group_keys(self, *, coarsest: bool) -> list[exp.Expr]:
         group = self.query.args.get("group")
@@ -177,6 +186,10 @@ class Block(Shared):
         named = {w.name: w for w in self.query.args.get("windows") or []}
         base = named.get(window.text("alias"), window)
         return list(window.args.get("partition_by") or base.args.get("partition_by") or [])
+
+
+def _is_negative(term: exp.Expr) -> bool:
+    return isinstance(term, exp.Not) or bool(term.args.get("negate"))
 
 
 def _is_set_function(node: exp.Expr) -> bool:

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from pytest_ledger.checks.aggregates import meant_repeats as repeats
+from pytest_ledger.checks.aggregates.stored_keys import MeasuringProver
 from pytest_ledger.evidence.aggregates import Repeats
+from pytest_ledger.evidence.proof import Size
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context, why_unread
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.aggregates import Aggregate
-from pytest_ledger.sql.grain import measured_rows
+from pytest_ledger.sql.grain import Repeated, measured_rows
 from pytest_ledger.sql.joins import is_spine, islands, joins_in
 from pytest_ledger.sql.lineage import Path, leaves
 from pytest_ledger.sql.relations import (
@@ -30,8 +33,9 @@ from pytest_ledger.sql.syntax import number
 from pytest_ledger.sql.tables import Table
 
 _NO_KEY = "In today's data no join repeats a row that {} reads, though no key prevents it."
+_NO_ROWS = "no row reaches it today, and without the filter {}"
 _BY_CHANCE = "it counts a many-to-many join, and only chance keeps {} rows apart in each group"
-_SEVERITY = ("not_multiplied", "undetermined", "multiplied")
+_SEVERITY = ("not_multiplied", "noted", "no_rows", "undetermined", "multiplied")
 
 
 @dataclass
@@ -39,8 +43,20 @@ class FanOut:
     status: str
     note: str
     probes: list[str] = field(default_factory=list)
-    size: Repeats | None = None
+    repeats: Repeats | None = None
+    repeated: Repeated | None = None
+    size: Size | None = None
     fix: str | None = None
+
+
+class _Reads(NamedTuple):
+    rows: int
+    once: int  # the reads that it takes to have each row once in each of its groups
+    times: int
+
+    @property
+    def repeat(self) -> bool:
+        return self.once < self.times
 
 
 def measure_fan_out(context: Context, aggregate: Aggregate, stem: str) -> FanOut:
@@ -56,7 +72,10 @@ def measure_fan_out(context: Context, aggregate: Aggregate, stem: str) -> FanOut
         outcomes = [_Measure(context, aggregate, stem, signed).arm(paths) for paths in arms]
     except Exception as error:
         return FanOut("undetermined", why_unread(error))
-    return max(outcomes, key=lambda each: (_SEVERITY.index(each.status), bool(each.probes)))
+    worst = max(outcomes, key=lambda each: (_SEVERITY.index(each.status), bool(each.probes)))
+    if worst.repeated:
+        worst.repeated.arms = [arm for o in outcomes if o.repeated for arm in o.repeated.arms]
+    return worst
 
 
 def _of_pivot(aggregate: Aggregate, pivot: exp.Pivot) -> FanOut:
@@ -87,9 +106,10 @@ class _Measure:
             answer = self._times_read(path)
             if answer.counts is None:
                 continue
-            if answer.counts[0] < answer.counts[1]:
-                sizes.append((answer.counts[0], answer.counts[1], path))
-            elif answer.counts[0]:
+            reads = _Reads(*answer.counts)
+            if reads.repeat:
+                sizes.append((reads, path))
+            elif reads.rows:
                 if not measured and self._spans_a_chasm(path):
                     return self._outcome("undetermined", _BY_CHANCE.format(_name(path[-1])))
                 return self._outcome("not_multiplied", _NO_KEY.format(label))
@@ -99,7 +119,7 @@ class _Measure:
             return self._outcome("undetermined", failure)
         if not sizes:
             return self._without_rows(paths)
-        nearest_grain = max(sizes, key=lambda size: (not is_spine(size[2][-1]), size[0]))
+        nearest_grain = max(sizes, key=lambda size: (not is_spine(size[1][-1]), size[0].once))
         return self._repeated(measured, *nearest_grain)
 
     def _outcome(self, status: str, note: str) -> FanOut:
@@ -124,19 +144,23 @@ class _Measure:
         return groups
 
     def _without_rows(self, paths: list[Path]) -> FanOut:
-        """Where it is only by today's date that no row arrives, look at what the joins give."""
-        if not repeats.has_moving_filter(self.context.statement):
-            note = f"No row reaches {self.aggregate.label} today, though no key prevents a repeat."
-            return self._outcome("not_multiplied", note)
+        """A measurement over no rows confirms nothing, so look at what the joins give."""
+        why = "there is none either"
         for path in paths:
-            counts = self._times_read(path, filtered=False).counts
-            if counts and 0 < counts[0] == counts[1]:
+            answer = self._times_read(path, filtered=False)
+            if answer.counts is None:
+                return self._outcome("undetermined", answer.why_not)
+            reads = _Reads(*answer.counts)
+            if reads.repeat:
+                why = "a join repeats rows"
+            elif reads.rows:
                 return self._outcome("not_multiplied", _NO_KEY.format(self.aggregate.label))
-        return self._outcome(
-            "undetermined", "no row reaches it today, and no key rules a repeat out"
-        )
+        prover = MeasuringProver(self.context)
+        if any(prover.counted_once(self.block, (), path) for path in paths):
+            return self._outcome("not_multiplied", _NO_KEY.format(self.aggregate.label))
+        return self._outcome("no_rows", _NO_ROWS.format(why))
 
-    def _repeated(self, measured: list[Path], rows: int, counted: int, path: Path) -> FanOut:
+    def _repeated(self, measured: list[Path], reads: _Reads, path: Path) -> FanOut:
         aggregate, label = self.aggregate, self.aggregate.label
         if aggregate.is_typical_value and self._repeats_evenly(path):
             note = f"A join repeats every row that {label} reads equally often, so it is unmoved."
@@ -146,31 +170,87 @@ class _Measure:
             if any(self._shares_add_up(each, weight) for each in shared):
                 note = f"A join repeats the rows that {label} reads, and it shares each one out."
                 return self._outcome("not_multiplied", note)
+        culprits = self._culprits(path)
+        meant = self._why_meant(measured, path, culprits)
         if failure := self.context.unanswered(self.probes):
             return self._outcome("undetermined", failure)
-        culprits = self._culprits(path)
         table, *others = told_apart({each: _name(each) for each in (path[-1], *culprits)})
         names = list(dict.fromkeys(others)) or ["a join"]
-        through = " and ".join(names)
-        size = f"counts {how_many(rows, f'{table} row')} {counted:,} times"
-        if repeats.may_mean_each_use(aggregate, measured, culprits):
-            return self._outcome(
-                "undetermined", f"it {size}, through {through}, which may be meant"
-            )
-        via = _views_to(path, culprits)
+        through, via = " and ".join(names), _views_to(path, culprits)
         made = f" in {via[-1]}" if via and via[-1] != self.block.view else ""
-        found = self._outcome("multiplied", f"{label} {size}, through {through}{made}.")
-        found.size = Repeats(table=table, rows=rows, counted=counted, through=names, via=via)
-        found.size.repeated_at = self.context.proof(self._joins_to(culprits, path)).spans
+        note = f"{label} counts {how_many(reads.rows, f'{table} row')} {reads.times:,} times"
+        note += f", through {through}{made}."
+        if reads.once > reads.rows:
+            note += f" Once in each of their groups would be {reads.once:,} times."
+        found = self._outcome(*(("noted", f"{note} {meant}") if meant else ("multiplied", note)))
+        found.repeats = Repeats(
+            table=table,
+            rows=reads.rows,
+            counted=reads.times,
+            once=reads.once,
+            through=names,
+            via=via,
+        )
+        found.repeats.repeated_at = self.context.proof(self._joins_to(culprits, path)).spans
+        groups = aggregate.groups if aggregate.windowed else self.block.group_keys
+        exact = len(measured) < 2 and all(key in self._groups(path) for key in groups)
+        found.repeated = Repeated(aggregate, [measured or [path]], exact, not measured)
+        found.repeated.in_several_groups = reads.once > reads.rows
         found.fix = (
             f"Reduce {through} to one row for each {table} row before joining: aggregate it, "
             "complete the join's condition, or use EXISTS if it only filters."
         )
         return found
 
+    def _why_meant(self, measured: list[Path], path: Path, culprits: list[Source]) -> str | None:
+        """Why reading a row once for each partner is as likely meant as not, if it is."""
+        aggregate = self.aggregate
+        if culprits and all(map(is_spine, culprits)):
+            is_rate = repeats.may_be_a_rate(aggregate, path, culprits)
+            if (
+                not measured
+                or repeats.divides_by_days(aggregate)
+                or (is_rate and not self._grows(path))
+            ):
+                return "That is right if each is meant to count once for every step of the series."
+        first = next(leaves(self.block))
+        if not measured or first in measured:
+            return None
+        if aggregate.is_typical_value:
+            why = f"That is right for an average over {_name(first[-1])} rows."
+        elif repeats.may_be_a_price(aggregate, first, self.context.catalog):
+            why = f"That is right if it is due once for each {_name(first[-1])} row."
+        else:
+            return None
+        counts = self._times_read(first).counts  # the table after FROM says what a row is
+        return why if counts and 0 < counts[0] == counts[-1] else None
+
+    def _grows(self, path: Path) -> bool:
+        """Whether a row that is read more often has a larger value, as a total for its days has."""
+        rows = Rows.joined(self.context, self.block)
+        identity = trees.numbered("id", rows.identity(path))
+        value = trees.sql("CAST(_1 AS DOUBLE)", self.aggregate.value or exp.Null())
+        read = rows.selecting(identity | {"v": value}, contributes(self.aggregate))
+        pair = {
+            "n": trees.sql("CAST(COUNT(*) AS DOUBLE)"),
+            "v": trees.sql("AVG(_1)", trees.name("v")),
+        }
+        each = trees.select(pair, read, group=identity)
+        spreads = {
+            a + b: trees.sql("AVG(_1 * _2) - AVG(_1) * AVG(_2)", trees.name(a), trees.name(b))
+            for a, b in ("nv", "nn", "vv")
+        }
+        follows = trees.sql(  # a correlation above a half
+            "_2 > 0.000001 AND _1 > 0 AND 4 * _1 * _1 > _2 * _3", *map(trees.name, spreads)
+        )
+        probe = trees.select({"grows": trees.count_if(follows)}, trees.select(spreads, each))
+        return self.context.ask(f"{self.stem}.growth", rows.finish(probe), self.probes).counts != (
+            0,
+        )
+
     def _each_row(
         self, path: Path, weight: repeats.Weight | None = None, *, filtered: bool = True
-    ) -> tuple[Rows, exp.Select, list[str]]:
+    ) -> tuple[Rows, exp.Select, list[str], list[str]]:
         """One line for each row of each group, with the times `n` it is read, or their weight."""
         rows = Rows.joined(self.context, self.block, None if filtered else _ties_only(self.block))
         keys = group_columns(rows, self._groups(path))
@@ -187,26 +267,40 @@ class _Measure:
             )
             times = trees.total(trees.name("w"))
         read = rows.selecting(columns, wanted)
-        each = trees.select(trees.same(keys) | {"n": times}, read, group=[*keys, *identity])
-        return rows, each, list(keys)
+        each = trees.select(trees.same(keys | identity) | {"n": times}, read, group=keys | identity)
+        return rows, each, list(keys), list(identity)
 
     def _times_read(self, path: Path, *, filtered: bool = True) -> Answer:
-        rows, each, _ = self._each_row(path, filtered=filtered)
-        counts = {"distinct_rows": trees.count(), "times_counted": trees.total(trees.name("n"))}
+        rows, each, keys, identity = self._each_row(path, filtered=filtered)
+        once, times = trees.count(), trees.total(trees.name("n"))
+        if keys:  # a row may fall in several groups
+            each = trees.select({"places": once, "n": times.copy()}, each, group=identity)
+            once = trees.total(trees.name("places"))
+        counts = {
+            "distinct_rows": trees.count(),
+            "once_in_each_group": once,
+            "times_counted": times,
+        }
         return self.context.ask(self.stem, rows.finish(trees.select(counts, each)), self.probes)
 
     def _shares_add_up(self, path: Path, weight: repeats.Weight) -> bool:
-        """Whether no row is given away more than once over."""
-        rows, each, _ = self._each_row(path, weight)
+        """Whether no row is given away more than once over, and the shares are real ones."""
+        rows, each, *_ = self._each_row(path, weight)
         constants = map(number, self.aggregate.values[0].find_all(exp.Literal))
-        in_percent = not weight.whole and {100, 0.01} & set(constants)
-        whole = exp.Literal.number(100.1 if in_percent else 1.001)
-        over = trees.count_if(trees.compare(exp.GT, trees.name("n"), whole))
-        probe = rows.finish(trees.select({"overshared_rows": over}, each))
-        return self.context.ask(f"{self.stem}.shares", probe, self.probes).counts == (0,)
+        whole = 100 if not weight.whole and {100, 0.01} & set(constants) else 1
+        over, full = (
+            trees.count_if(
+                trees.compare(exp.GT, trees.name("n"), exp.Literal.number(whole * factor))
+            )
+            for factor in (1.001, 0.989)
+        )
+        probe = rows.finish(trees.select({"overshared_rows": over, "whole_rows": full}, each))
+        counts = self.context.ask(f"{self.stem}.shares", probe, self.probes).counts
+        # Any small rate adds up to less than one, so a bare factor must come to one somewhere.
+        return counts is not None and not counts[0] and bool(weight.whole or counts[1])
 
     def _repeats_evenly(self, path: Path) -> bool:
-        rows, each, keys = self._each_row(path)
+        rows, each, keys, _ = self._each_row(path)
         spread = trees.select({"ways": trees.count_distinct(trees.name("n"))}, each, group=keys)
         uneven = trees.count_if(trees.compare(exp.GT, trees.name("ways"), 1))
         probe = rows.finish(trees.select({"uneven_groups": uneven}, spread))

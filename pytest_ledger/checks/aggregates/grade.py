@@ -6,6 +6,7 @@ added once for every item it has.
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from pytest_ledger.checks.joins.grade import GradedJoin
 from pytest_ledger.checks.names import bare
@@ -23,7 +24,11 @@ _MISUSES = {
     "counts_zeros": "COUNT counts the rows that CASE turns into 0",
     "outer_count": "it counts 1 where an outer join found nothing",
 }
-_MEASURED = {"not_multiplied": Grade.CONFIRMED, "multiplied": Grade.QUERY_DEFECT}
+_MEASURED = {
+    "not_multiplied": Grade.CONFIRMED,
+    "noted": Grade.NOTED,
+    "multiplied": Grade.QUERY_DEFECT,
+}
 _ARROW = re.compile(r" \(1\) <- | -> ")
 
 
@@ -37,21 +42,35 @@ def grade_aggregates(row: RowEvidence, joins: Sequence[GradedJoin]) -> list[Part
         return [Part("fan_out:*", Grade.UNRESOLVED, note, evidence)]
     parts = []
     for aggregate in prepare.aggregates:
-        fan_out = _measured(aggregate) if aggregate.fan_out else _fan_out(aggregate, row, joins)
+        fan_out = (
+            _measured(aggregate, joins) if aggregate.fan_out else _fan_out(aggregate, row, joins)
+        )
         parts += [fan_out, with_proof(_aggregation(aggregate), aggregate.aggregation)]
     return parts
 
 
-def _measured(aggregate: Aggregate) -> Part:
+def _measured(aggregate: Aggregate, joins: Sequence[GradedJoin]) -> Part:
     """A fan-out that was proved or counted leans on no join's declaration."""
     name, proof = aggregate.aggregate, aggregate.fan_out
     grade = _MEASURED.get(aggregate.status, Grade.UNRESOLVED)
     note = (proof and proof.note) or f"Its status is {aggregate.status}."
-    if grade is Grade.UNRESOLVED:
+    if aggregate.status == "no_rows" and any(j.part.grade is Grade.QUERY_DEFECT for j in joins):
+        grade, note = Grade.NOTED, f"No row reaches {name} until the statement's join is mended."
+    elif grade is Grade.UNRESOLVED:
         note = f"Whether a join multiplies {name} is not known: {note.rstrip('.')}."
     evidence = {"status": aggregate.status, "joins": aggregate.joins}
-    size = aggregate.size.model_dump(mode="json") if aggregate.size else {}
-    return with_proof(Part(f"fan_out:{name}", grade, note, evidence | size), proof)
+    counts = aggregate.size.model_dump(mode="json") if aggregate.size else {}
+    part = with_proof(Part(f"fan_out:{name}", grade, note, evidence | counts), proof)
+    if grade is Grade.QUERY_DEFECT and "size" not in part.evidence and counts.get("once"):
+        part.evidence["size"] = _size_in_rows(counts["counted"], counts["once"], counts["table"])
+    return part
+
+
+def _size_in_rows(counted: int, once: int, table: str) -> dict[str, Any]:
+    """Where no one answer is the true one, as when it is open which group a row belongs to."""
+    says = f"It reads {counted:,} rows, and {once:,} when each {table} row is counted once."
+    unknown = dict.fromkeys(("changed", "added", "removed", "rows", "column", "before", "after"))
+    return {"says": says, **unknown, "weight": round(1 - once / max(counted, once), 6)}
 
 
 def _fan_out(aggregate: Aggregate, row: RowEvidence, joins: Sequence[GradedJoin]) -> Part:

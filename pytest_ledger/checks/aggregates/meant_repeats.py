@@ -10,20 +10,20 @@ from sqlglot import exp
 from pytest_ledger.sql import naming
 from pytest_ledger.sql.aggregates import Aggregate, makes_new_rows
 from pytest_ledger.sql.grain import value_origins
-from pytest_ledger.sql.joins import is_spine
 from pytest_ledger.sql.lineage import (
     Origin,
     Path,
     fields_in,
     fields_read,
+    fields_tested,
     inline,
     leaves,
     origin_of,
     origins_in,
 )
-from pytest_ledger.sql.relations import Block, BoundQuery, Opaque, Source
+from pytest_ledger.sql.relations import Block, BoundQuery, Opaque, Source, sources_in
 from pytest_ledger.sql.syntax import undress
-from pytest_ledger.sql.tables import ColumnType, Field, Table
+from pytest_ledger.sql.tables import Catalog, ColumnType, Field, Table
 
 
 def groups_to_measure(
@@ -85,13 +85,6 @@ def counts_pairs(block: Block) -> bool:
     return False
 
 
-def has_moving_filter(statement: BoundQuery) -> bool:
-    """Whether rows are picked by the clock, or as newer than the last load's."""
-    conditions = (condition for block in statement.all_blocks for condition in block.where)
-    bounds = (each for each in conditions if isinstance(each, exp.GT | exp.GTE | exp.LT | exp.LTE))
-    return any(each.find(exp.Max, exp.CurrentDate, exp.CurrentTimestamp) for each in bounds)
-
-
 def takes_sides(aggregate: Aggregate) -> bool:
     """Whether the statement gives a row a sign, to post it once as a debit and once as a credit."""
     if not isinstance(aggregate.call, exp.Sum):
@@ -120,10 +113,14 @@ def weights(aggregate: Aggregate) -> list[Weight]:
     wholes = [each for div in value.find_all(exp.Div) if (each := origin_of(undress(div.right)))]
     parts = [origin for origin in origins if origin not in wholes]
     return [
-        *(Weight(part, None) for part in parts if naming.is_share(part.name)),
+        *(Weight(part, None) for part in parts if len(parts) > 1 and _may_be_a_number(part)),
         *(Weight(None, whole) for whole in wholes if _is_a_count(whole)),
         *(Weight(part, whole) for whole in wholes for part in parts if len(parts) > 1),
     ]
+
+
+def _may_be_a_number(origin: Origin) -> bool:
+    return origin.field is None or origin.field.kind in (ColumnType.INTEGER, ColumnType.NUMBER)
 
 
 def _is_a_count(origin: Origin) -> bool:
@@ -133,17 +130,34 @@ def _is_a_count(origin: Origin) -> bool:
     return origin.field is not None and origin.field.kind is ColumnType.INTEGER
 
 
-def may_mean_each_use(aggregate: Aggregate, measured: list[Path], through: list[Source]) -> bool:
-    """Whether adding a row once for each partner is as likely meant as not.
+def divides_by_days(aggregate: Aggregate) -> bool:
+    divisors = (div.right for value in aggregate.values for div in value.find_all(exp.Div))
+    return any(field.temporal for divisor in divisors for field in fields_in(divisor))
 
-    That is so of a catalogue's price for each sale, and of a count or a daily rate for each day.
-    """
+
+def may_be_a_rate(aggregate: Aggregate, path: Path, series: list[Source]) -> bool:
+    """Whether a row's own dates spread it over a series, and the model calls it no total."""
+    if any(f.aggregation == "additive" for value in aggregate.values for f in fields_in(value)):
+        return False
+    ties = [source.node for source in series if source.needs]
+    for source in series:
+        if isinstance(block := source.owner, Block):
+            ties += (each for each, _ in block.conditions if source in sources_in(each, block))
+    return any(f.temporal and f.table is path[-1].relation for f in fields_tested(ties))
+
+
+def may_be_a_price(aggregate: Aggregate, first: Path, catalog: Catalog) -> bool:
+    """Whether it sums a property of things, which have no dates, over events or links."""
     fields = [field for value in aggregate.values for field in fields_in(value)]
-    if through and all(map(is_spine, through)):
-        divisors = (div.right for value in aggregate.values for div in value.find_all(exp.Div))
-        by_days = any(field.temporal for divisor in divisors for field in fields_in(divisor))
-        return not measured or by_days or any(map(naming.is_daily, fields))
     if not fields and aggregate.value:  # a summary for each thing, such as the cost of its parts
         fields = list(fields_read(aggregate.value))
-    alone = isinstance(aggregate.call, exp.Sum) and len(fields) == len(measured) == 1
-    return alone and fields[0].aggregation is None and naming.is_catalogue_price(fields[0])
+    if not isinstance(aggregate.call, exp.Sum) or len(fields) != 1:
+        return False
+    if fields[0].aggregation or any(each.temporal for each in fields[0].table.fields.values()):
+        return False
+    uses = first[-1].relation
+    columns = uses.fields.values() if isinstance(uses, Table) else ()
+    links = max(
+        len(list(leaves(aggregate.block))) - 1, sum(bool(catalog.targets(c)) for c in columns)
+    )
+    return links > 1 or any(each.temporal for each in columns)

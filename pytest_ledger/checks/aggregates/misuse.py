@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from pytest_ledger.checks.aggregates.counted_once import counted_once
 from pytest_ledger.checks.aggregates.fan_out import contributes, group_columns
 from pytest_ledger.checks.aggregates.suitability import (
     Balance,
@@ -15,14 +16,19 @@ from pytest_ledger.checks.aggregates.suitability import (
     may_merge_rows,
     misused_column,
 )
+from pytest_ledger.checks.what_if import what_if
+from pytest_ledger.evidence.proof import Size
+from pytest_ledger.evidence.written import Edit
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.aggregates import Aggregate
-from pytest_ledger.sql.grain import measured_rows
-from pytest_ledger.sql.lineage import Path, leaves, seen_from
-from pytest_ledger.sql.relations import Block, UnreadableError
-from pytest_ledger.sql.syntax import is_constant, undress
+from pytest_ledger.sql.editing import Editor
+from pytest_ledger.sql.grain import Repeated, measured_rows
+from pytest_ledger.sql.lineage import Path, leaves, name_above, seen_from
+from pytest_ledger.sql.relations import Block, UnreadableError, source_of
+from pytest_ledger.sql.syntax import branches, conjuncts, is_constant, number, undress
+from pytest_ledger.sql.tables import Table
 
 
 @dataclass
@@ -34,6 +40,9 @@ class Misuse:
     fix: str | None = None
     unchecked: str | None = None
     declared: str | None = None
+    mends: list[list[Edit]] = field(default_factory=list)
+    mended: str | None = None
+    size: Size | None = None
     probes: list[str] = field(default_factory=list)
 
 
@@ -50,6 +59,7 @@ class _Check:
     def __init__(self, context: Context, aggregate: Aggregate, stem: str) -> None:
         self.context, self.aggregate, self.stem = context, aggregate, stem
         self.block = aggregate.block
+        self.edit = Editor(context.statement)
         self.probes: list[str] = []
 
     def findings(self) -> Iterator[Misuse]:
@@ -134,7 +144,26 @@ class _Check:
                 f"rows count as {values:,}"
             )
             fix = "Drop DISTINCT. If a join repeats rows, aggregate before it or use EXISTS."
-            yield Misuse("distinct_measure", reason, fix)
+            mends = self._mends(self._without_distinct)
+            yield Misuse("distinct_measure", reason, fix, mends=mends, size=self._true_size(paths))
+
+    def _without_distinct(self, each: Aggregate) -> Edit:
+        assert each.value is not None
+        argument = each.value.find_ancestor(exp.Distinct) or each.value
+        return self.edit.rewrite(each.call, f"{each.call.key}(_1)", argument.expressions[0])
+
+    def _true_size(self, paths: list[Path]) -> Size | None:
+        """Not that of dropping DISTINCT, which would show the repeats that it was hiding."""
+        context, repeated = self.context, Repeated(self.aggregate, [paths], True, False)
+        size = or_unresolved(
+            lambda: what_if(context, counted_once(context, [repeated])), lambda why: None
+        )
+        return size and size.model_copy(update={"mended": "when each row is counted once"})
+
+    def _mends(self, mend: Callable[[Aggregate], Edit]) -> list[list[Edit]]:
+        """One edit wherever the aggregate is written."""
+        edits = or_unresolved(lambda: set(map(mend, self.aggregate.occurrences)), lambda why: set())
+        return [sorted(edits)] if edits else []
 
     def _counted_zeros(self) -> Iterator[Misuse]:
         assert self.aggregate.value is not None
@@ -145,7 +174,24 @@ class _Check:
         )
         if zeros:
             reason = f"COUNT counts a 0 too, so it includes the {zeros:,} rows that fail the test"
-            yield Misuse("counts_zeros", reason, "Use SUM, or drop the ELSE 0.")
+            fix, mends = "Use SUM, or drop the ELSE 0.", self._mends(self._without_zeros)
+            yield Misuse("counts_zeros", reason, fix, mends=mends, mended="without the zeros")
+
+    def _without_zeros(self, each: Aggregate) -> Edit:
+        value = each.value
+        assert value is not None
+        default = value.args.get("default") if isinstance(value, exp.Case) else None
+        if (
+            default
+            and [number(choice) for choice in branches(value)].count(0) == 1
+            and number(default) == 0
+        ):
+            return (
+                self.edit.span(value.args["ifs"][-1].args["true"])[1],
+                self.edit.span(default)[1],
+                "",
+            )
+        return self.edit.rewrite(each.call, "COUNT(NULLIF(_1, 0))", value)
 
     def _counts_rows_by_group(self) -> bool:
         """Whether it is an output column that gives each group's number of joined rows."""
@@ -199,4 +245,24 @@ class _Check:
             table = optional[-1].label
             reason = f"it gives 1, not 0, for the {empty:,} of {total:,} groups with no {table} row"
             fix = f"Count a column of {table}, which is NULL where the outer join found nothing."
-            yield Misuse("outer_count", reason, fix)
+            mends = self._mends(lambda each: self._counting_partners(each, optional))
+            mended = f"when only {table} rows are counted"
+            yield Misuse("outer_count", reason, fix, mends=mends, mended=mended)
+
+    def _counting_partners(self, each: Aggregate, optional: Path) -> Edit:
+        """Count a column that no partner lacks: its key, or one that it is joined on."""
+        partner, source = optional[-1], optional[0]
+        equal = (
+            c
+            for c in conjuncts(partner.join and partner.join.args.get("on"))
+            if isinstance(c, exp.EQ)
+        )
+        joined_on = [end for c in equal for end in (c.left, c.right) if source_of(end) is partner]
+        keys = partner.relation.keys if isinstance(partner.relation, Table) else []
+        wanted = [
+            partner.column(key[0].name) for key in keys if self.context.holds(key)
+        ] + joined_on
+        for column in wanted:
+            if name := name_above(optional, partner.inner_name(column.name)):
+                return self.edit.rewrite(each.call, "COUNT(_1)", self.edit.column(source, name))
+        raise UnreadableError("no column tells a partner from none")

@@ -177,7 +177,7 @@ SELECT SUM(i.price * p.list_price) / SUM(p.list_price) FROM items i JOIN product
 SELECT SUM(CASE WHEN c.id = o.payer_id THEN o.total ELSE -o.total END) FROM orders o JOIN customers c ON c.id IN (o.customer_id, o.payer_id)
 
 -- versions counted for each day of a spine, which may be meant
--- unresolved fan_out:COUNT(*)
+-- noted fan_out:COUNT(*)
 SELECT COUNT(*) FROM generate_series(DATE '2025-01-01', DATE '2025-01-09', INTERVAL 1 DAY) AS d(day)
 JOIN tiers t ON d.day >= t.valid_from AND d.day < t.valid_to
 

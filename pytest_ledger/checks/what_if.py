@@ -48,14 +48,14 @@ def same_answer(context: Context, one: str, other: str) -> bool:
             query.set("offset", None)
             sql = context.scheduler.warehouse.render(query)
         texts.append(sql)
-    before = _result(context.scheduler.send(_vetted(context, texts[0]), texts[0], MAX_RESULT_ROWS))
+    before = _run(context, texts[0])
     return _difference(context, texts[0], before, texts[1], False) is None
 
 
 def _difference(context: Context, own: str, before: Result, sql: str, ordered: bool) -> Size | None:
     after = before
     if ordered or not before.truncated:
-        after = _result(context.scheduler.send(_vetted(context, sql), sql, MAX_RESULT_ROWS))
+        after = _run(context, sql)
     if len(after.columns) != len(before.columns):
         return Size(changed=len(before.rows), rows=len(before.rows))
     if before.truncated or after.truncated:
@@ -179,6 +179,10 @@ def _same(one: object, other: object) -> bool:
             not exact and math.isclose(one, other, rel_tol=FLOAT_NOISE, abs_tol=FLOAT_NOISE)
         )
     return one == other
+
+
+def _run(context: Context, sql: str) -> Result:
+    return _result(context.scheduler.send_once(_vetted(context, sql), sql, MAX_RESULT_ROWS))
 
 
 def _vetted(context: Context, sql: str) -> exp.Query:

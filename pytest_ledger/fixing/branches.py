@@ -128,31 +128,38 @@ class Branch:
             c for n in nodes for c, source in columns_in(n, self.block) if source in self.sources
         ]
 
-    def select(self, outputs: str, terms: Sequence[Term], keys: Sequence[str] = ()) -> str:
-        """A SELECT over its sources. Their joins to one another stay as they are written."""
+    def exists(self) -> str:
+        select = self.edit.keywords("EXISTS (SELECT 1 FROM ") + self.edit.text(self.sources[0].node)
+        return f"{select}{self._after_first(self.touching)})"
+
+    def _after_first(self, terms: Sequence[Term]) -> str:
+        """What follows the first source in a SELECT of its own. Its joins stay as they are."""
         self._refuse_odd_joins()
-        first, *others = self.sources
+        others = self.sources[1:]
         joins = [source.join for source in others if source.join]
         if any(term.join is join and join.side for term in self.ties for join in joins):
             raise UnreadableError("an outer join in it reads the other side")
-        keyword, sql = self.edit.keywords, self.edit.text(first.node)
+        keyword, sql = self.edit.keywords, ""
         for source, join in zip(others, joins, strict=True):
             on = [term for term in terms if term.join is join]
             word = "LEFT JOIN" if join.side else "JOIN" if on else "CROSS JOIN"
             sql += f" {keyword(word)} {self.edit.text(source.node)}{self._clause('ON', on)}"
         where = [term for term in terms if not any(term.join is join for join in joins)]
-        sql = f"{keyword('SELECT')} {outputs} {keyword('FROM')} {sql}{self._clause('WHERE', where)}"
-        return f"{sql} {keyword('GROUP BY')} {', '.join(keys)}" if keys else sql
+        return sql + self._clause("WHERE", where)
 
-    def replaced(self, select: str, head: Source) -> list[Edit]:
-        """A derived table, called what `head` is, takes its place and its own conditions."""
+    def wrapped(self, outputs: str, head: Source, ending: str = "") -> list[Edit]:
+        """Put a SELECT around it and its own conditions, and call that what `head` is called."""
         first, *others = self.sources
         joins = [source.join for source in others]
         if any(term.join is join for term in self.ties for join in joins if join):
             raise UnreadableError("it is joined to the other side in two places")
         lateral = self.edit.keywords("LATERAL ") if first.needs else ""
         alias = self.edit.keywords("AS ") * self._says_as() + self.edit.alias(head)
-        edits = [self.edit.replace(first.node, f"{lateral}({select}) {alias}")]
+        select, from_ = self.edit.keywords("SELECT"), self.edit.keywords("FROM")
+        edits = [
+            self.edit.before(first.node, f"{lateral}({select} {outputs} {from_} "),
+            self.edit.after(first.node, f"{self._after_first(self.own)}{ending}) {alias}"),
+        ]
         edits += (self.edit.cut(*self.edit.span(join)) for join in joins if join)
         return edits + self._without(
             [t for t in self.own if not any(t.join is j for j in joins if j)]

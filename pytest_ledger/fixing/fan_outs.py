@@ -122,7 +122,7 @@ class _Mender:
 
     def _exists(self, branch: Branch) -> str | None:
         if not branch.optional:
-            return f"{self.edit.keywords('EXISTS')} ({branch.select('1', branch.touching)})"
+            return branch.exists()
         if any(term.join is None for term in branch.touching):
             raise UnreadableError("WHERE tests an outer join's partner")
         return None
@@ -168,12 +168,13 @@ class _Mender:
     def _distinct(self) -> list[Edit]:
         """Read the distinct rows of a CTE, a subquery or a view that repeats them."""
         (path,) = {path for each in self.repeated for path in each.arms[0]}
+        if self.others or len(path) == 1:
+            return []
         branch = self._alone(path[0])
         keys, edits = self._key_above(path)
         used = branch.columns([*branch.uses, *(term.node for term in branch.ties)])
         outputs = dict.fromkeys([*keys, *(self.edit.name(column.name) for column in used)])
-        select = branch.select(self.edit.keywords("DISTINCT ") + ", ".join(outputs), branch.own)
-        return [] if self.others else edits + branch.replaced(select, path[0])
+        return edits + branch.wrapped(self.edit.keywords("DISTINCT ") + ", ".join(outputs), path[0])
 
     def _numbered(self) -> list[Edit]:
         """Number the times that a row is read, and let its aggregates take only the first."""
@@ -200,8 +201,7 @@ class _Mender:
         for source, own in numbers.items():
             window = edit.keywords("ROW_NUMBER() OVER (PARTITION BY {0} ORDER BY {1}) AS {2}")
             windows = (window.format(", ".join(keys), keys[0], name) for keys, name in own.items())
-            branch = self._alone(source)
-            edits += branch.replaced(branch.select(", ".join(["*", *windows]), branch.own), source)
+            edits += self._alone(source).wrapped(", ".join(["*", *windows]), source)
         return edits
 
     def _to_number(

@@ -38,10 +38,10 @@ class _Summary:
             sql if sql in keys else f"{sql} {self.edit.keywords('AS')} {self.edit.name(name)}"
             for name, sql in self.outputs.items()
         )
-        select = branch.select(", ".join(named), branch.own, keys)
+        ending = self.edit.keywords(" GROUP BY ") + ", ".join(keys) if keys else ""
         if not keys and not branch.optional:
-            select += self.edit.keywords(" HAVING COUNT(*) > 0")
-        return [*dict.fromkeys(edits), *branch.replaced(select, self.head)]
+            ending = self.edit.keywords(" HAVING COUNT(*) > 0")
+        return [*dict.fromkeys(edits), *branch.wrapped(", ".join(named), self.head, ending)]
 
     def _folds(self, aggregate: Aggregate) -> bool:
         """Whether it reads the branch alone, and more of it than the columns it is tied by."""
@@ -58,7 +58,9 @@ class _Summary:
     def _key(self, column: exp.Column) -> list[Edit]:
         source = source_of(column)
         assert source is not None
-        sql = self.edit.column(source, source.inner_name(column.name))
+        sql = self.edit.name(column.name)
+        if len(self.branch.sources) > 1:
+            sql = f"{self.edit.alias(source)}.{sql}"
         if self.outputs.setdefault(column.name, sql) != sql:
             raise UnreadableError("two of its columns have one name")
         if (

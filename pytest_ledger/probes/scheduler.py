@@ -71,6 +71,12 @@ class Scheduler:
 
         return current_job().wait([self._pool.submit(ask)])[0]
 
+    def send_once(self, query: exp.Query, sql: str, max_rows: int) -> Answer:
+        """Like `send`, for another way to write a statement, which several checks may try."""
+        if (sql, max_rows) not in self._asked:
+            self._asked[sql, max_rows] = self._start(query, sql, max_rows)
+        return current_job().wait([self._asked[sql, max_rows]])[0]
+
     def measure(self, rows: RowSet, columns: Mapping[str, exp.Expr]) -> Answer:
         """One line of aggregates. The answer has no `sql`, since its query is a shared one."""
         rows.wanted |= {each: None for each in columns.values() if each not in rows.sent}

@@ -137,7 +137,10 @@ class Aggregate:
 
     @property
     def division_by_count(self) -> exp.Div | None:
-        """The division that has it on top and a count beneath."""
+        """The division of it by a count, or of its value by the length of a list."""
+        inner = self.value and undress(self.value)
+        if isinstance(inner, exp.Div) and undress(inner.right).find(exp.Length, exp.ArraySize):
+            return inner
         division = self.node.find_ancestor(exp.Div, exp.Select)
         if isinstance(division, exp.Div) and isinstance(undress(division.right), exp.Count):
             return division if any(node is self.call for node in division.left.dfs()) else None

@@ -47,9 +47,11 @@ class Repeated:
 
     @property
     def may_be_divided_out(self) -> bool:
-        """Whether it is divided by a count of other rows than its own."""
+        """Whether it is divided by a list's length, or a count of other rows than its own."""
         division = self.aggregate.division_by_count
-        counted = (o for v in inline(division.right) for o in origins_in(v)) if division else ()
+        if division is None or not division.right.find(exp.Count):
+            return division is not None
+        counted = (origin for each in inline(division.right) for origin in origins_in(each))
         return any(o and not any(o.path in paths for paths in self.arms) for o in counted)
 
 

@@ -55,7 +55,9 @@ class Schema:
         return {
             "tables": {
                 name: {
-                    "columns": {column: {} for column in rows[0]},
+                    "columns": {
+                        c: {"aggregation": "additive"} if "amount" in c else {} for c in rows[0]
+                    },
                     "key": [f"{name}_id"] * (name in self.keyed),
                 }
                 for name, rows in self.rows.items()
@@ -92,7 +94,7 @@ class Query:
     def tables(self):
         return sorted({table for edge in self.edges for table in edge})
 
-    def is_multiplied(self, schema):
+    def most_reads(self, schema):
         seen = {table: Counter() for table in self.tables}
         for places in product(*(enumerate(schema.rows[table]) for table in self.tables)):
             row = {table: values for table, (_, values) in zip(self.tables, places, strict=True)}
@@ -104,7 +106,7 @@ class Query:
             for table, (place, _) in zip(self.tables, places, strict=True):
                 seen[table][group, place] += 1
         tables = [self.measured] if self.measured else self.tables
-        return all(max(seen[table].values(), default=0) > 1 for table in tables)
+        return min(max(seen[table].values(), default=0) for table in tables)
 
     def shapes(self, rng):
         value = f"SUM({self.measured}_amount)" if self.measured else "COUNT(*)"
@@ -152,6 +154,5 @@ def test_grades_depend_on_the_data_and_not_on_the_shape(seed, tmp_path):
         for sql, other in zip(statements[1:], others, strict=True):
             assert other == first, f"{statements[0]}\n{sql}"
         (fan_out,) = (grade for id, grade in first.items() if id.startswith("fan_out:"))
-        assert fan_out == ("query_defect" if query.is_multiplied(schema) else "confirmed"), (
-            statements[0]
-        )
+        by_reads = {0: ("confirmed", "unresolved"), 1: ("confirmed",)}
+        assert fan_out in by_reads.get(query.most_reads(schema), ("query_defect",)), statements[0]

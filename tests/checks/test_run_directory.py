@@ -66,7 +66,7 @@ def test_a_saved_probe_gives_its_saved_result(check_cases, cases_db):
 
     (stem,) = next(p for p in row.ledger.parts if p.family == "fan_out").evidence["probes"]
     with duckdb.connect(cases_db, read_only=True) as connection:
-        assert connection.sql((row.directory / f"{stem}.sql").read_text()).fetchall() == [(5, 9)]
+        assert connection.sql((row.directory / f"{stem}.sql").read_text()).fetchall() == [(5, 5, 9)]
     assert (row.directory / f"{stem}.csv").read_text().split() == [
         "distinct_rows,times_counted",
         "5,9",

@@ -20,16 +20,17 @@ from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.aggregates import Aggregate
 from pytest_ledger.sql.grain import Repeated, measured_rows
 from pytest_ledger.sql.joins import is_spine, islands, joins_in
-from pytest_ledger.sql.lineage import Path, leaves
+from pytest_ledger.sql.lineage import Path, inline, leaves
 from pytest_ledger.sql.relations import (
     Block,
+    BoundQuery,
     Source,
     source_of,
     sources_in,
     told_apart,
     under,
 )
-from pytest_ledger.sql.syntax import number
+from pytest_ledger.sql.syntax import number, operands
 from pytest_ledger.sql.tables import Table
 
 _NO_KEY = "In today's data no join repeats a row that {} reads, though no key prevents it."
@@ -175,7 +176,8 @@ class _Measure:
         if failure := self.context.unanswered(self.probes):
             return self._outcome("undetermined", failure)
         table, *others = told_apart({each: _name(each) for each in (path[-1], *culprits)})
-        names = list(dict.fromkeys(others)) or ["a join"]
+        explodes = any(isinstance(each.owner, Block) and each.owner.explodes for each in path)
+        names = list(dict.fromkeys(others)) or ["UNNEST" if explodes else "a join"]
         through, via = " and ".join(names), _views_to(path, culprits)
         made = f" in {via[-1]}" if via and via[-1] != self.block.view else ""
         note = f"{label} counts {how_many(reads.rows, f'{table} row')} {reads.times:,} times"
@@ -252,7 +254,7 @@ class _Measure:
         self, path: Path, weight: repeats.Weight | None = None, *, filtered: bool = True
     ) -> tuple[Rows, exp.Select, list[str], list[str]]:
         """One line for each row of each group, with the times `n` it is read, or their weight."""
-        rows = Rows.joined(self.context, self.block, None if filtered else _ties_only(self.block))
+        rows = Rows.joined(self.context, self.block)
         keys = group_columns(rows, self._groups(path))
         identity = trees.numbered("id", rows.identity(path))
         wanted = [trees.not_null(identity["id1"].copy())]
@@ -281,7 +283,10 @@ class _Measure:
             "once_in_each_group": once,
             "times_counted": times,
         }
-        return self.context.ask(self.stem, rows.finish(trees.select(counts, each)), self.probes)
+        probe = rows.finish(trees.select(counts, each))
+        if not filtered:
+            _lift_filters(probe, self.context.statement)
+        return self.context.ask(self.stem, probe, self.probes)
 
     def _shares_add_up(self, path: Path, weight: repeats.Weight) -> bool:
         """Whether no row is given away more than once over, and the shares are real ones."""
@@ -340,9 +345,19 @@ def _views_to(path: Path, culprits: list[Source]) -> list[str]:
     return list(dict.fromkeys(block.view for block in blocks[: last + 1] if block.view))
 
 
-def _ties_only(block: Block) -> list[exp.Expr]:
-    """The conditions of WHERE that join, rather than filter."""
-    return [condition for condition in block.where if len(sources_in(condition, block)) > 1]
+def _lift_filters(probe: exp.Select, statement: BoundQuery) -> None:
+    """Leave only the conditions that join, and those that pick one row by its rank."""
+    filters = {
+        condition
+        for block in statement.all_blocks
+        for condition in block.where
+        if len(sources_in(condition, block)) < 2
+        and not any(variant.find(exp.Window) for variant in inline(condition))
+    }
+    for clause in list(probe.find_all(exp.Where)):
+        for term in operands(clause.this, exp.And):
+            if term in filters:
+                term.replace(trees.sql("1 = 1"))
 
 
 def _name(source: Source) -> str:

@@ -15,7 +15,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.text import did_you_mean
 
 # An example is indented YAML: `wrong` and `right`, and any `setup`, `engine` or `model`.
-EXAMPLE = re.compile(r"(?m)^    (?:engine|setup|model|wrong):.*\n(?:    .*\n)*")
+EXAMPLE = re.compile(r"(?m)^    (?:family|engine|setup|model|wrong):.*\n(?:    .*\n)*")
 _INTRODUCTION = """# Parts
 
 A statement is checked one part at a time, and each part belongs to a family. This page is what

@@ -68,8 +68,8 @@ def test_a_saved_probe_gives_its_saved_result(check_cases, cases_db):
     with duckdb.connect(cases_db, read_only=True) as connection:
         assert connection.sql((row.directory / f"{stem}.sql").read_text()).fetchall() == [(5, 5, 9)]
     assert (row.directory / f"{stem}.csv").read_text().split() == [
-        "distinct_rows,times_counted",
-        "5,9",
+        "distinct_rows,once_in_each_group,times_counted",
+        "5,5,9",
     ]
 
 
@@ -96,7 +96,7 @@ def test_git_ignores_every_run_directory(cases_db, tmp_path):
 
 def test_a_probe_is_sent_once_for_the_whole_run(cases_db, tmp_path):
     def sent(copies):
-        with Checker(Settings(cases_db, CASES / "model.yaml")) as checker:
+        with Checker(Settings(cases_db, CASES / "model.yaml", no_fix=True)) as checker:
             checker.check([Statement(n, FAN_OUT) for n in range(copies)], tmp_path)
             return checker.warehouse.sent
 

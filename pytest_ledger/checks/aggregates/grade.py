@@ -1,7 +1,86 @@
-"""`fan_out` and `aggregation`: an aggregate counts each row once, and suits its column.
+"""An aggregate counts each row once, and suits its column.
 
-`SUM(o.total) FROM orders o JOIN order_items i ON i.order_id = o.id` trips `fan_out`: each order is
-added once for every item it has.
+# fan_out
+
+A join repeats a row once for each partner that it finds. An order with three items appears three
+times, so a sum of order totals counts it three times.
+
+    wrong: SELECT SUM(o.total) FROM orders o JOIN order_items i ON i.order_id = o.id
+    right: |
+      SELECT SUM(o.total) FROM orders o
+      WHERE EXISTS (SELECT 1 FROM order_items i WHERE i.order_id = o.id)
+
+It is a defect when a row that the aggregate measures is read more than once in one group. That
+includes repeats made inside a CTE or a view, by UNNEST, or by a rank with ties.
+
+- An aggregate measures the tables that its value reads. A column that only chooses, in CASE or
+  FILTER, does not count, and nor does a row that adds nothing.
+- A value of several tables is inflated only if all of them repeat. `COUNT(*)` is inflated only if
+  every table in the join repeats.
+- A row stays the same row through any SELECT that does not aggregate, and through a DISTINCT or
+  GROUP BY that keeps its key.
+- Separate groups do not excuse a row that meets several versions in a history table, the duplicates
+  of a broken key, the ties of a rank, or the other rows of a key that is only half written.
+
+It is confirmed when keys or today's data show that no row repeats, or when repeats cannot move the
+aggregate, as with `MAX` and `COUNT(DISTINCT)`. It is also confirmed when weights or a count share
+each row out, when a row is posted once with each sign, and when all the rows of an average repeat
+equally often.
+
+It is only noted in these cases:
+
+- The answer is the same with every row counted once, as for `HAVING COUNT(o.id) > 0`.
+- The repeats are divided out again, as in `SUM(l.amount) / COUNT(DISTINCT p.id)`.
+- It averages something that is looked up for each row of the table after FROM. So
+  `AVG(c.age) FROM sales s JOIN customers c` is an average over sales, but with `customers` first it
+  is a defect.
+- It sums such a looked-up value, such as a price for each sale. The looked-up table must have no
+  dates, and the model must not say how the column adds up.
+- It counts a row once for each day of a series. The same goes for a sum over the row's own days,
+  unless the model calls the column `additive` or longer rows have larger values, as totals do.
+
+It is unresolved when no row reaches the aggregate and, without the filters, the join repeats rows
+or is empty too. So is a `COUNT(*)` over a many-to-many join whose rows only today's groups keep
+apart; count a column to settle it.
+
+Any other column that is summed once for each partner is accused, even if that is meant, as with a
+course's credits for each enrolment. Say so by multiplying: `SUM(c.credits * e.enrolments)`.
+
+In a run that another program wrote, fan-out is inferred and not measured. An aggregate then depends
+on the joins that its evidence names, or on every join if it names none, and is unresolved unless
+they are confirmed. One that is tied to no table, such as `COUNT(*)`, is confirmed when each join
+brings in at most one row, which a self-join is never taken to do.
+
+# aggregation
+
+It is a defect when the model rules the aggregate out: a sum of an `averageable` column, a sum or an
+average of a `dimension`, or a sum of several snapshots of a balance (`non_additive_over`) in one
+group. Where the statement picks snapshots by rank, each holder may have one. Three more faults need
+no model.
+
+`SUM` or `AVG` of `DISTINCT` takes different rows with equal amounts for one. A `dimension` or an
+`averageable` column is exempt.
+
+    family: aggregation
+    wrong: SELECT SUM(DISTINCT quantity) FROM order_items
+    right: SELECT SUM(quantity) FROM order_items
+
+`COUNT(*)` over an outer join gives 1, not 0, for a row that has no partner. It is a defect when
+each group is one row of the side that is kept.
+
+    family: aggregation
+    wrong: |
+      SELECT c.id, COUNT(*) FROM customers c
+      LEFT JOIN orders o ON o.customer_id = c.id GROUP BY c.id
+    right: |
+      SELECT c.id, COUNT(o.id) FROM customers c
+      LEFT JOIN orders o ON o.customer_id = c.id GROUP BY c.id
+
+`COUNT` counts a 0 like any other value, so a CASE with `ELSE 0` counts every row.
+
+    family: aggregation
+    wrong: SELECT COUNT(CASE WHEN total > 1000 THEN 1 ELSE 0 END) FROM orders
+    right: SELECT COUNT(CASE WHEN total > 1000 THEN 1 END) FROM orders
 """
 
 import re
@@ -142,5 +221,5 @@ def _aggregation(aggregate: Aggregate) -> Part:
         note = f"Nothing in the model rules out {name}."
         return Part(f"aggregation:{name}", Grade.CONFIRMED, note, evidence)
     reasons = "; ".join((found.reason or _MISUSES[found.risk]).rstrip(".") for found in misuses)
-    note = f"{name} is the wrong aggregate ({', '.join(evidence['risks'])}): {reasons}."
+    note = f"{name} is the wrong aggregate here: {reasons}."
     return Part(f"aggregation:{name}", Grade.QUERY_DEFECT, note, evidence)

@@ -68,7 +68,7 @@ class _Mender:
         context, truth = self.context, counted_once(self.context, repeated)
 
         def verified(way: Callable[[], list[Edit]]) -> list[Edit] | None:
-            edits = list(dict.fromkeys(way()))
+            edits = self.edit.with_order_by(list(dict.fromkeys(way())))
             if not edits or any(edit.start >= STRIDE for edit in edits):  # a view is not ours
                 return None
             return (

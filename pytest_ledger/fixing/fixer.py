@@ -20,6 +20,7 @@ from pytest_ledger.evidence.row import read_row
 from pytest_ledger.evidence.written import Edit
 from pytest_ledger.ledger import Grade, Part
 from pytest_ledger.probes.context import Context, or_unresolved
+from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.positions import edited
 from pytest_ledger.statements import Statement
 
@@ -79,7 +80,7 @@ class Fixer:
                 best = version
             mendable = [part for part in version.defects if len(part.mends) == 1]
             for parts in (mendable, *([part] for part in mendable)):
-                edits, applied = _together(version.text, parts)
+                edits, applied = _together(version, parts)
                 text = edited(version.text, edits)
                 if text in seen or len(seen) > MAX_CHECKS:
                     continue
@@ -129,18 +130,21 @@ def _size(context: Context, sql: str) -> Size | None:
     return or_unresolved(lambda: what_if(context, sql), lambda why: None)
 
 
-def _together(text: str, parts: Sequence[Part]) -> tuple[list[Edit], list[Part]]:
+def _together(version: _Version, parts: Sequence[Part]) -> tuple[list[Edit], list[Part]]:
     """The edits of the parts that do not clash. The others wait for the next round."""
     edits: list[Edit] = []
     applied = []
     for part in parts:
         own = [edit for edit in part.mends[0] if edit not in edits]
         try:
-            edited(text, [*edits, *own])
+            edited(version.text, [*edits, *own])
         except ValueError:
             continue
         edits += own
         applied.append(part)
+    if version.context:
+        editor = Editor(version.context.statement)
+        edits = or_unresolved(lambda: [*editor.with_order_by(edits)], lambda why: edits)
     return sorted(edits, key=lambda edit: edit[:2]), applied
 
 

@@ -8,10 +8,11 @@ from functools import cache
 
 from sqlglot import exp, parse_one
 
-from pytest_ledger.sql.positions import STRIDE, Edit
+from pytest_ledger.sql.positions import STRIDE, Edit, edited
 from pytest_ledger.sql.relations import Block, BoundQuery, Source, UnreadableError
 
 _RESERVED = ("order", "group", "user", "from", "to", "end", "table", "key", "index", "references")
+_NAMES_AN_OUTPUT = exp.Column | exp.Literal
 _OPERATORS = exp.Binary | exp.Unary | exp.Predicate
 # From the loosest to the tightest.
 _BINDING = (exp.Or, exp.And, exp.Not, exp.Predicate, exp.Add | exp.Sub, exp.Mul | exp.Div | exp.Mod)
@@ -147,6 +148,25 @@ class Editor:
                 word = max(token.start for token in tokens if token.start < start)
                 edits.append(self.cut(word, end))
         return edits
+
+    def with_order_by(self, edits: Sequence[tuple[int, int, str]]) -> list[Edit]:
+        """Where ORDER BY spells out an output that is edited, edit it there too.
+
+        Binding turns such a key into the output's name, so no check sees it.
+        """
+        found = [Edit(*edit) for edit in edits]
+        for block in self.statement.blocks:
+            order = block.query.args.get("order")
+            for key in order.expressions if order and not block.view else ():
+                output = block.sorted_by(key.this)
+                written = self.statement.positions.written(key)
+                if output is key.this or not written or isinstance(written.this, _NAMES_AN_OUTPUT):
+                    continue
+                (start, end), (first, last) = self.span(output), self.span(written.this)
+                own = [(a - start, b - start, new) for a, b, new in edits if start <= a <= b <= end]
+                if own and not any(first <= a < last for a, _, _ in edits):
+                    found.append(Edit(first, last, edited(self.text(output), own)))
+        return found
 
     def gap_before(self, node: exp.Expr) -> str:
         """A new line, indented as the node is, if it starts one; else a space."""

@@ -32,7 +32,10 @@ def test_a_defect_exits_1_and_names_its_size_file_and_line(check):
     code, printed = check(FAN_OUT)
 
     assert code == 1
-    assert "SUM(o.total) counts 5 orders rows 9 times, through items." in printed
+    assert (
+        "SUM(o.total) counts 5 orders rows 9 times, because the join to items repeats them."
+        in printed
+    )
     assert "--> totals.sql:4:3 (row 2)" in printed
     assert json.loads(Path(".ledger/run/query_defects.json").read_text())[0]["row"] == 2
 

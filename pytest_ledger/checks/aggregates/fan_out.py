@@ -181,7 +181,8 @@ class _Measure:
         through, via = " and ".join(names), _views_to(path, culprits)
         made = f" in {via[-1]}" if via and via[-1] != self.block.view else ""
         note = f"{label} counts {how_many(reads.rows, f'{table} row')} {reads.times:,} times"
-        note += f", through {through}{made}."
+        cause = f"the join to {through}" if others else through
+        note += f", because {cause}{made} repeats them."
         if reads.once > reads.rows:
             note += f" Once in each of their groups would be {reads.once:,} times."
         found = self._outcome(*(("noted", f"{note} {meant}") if meant else ("multiplied", note)))

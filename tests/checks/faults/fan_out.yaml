@@ -65,10 +65,11 @@ cases:
   - name: a-join-that-does-nothing-in-a-subquery
     setup: *garage
     wrong: |
-      SELECT owner_id FROM owners WHERE age * 4 < (SELECT SUM(j.labour) FROM jobs j
-        LEFT JOIN parts p ON p.job_id = j.job_id WHERE j.owner_id = owners.owner_id) - 50
-    right: SELECT 1
+      SELECT owner_id FROM owners WHERE age * 3 < (SELECT SUM(j.labour) FROM jobs j
+        LEFT JOIN parts p ON p.job_id = j.job_id WHERE j.owner_id = owners.owner_id)
+    right: SELECT 1 UNION ALL SELECT 3
     want: defect
+    fixable: true
 
   - name: sum-of-a-list
     setup: *garage

@@ -78,7 +78,7 @@ def look_inside(opened: Context, joins: JoinProbes, prepare: saved.Prepare, judg
         _add_fan_outs(prepare, measured, own_faults)
     if own_faults and any(block.where for block in inner):
         found_values = measure_values(opened).literals
-        judge.literals += (v for v in found_values if v.near_miss and _in_view(v.proof))
+        judge.literals += (v for v in found_values if v.slip and _in_view(v.proof))
 
 
 def say_which_were_tables(context: Context, opened: Context | None, prepare: saved.Prepare) -> None:

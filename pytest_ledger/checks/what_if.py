@@ -15,8 +15,11 @@ from pytest_ledger.evidence.proof import Size
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import MAX_RESULT_ROWS, Context, or_unresolved
+from pytest_ledger.probes.privacy import may_write
+from pytest_ledger.semantic.personal import value_looks_personal
 from pytest_ledger.sql.lineage import field_of, inline
 from pytest_ledger.sql.relations import UnreadableError
+from pytest_ledger.sql.syntax import branches, picked, undress
 from pytest_ledger.sql.tables import identifier
 from pytest_ledger.warehouse import Refused, Result, guard
 
@@ -129,10 +132,24 @@ def _size(context: Context, gone: list[Row], come: list[Row], rows: int, new: in
     cells = [
         (n, old[n], new[n]) for old, new in changed for n in shown if not _same(old[n], new[n])
     ]
+    cells = [cell for cell in cells if not _may_identify(context, *cell)]
     if cells and context.result:
         place, size.before, size.after = max(cells, key=_how_far)
         size.column = context.result.columns[place]
     return size if size.changed or size.added or size.removed else None
+
+
+def _may_identify(context: Context, place: int, *numbers: object) -> bool:
+    """Whether the cell is a stored value that is shaped like a phone or card number."""
+
+    def is_withheld() -> bool:
+        outputs = (block.query.expressions[place] for block in context.statement.result_blocks)
+        ways = (picked(undress(way)) for output in outputs for way in inline(output))
+        fields = [f for way in ways for leaf in branches(way) if (f := field_of(undress(leaf)))]
+        return not all(may_write(context, f.node(), number) for f in fields for number in shaped)
+
+    shaped = [n for n in numbers if isinstance(n, int) and value_looks_personal(str(n))]
+    return bool(shaped) and or_unresolved(is_withheld, lambda why: True)
 
 
 def _how_far(cell: tuple[int, Any, Any]) -> tuple[float, int, str]:

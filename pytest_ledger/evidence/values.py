@@ -19,6 +19,7 @@ class JudgedLiteral(Record):
     declared: str | None = None  # populated, empty or absent
     observed: list[Any] | None = None
     near_miss: str | None = None
+    slip: bool | None = None  # it is mistyped, whether or not `near_miss` may say for what
     rows_with_value: int | None = None
     note: str | None = None
     proof: Proof | None = None
@@ -29,6 +30,7 @@ class JudgedColumn(Record):
     column: str | None = None
     declared: str | None = None  # populated, empty or absent
     sensitive: bool = False
+    withheld: bool | None = None  # its values are few, but may be private
     distinct: str | None = None  # listed, overflow, empty, failed or not_run
     observed_count: int | None = None
     observed: list[Any] | None = None

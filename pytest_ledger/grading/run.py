@@ -45,7 +45,14 @@ class GradedRun:
     @property
     def checked_nothing(self) -> bool:
         """Whether no row got as far as a grade, as when the warehouse is down."""
-        return not any(_was_checked(row.ledger) for row in self.rows.values())
+        rows = self.rows.values()
+        return self.tables_are_empty or not any(_was_checked(row.ledger) for row in rows)
+
+    @cached_property
+    def tables_are_empty(self) -> bool:
+        """Whether the statements read tables, and none of those has a row."""
+        seen = {row.ledger.parts[0].evidence.get("has_rows") for row in self.rows.values()}
+        return False in seen and True not in seen
 
     def passes(self, fail_on: Grade = Grade.QUERY_DEFECT) -> bool:
         """Whether CI should accept the run. A line or row that was not read is unresolved."""

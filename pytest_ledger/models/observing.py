@@ -1,25 +1,31 @@
-"""What the data shows about a model's tables: their keys and their short value lists.
+"""What the data shows about a model's tables: their keys, short value lists and private columns.
 
-A table costs one scan for its counts, usually one for its values, and at most three more when it
-has no key of one column.
+A table costs a look at its first rows, one scan for its counts, usually one for its values, and at
+most three more when it has no key of one column.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import prod
-from typing import Any
 
 from sqlglot import exp
 
 from pytest_ledger.semantic.model import Model, Table
-from pytest_ledger.semantic.personal import names_a_person, value_looks_personal, words_of
+from pytest_ledger.semantic.personal import (
+    FEW_VALUES,
+    is_category,
+    names_a_person,
+    value_looks_personal,
+    words_of,
+)
 from pytest_ledger.warehouse import QueryFailed, Refused, Warehouse
 
-MAX_VALUES = 25
 MAX_VALUE_LENGTH = 60
 MAX_COMBINATIONS = 1000  # rows in one answer
 COLUMNS_PER_SCAN = 400  # engines limit how wide a result may be
+SAMPLE_ROWS = 200
 COMPOSITES_TRIED = 3
 ROWS_FOR_A_SECOND_KEY = 20  # in fewer, a column is often unique by chance
 
@@ -61,12 +67,13 @@ class _Observer:
         self._complete: list[str] = []  # columns with no NULL
 
     def fill(self) -> Iterator[tuple[str, ...]]:
+        yield from self._mark_sensitive()
         parts = [name for name in self._table.columns if self._could_be_in_a_key(name)]
         listable = [name for name in self._table.columns if self._could_be_listed(name)]
         self._count(list(dict.fromkeys(parts + listable)))
         if self._rows < 2:
             return
-        codes = [name for name in listable if self._distinct[name] <= MAX_VALUES]
+        codes = [name for name in listable if self._distinct[name] <= FEW_VALUES]
         usable = {*parts, *codes}.intersection(self._complete)
         yield from self._fill_keys(
             [name for name in parts if name in usable],
@@ -148,15 +155,34 @@ class _Observer:
 
     def _fill_values(self, listable: list[str]) -> Iterator[tuple[str, ...]]:
         """A list is short, and its values repeat: three rows with three cities are no list."""
-        short = [n for n in listable if 0 < self._distinct[n] <= min(MAX_VALUES, self._rows // 2)]
+        short = [n for n in listable if 0 < self._distinct[n] <= min(FEW_VALUES, self._rows // 2)]
         for batch in self._batches(short):
-            query = self._select(*map(_column, batch)).distinct()
+            counted = self._select(*map(_column, batch), exp.Count(this=exp.Star()))
+            query = counted.group_by(*map(_column, batch))
             result = self._warehouse.run(query, max_rows=MAX_COMBINATIONS)
             for position, name in enumerate(batch):
-                values = {row[position] for row in result.rows} - {None}
-                if not result.truncated and all(map(_is_listable, values)):
-                    self._table.columns[name].values = sorted(values)
+                rows: Counter[str] = Counter()
+                for row in result.rows:
+                    rows[row[position]] += row[-1] if isinstance(row[position], str) else 0
+                rows = +rows
+                whole = not result.truncated and len(rows) >= self._distinct[name]
+                if whole and all(len(v) <= MAX_VALUE_LENGTH and is_category(v, rows) for v in rows):
+                    self._table.columns[name].values = sorted(rows)
                     yield "columns", name, "values"
+
+    def _mark_sensitive(self) -> Iterator[tuple[str, ...]]:
+        """A text column is, if most of its first values are shaped like an address or a number."""
+        columns = self._table.columns
+        texts = [n for n, c in columns.items() if _TEXT.match(c.type or "text") and not c.sensitive]
+        texts = [name for name in texts if not self._could_be_in_a_key(name)]
+        for start in range(0, len(texts), COLUMNS_PER_SCAN):
+            batch = texts[start : start + COLUMNS_PER_SCAN]
+            sample = self._warehouse.run(self._select(*map(_column, batch)).limit(SAMPLE_ROWS))
+            for name, cells in zip(batch, zip(*sample.rows, strict=True), strict=False):
+                shapes = [value_looks_personal(str(cell)) for cell in cells if cell]
+                if 2 * sum(shapes) > len(shapes):
+                    columns[name].sensitive = True
+                    yield "columns", name, "sensitive"
 
     def _batches(self, columns: list[str]) -> Iterator[list[str]]:
         """As many columns to a scan as cannot overflow its answer."""
@@ -179,11 +205,3 @@ class _Observer:
 
 def _column(name: str) -> exp.Column:
     return exp.column(name, quoted=True)
-
-
-def _is_listable(value: Any) -> bool:
-    return (
-        isinstance(value, str)
-        and len(value) <= MAX_VALUE_LENGTH
-        and not value_looks_personal(value)
-    )

@@ -57,7 +57,7 @@ def read_model(path: Path, warehouse: Warehouse | None) -> tuple[Model, list[str
 
 def protect_personal(model: Model) -> list[str]:
     """Where a model cannot say what is sensitive, what looks personal is. A notice says which."""
-    if model.origin not in ("warehouse", "dbt"):
+    if not model.guess_sensitive:
         return []
     from pytest_ledger.semantic.personal import mark_personal
 

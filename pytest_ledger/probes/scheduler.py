@@ -58,6 +58,15 @@ class Scheduler:
             self._asked[subject] = self._submit(plan())
         return current_job().wait([self._asked[subject]])[0]
 
+    def has_rows(self, table: exp.Table) -> bool:
+        """False only for a table that is seen to be empty."""
+
+        def plan() -> exp.Query:
+            return trees.select({"n": trees.integer(1)}, table, limit=1)
+
+        result = self.ask_about(("has rows", table.db, table.name), plan).result
+        return result is None or bool(result.rows)
+
     def send(self, query: exp.Query, sql: str, max_rows: int) -> Answer:
         """Run a statement that the guard has accepted as `sql`, even if it has run before."""
         return current_job().wait([self._start(query, sql, max_rows)])[0]

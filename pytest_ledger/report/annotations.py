@@ -8,7 +8,7 @@ from pytest_ledger.report.edits import diff_text, fix_diff
 from pytest_ledger.report.faults import Fault, ranked
 from pytest_ledger.report.repository import place_in_repository, sentences, sized_notes
 from pytest_ledger.report.text import printable
-from pytest_ledger.report.wording import NOTHING_CHECKED
+from pytest_ledger.report.wording import nothing_checked
 
 _IN_A_MESSAGE = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
 _IN_A_PROPERTY = _IN_A_MESSAGE | {ord(":"): "%3A", ord(","): "%2C"}
@@ -22,7 +22,7 @@ def annotations(run: GradedRun, fail_on: Grade = Grade.QUERY_DEFECT) -> Iterator
     if not fails(Grade.UNRESOLVED, fail_on):
         stopped = (fault for fault in ranked(run, Grade.UNRESOLVED) if fault.part.id == "runs")
         yield from (_annotation("warning", fault) for fault in stopped)
-    for problem in [*run.problems, *[NOTHING_CHECKED] * run.checked_nothing]:
+    for problem in [*run.problems, *[nothing_checked(run)] * run.checked_nothing]:
         yield _command("error", {"title": "Not checked"}, [problem])
     for note in run.baseline or ():
         yield _command("warning", {"title": "Baseline"}, [note])

@@ -14,7 +14,7 @@ from pytest_ledger.report.faults import Fault, changes_the_answer, is_routine, r
 from pytest_ledger.report.paragraph import GRADES, block, sentence
 from pytest_ledger.report.places import place
 from pytest_ledger.report.styled import Line, plain
-from pytest_ledger.report.wording import ACCEPTED, NOTHING_CHECKED, rows_by_verdict
+from pytest_ledger.report.wording import ACCEPTED, nothing_checked, rows_by_verdict
 
 MAX_BLOCKS = 50
 MAX_NOTES = 10
@@ -69,7 +69,7 @@ def summary_lines(
             f"To learn what a check looks for, run `ledger explain {explained[0].part.family}`."
         )
     if run.checked_nothing:
-        screen.say(NOTHING_CHECKED, "bold red")
+        screen.say(nothing_checked(run), "bold red")
     return [*screen.lines, _counts(run, screen.left_out)]
 
 

@@ -10,7 +10,6 @@ from pytest_ledger.plural import how_many
 from pytest_ledger.report.answers import answers
 from pytest_ledger.report.faults import faults, via
 
-NOTHING_CHECKED = "Nothing in this run could be checked."
 ACCEPTED = "accepted"
 
 
@@ -24,6 +23,11 @@ def rows_by_verdict(run: GradedRun) -> dict[str, int]:
     return {str(verdict): verdicts[verdict] for verdict in names}
 
 
+def nothing_checked(run: GradedRun) -> str:
+    why = ", because every table that it reads is empty" if run.tables_are_empty else ""
+    return f"Nothing in this run could be checked{why}."
+
+
 def headline(run: GradedRun) -> str:
     verdicts, total = rows_by_verdict(run), len(run.rows)
     statements = how_many(total, "statement")
@@ -31,7 +35,7 @@ def headline(run: GradedRun) -> str:
     if wrong := verdicts[Grade.QUERY_DEFECT]:
         return f"{wrong:,} of {statements} {'has' if wrong == 1 else 'have'} a {defect}"
     if run.checked_nothing:
-        return NOTHING_CHECKED.removesuffix(".")
+        return nothing_checked(run).removesuffix(".")
     if differing := sum(answers(row).differ and not row.accepted for row in run.rows.values()):
         return f"No {defect} found, but the answer differs in {differing:,} of {statements}"
     if open_rows := verdicts[Grade.UNRESOLVED]:

@@ -9,7 +9,7 @@ from pytest_ledger.semantic.names import Misfit, NameIndex, table_keys
 
 class Draft:
     def __init__(self, origin: Origin) -> None:
-        self.model = Model(tables={}, origin=origin)
+        self.model = Model(tables={}, origin=origin, guess_sensitive=origin != "agami")
         self.names = NameIndex(self.model)
         self.notices: list[str] = []
         self._related: set[frozenset[tuple[str, str]]] = set()

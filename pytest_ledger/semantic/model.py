@@ -63,6 +63,10 @@ class Column(_Entry):
     sensitive: bool = False
 
 
+class GuessedColumn(Column):
+    """Sensitive because it looks personal, and not because a model says so."""
+
+
 class Table(_Entry):
     schema_name: str | None = Field(
         default=None, validation_alias="schema", serialization_alias="schema"
@@ -107,6 +111,7 @@ class Built:
 class Model(_Entry):
     """A key under `tables` is the table's name, or `schema.name` when two schemas hold the name."""
 
+    guess_sensitive: bool = False  # a column that does not say `sensitive` may still be
     tables: dict[str, Table]
     relationships: list[Relationship] = Field(default_factory=list)
     metrics: dict[str, Metric] = Field(default_factory=dict)

@@ -1,11 +1,24 @@
-"""Which columns look personal, for a model that cannot say so itself."""
+"""What may be private, where the model does not say.
+
+The values decide what is written down. A column's name can only add to what is withheld.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
-from pytest_ledger.semantic.model import Model
+from pytest_ledger.semantic.model import GuessedColumn, Model
 
+FEW_VALUES = 25
+
+_PERSONAL_SHAPE = re.compile(
+    r"""\S@\S+  # an email address
+    | \d+(\.\d+){3} | ([\da-f]{0,4}:){4}  # an IP address
+    | ^(?!\d{4}-[01]\d-[0-3]\d\b|(19|20)\d\d-(19|20)\d\d$).*?(\d[ ().-]{0,2}){7}  # a phone or card
+    | ^\d+[A-Za-z]?,?\ [A-Z]\w*\.?\ [A-Z] | [a-z]\ \d+[A-Za-z]?,\ \w  # a street address
+    """,
+    re.VERBOSE,
+)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
@@ -63,7 +76,8 @@ def mark_personal(model: Model) -> list[str]:
         for name, column in table.columns.items():
             declared = "sensitive" in column.model_fields_set
             if not declared and _looks_personal(name, column.type, of_people):
-                column.sensitive, column.values = True, None
+                guess = {**dict(column), "sensitive": True, "values": None}
+                table.columns[name] = GuessedColumn(**guess)
                 marked.append(f"{key}.{name}")
     return marked
 
@@ -84,9 +98,21 @@ def _looks_personal(column: str, type_name: str | None, of_people: bool) -> bool
     return bool(_OF_PEOPLE.fullmatch(words.rpartition(" ")[2])) and of_people
 
 
+def is_category(value: str, rows_by_value: Mapping[str, int]) -> bool:
+    """Whether several rows share the value, in a column of few values. It then names nobody."""
+    few = len(rows_by_value) <= min(FEW_VALUES, 0.75 * sum(rows_by_value.values()))
+    return few and rows_by_value.get(value, 0) > 1 and not value_looks_personal(value)
+
+
 def value_looks_personal(value: str) -> bool:
-    """An email address, an IP address, or enough digits for a phone, card or identity number."""
-    return bool(re.search(r"\S@\S+\.\w|\d+(?:\.\d+){3}|(?:\d[ ().-]{0,2}){9}", value))
+    """Shaped like an email, street or IP address, or a phone, card or identity number."""
+    return bool(_PERSONAL_SHAPE.search(value[:500]))
+
+
+def squashed(value: str) -> str:
+    """The same for values that differ only in case and spacing. `A-` is not `A`, nor `1-2` `12`."""
+    between_words = r"(?<=[^\W\d_])[\s_-]+(?=[^\W_])|(?<=\d)[\s_-]+(?=[^\W\d_])|\s+"
+    return re.sub(between_words, "", value.casefold())
 
 
 @cache

@@ -1,13 +1,16 @@
-"""Whether a statement keeps to the columns that the model lists."""
+"""What a statement can show: columns that the model does not list, and sensitive ones."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
-from sqlglot import exp
+from sqlglot import exp, parse_one
+from sqlglot.errors import SqlglotError
 
-from pytest_ledger.sql.lineage import fields_read
+from pytest_ledger.sql.binding import UnlistedTablesError, read
+from pytest_ledger.sql.lineage import field_of, fields_read, inline
 from pytest_ledger.sql.relations import Block, BoundQuery, UnreadableError, source_of
-from pytest_ledger.sql.syntax import unwrap
-from pytest_ledger.sql.tables import Field
+from pytest_ledger.sql.syntax import branches, picked, unwrap
+from pytest_ledger.sql.tables import Catalog, Field, Table
 
 
 def unlisted_columns(statement: BoundQuery) -> tuple[list[Field], list[Field]]:
@@ -34,6 +37,56 @@ def _came_from_star(projection: exp.Expr) -> bool:
 
 def _unlisted(fields: set[Field]) -> list[Field]:
     return sorted((field for field in fields if field.declared is None), key=str)
+
+
+def trace_views(tables: Iterable[Table], catalog: Catalog) -> None:
+    """Make a view's column sensitive if it shows one that is, unless the model says otherwise."""
+    for table in tables:
+        if table.made_from is not None:
+            continue
+        table.made_from = {}
+        view = _bound_view(table, catalog)
+        if view is None:
+            continue
+        listed = [each for each in view.tables if catalog.listed(each.stored)]
+        trace_views(listed, catalog)
+        for block in view.result_blocks:
+            outputs = block.query.expressions
+            for place, column in enumerate(table.fields.values()):
+                named = block.outputs.get(column.name) if block is view.root else None
+                made = [named] if named and not table.stored.is_view else outputs[place : place + 1]
+                table.made_from.setdefault(column, []).extend(made)
+        for column, made in table.made_from.items():
+            if not (column.declared and "sensitive" in column.declared.model_fields_set):
+                read_from = (f for each in made for f in fields_read(each, counted=False))
+                column.shows = [f for f in read_from if f.sensitive and f.table in listed]
+
+
+def can_make(column: Field, text: str, catalog: Catalog) -> bool:
+    """Whether the view that a column belongs to writes this value itself, as a CASE does."""
+    trace_views([column.table], catalog)
+    made = (column.table.made_from or {}).get(column, [])
+    leaves = (leaf for each in made for way in inline(each) for leaf in branches(picked(way)))
+    return any(
+        can_make(inner, text, catalog) if (inner := field_of(leaf)) else leaf.name == text
+        for leaf in leaves
+        if field_of(leaf) is not column
+    )
+
+
+def _bound_view(table: Table, catalog: Catalog) -> BoundQuery | None:
+    """One level deep, so that what the model says of an inner view counts; else all the way."""
+    definition = catalog.definition(table.stored)
+    if definition is None:
+        return None
+    through = f"SELECT * FROM {table.node().sql(catalog.dialect)}"
+    for sql in [definition, through] if table.stored.on_search_path else [through, definition]:
+        with suppress(SqlglotError, UnreadableError, UnlistedTablesError, RecursionError):
+            tree = parse_one(sql, dialect=catalog.engine)
+            query = tree.expression if isinstance(tree, exp.Create) else tree
+            if isinstance(query, exp.Query):
+                return read(query, sql, catalog, views=sql is through)
+    return None
 
 
 def sensitive_outputs(statement: BoundQuery) -> list[bool] | None:

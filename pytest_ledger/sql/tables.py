@@ -84,6 +84,7 @@ class Field(Shared):
     spelling: str  # as the model spells it
     kind: ColumnType
     declared: semantic.Column | None  # None is out of scope
+    shows: list[Field] = field(default_factory=list, repr=False)  # sensitive, behind its view
 
     def __str__(self) -> str:
         return f"{self.table.name}.{self.spelling}"
@@ -96,7 +97,14 @@ class Field(Shared):
 
     @property
     def sensitive(self) -> bool:
-        return self.declared is not None and self.declared.sensitive
+        return bool(self.shows) or (self.declared is not None and self.declared.sensitive)
+
+    @property
+    def guessed(self) -> bool:
+        """Whether it is sensitive only because it, or what it shows, looks personal."""
+        own = self.declared if self.declared and self.declared.sensitive else None
+        guesses = [each.guessed for each in self.shows]
+        return self.sensitive and all(guesses) and isinstance(own, semantic.GuessedColumn | None)
 
     @property
     def temporal(self) -> bool:
@@ -123,6 +131,7 @@ class Table(Shared):
     declared: semantic.Table
     fields: dict[str, Field] = field(default_factory=dict)
     keys: list[Key] = field(default_factory=list)
+    made_from: dict[Field, list[exp.Expr]] | None = None  # by its view, once that has been read
 
     def node(self) -> exp.Table:
         schema = None if self.stored.on_search_path else self.stored.schema

@@ -24,7 +24,7 @@ def test_keys_and_short_lists_on_every_engine(load_tables):
         model, _ = first_model(warehouse)
         before = warehouse.sent
         seen = observe(model, warehouse)
-        assert warehouse.sent - before == 6
+        assert warehouse.sent - before == 8
     assert {name: (table.key, table.unique) for name, table in model.tables.items()} == {
         "orders": (["id"], [["order_ref"]]),
         "order_lines": (["order_id", "line_no"], []),

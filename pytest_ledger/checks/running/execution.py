@@ -14,9 +14,9 @@ from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import MAX_RESULT_ROWS, or_unresolved, why_unread
 from pytest_ledger.probes.scheduler import Scheduler
 from pytest_ledger.sql.binding import UnlistedTablesError, read
-from pytest_ledger.sql.exposure import sensitive_outputs, unlisted_columns
-from pytest_ledger.sql.relations import BoundQuery, source_of
-from pytest_ledger.sql.tables import Catalog
+from pytest_ledger.sql.exposure import sensitive_outputs, trace_views, unlisted_columns
+from pytest_ledger.sql.relations import Block, BoundQuery, source_of
+from pytest_ledger.sql.tables import Catalog, Table
 from pytest_ledger.warehouse import Refused, Result, guard
 from pytest_ledger.warehouse.failures import REASONS
 
@@ -64,6 +64,7 @@ def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | Non
     try:
         query = guard.vet(sql, scheduler.warehouse.dialect)
         statement = read(query, sql, catalog)
+        trace_views(statement.tables, catalog)
         named, starred = unlisted_columns(statement)
     except Refused as refusal:
         if refusal.rule == "unparseable" and (answer := scheduler.why_invalid(sql)).failure:
@@ -87,10 +88,25 @@ def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | Non
     if answer.result and (mistaken := mistaken_columns(statement)):
         return _failed(Answer(sql, None, "column_not_found"), mistaken)
     if answer.result:
-        return Execution(Outcome(status="ok", traps=True), statement, answer.result)
+        has_rows = _reads_any_row(statement, answer.result, scheduler)
+        outcome = Outcome(status="ok", traps=True, has_rows=has_rows)
+        return Execution(outcome, statement, answer.result)
     if scheduler.dry_run:
         return Execution(Outcome(status="not_run"), statement)
     return _failed(answer, _suspects(statement, answer.failure))
+
+
+def _reads_any_row(statement: BoundQuery, result: Result, scheduler: Scheduler) -> bool | None:
+    """None if it reads no table. A row of the result often tells, and saves a probe."""
+    if not statement.tables:
+        return None
+    root = statement.root
+    if result.rows and isinstance(root, Block) and (root.coarsest_keys or not root.grouped):
+        needed = (source.relation for source in root.joined if not source.optional)
+        if any(isinstance(relation, Table) for relation in needed):
+            return True
+    tables = sorted(statement.tables, key=lambda table: table.stored.is_view)
+    return any(scheduler.has_rows(table.node()) for table in tables)
 
 
 def _rejected(sql: str, scheduler: Scheduler, names: Iterable[str] = ()) -> Execution | None:

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from pytest_ledger.sql.lineage import field_of, fields_in, fingerprint, inline, row_of
-from pytest_ledger.sql.relations import Block, BoundQuery, source_of
+from pytest_ledger.checks.values.written import Value, around, elements, is_binary, value_of
+from pytest_ledger.sql.lineage import field_of, fields_in, fingerprint, inline, origin_of, row_of
+from pytest_ledger.sql.relations import Block, BoundQuery, Opaque, SetOperation
 from pytest_ledger.sql.syntax import (
     branches,
     is_constant,
     is_negated,
-    number,
     operands,
     outermost,
     picked,
@@ -40,21 +40,29 @@ class Lookup:
         return field_of(self.expression) is not None
 
 
-@dataclass
+@dataclass(eq=False)
 class Comparison:
     """One subject and the values it is compared with."""
 
     node: exp.Expr
+    block: Block
     subject: exp.Expr
-    literals: list[exp.Expr]
+    values: list[Value]
     negated: bool
-    decides_rows: bool  # it is a whole conjunct of WHERE or ON, with one value
+    whole: bool = True  # the subject is compared with nothing but these values
     lookups: list[Lookup] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)  # constants the subject can be, as in a CASE
 
     @property
     def is_pattern(self) -> bool:
         return isinstance(self.node, exp.Like | exp.ILike)
+
+    @property
+    def is_flag(self) -> bool:
+        """Then only a value of the wrong type is worth a part."""
+        return any(isinstance(each.literal, exp.Boolean) for each in self.values) or any(
+            each.field.kind is ColumnType.BOOLEAN for each in self.lookups
+        )
 
     @property
     def op(self) -> str:
@@ -71,41 +79,45 @@ class Comparison:
         return (test, *(fingerprint(lookup.expression) for lookup in self.lookups), *self.labels)
 
 
-def text_of(literal: exp.Expr) -> str:
-    return literal.name if literal.is_string else literal.sql()
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*", text, re.IGNORECASE))
 
 
 def comparisons(statement: BoundQuery) -> Iterator[Comparison]:
-    ignores_case = statement.catalog.engine == "mysql"
     for block in statement.blocks:
         for node in block.nodes:
-            for subject, values in _compared(node):
-                literals = [literal for literal in map(_literal, values) if literal]
-                if not literals or is_constant(subject) or _is_switched_off(node):
+            for compared, given in _compared(node):
+                values, subject = list(filter(None, given)), unwrap(compared)
+                if not values or is_constant(subject) or _is_switched_off(node):
                     continue
-                alone = len(values) == 1 and any(node is each for each, _ in block.conditions)
-                comparison = Comparison(node, unwrap(subject), literals, is_negated(node), alone)
-                if _resolve(comparison, ignores_case):
+                if is_binary(subject):
+                    for value in values:
+                        value.sent = around(subject, value.sent)
+                    subject = unwrap(subject.this)
+                comparison = Comparison(node, block, subject, values, is_negated(node))
+                if _resolve(comparison, statement.catalog.engine):
+                    comparison.whole = len(comparison.values) == len(given)
                     yield comparison
 
 
-def _compared(node: exp.Expr) -> list[tuple[exp.Expr, list[exp.Expr]]]:
-    """Each subject that the node compares, with what it compares it with."""
+def _compared(node: exp.Expr) -> list[tuple[exp.Expr, list[Value | None]]]:
+    """Each subject that the node compares, with what it compares it with; None for no value."""
     if isinstance(node, _EQUALITIES):
         left, right = node.left, node.right
         if isinstance(right, exp.Any | exp.All):
-            listed = unwrap(right.this)
-            return [(left, listed.expressions)] if isinstance(listed, exp.Array) else []
-        return [(right, [left]) if _literal(left) else (left, [right])]
+            return [(left, elements(right.this))]
+        if isinstance(right, exp.Anonymous) and right.name.lower() == "all":
+            return [(left, elements(each)) for each in right.expressions]
+        return [(right, [first]) if (first := value_of(left)) else (left, [value_of(right)])]
     if isinstance(node, exp.Like | exp.ILike):
-        return [(node.this, [node.expression])]
+        return [(node.this, [value_of(node.expression)])]
     if isinstance(node, exp.In) and isinstance(node.this, exp.Tuple):
-        columns = zip(*(row.expressions for row in node.expressions), strict=False)
+        columns = zip(*(map(value_of, row.expressions) for row in node.expressions), strict=False)
         return list(zip(node.this.expressions, map(list, columns), strict=False))
     if isinstance(node, exp.In):
-        return [(node.this, node.expressions)]
+        return [(node.this, list(map(value_of, node.expressions)))]
     if isinstance(node, exp.Case) and node.this:
-        return [(node.this, [arm.this for arm in node.args["ifs"]])]
+        return [(node.this, [value_of(arm.this) for arm in node.args["ifs"]])]
     return []
 
 
@@ -113,66 +125,74 @@ def _is_switched_off(node: exp.Expr) -> bool:
     """A filled-in template: `'all' = 'all' OR status = 'all'`."""
     arms = operands(outermost(node, exp.Or), exp.Or)
     tests = (arm for arm in arms if isinstance(arm, exp.EQ))
-    return any((left := _literal(t.left)) and left == _literal(t.right) for t in tests)
+    sides = ((value_of(test.left), value_of(test.right)) for test in tests)
+    return any(left and right and left.text == right.text for left, right in sides)
 
 
-def _literal(node: exp.Expr) -> exp.Expr | None:
-    node = unwrap(node)
-    source = source_of(node) if isinstance(node, exp.Column) else None
-    if source and isinstance(source.relation, Block) and not source.relation.sources:
-        node = inline(node)[0]  # set in a CTE of parameters
-    if isinstance(node, exp.Cast) and node.to.is_type(*exp.DataType.TEXT_TYPES):
-        node = node.this
-    is_number = isinstance(node, exp.Literal | exp.Neg) and number(node) is not None
-    return node if node.is_string or is_number else None
-
-
-def _resolve(comparison: Comparison, ignores_case: bool) -> bool:
-    """Find what the subject can be, and keep the literals that a lookup can settle."""
-    for variant in inline(comparison.subject):
-        for choice in branches(picked(variant)):
-            if choice.is_string:
-                comparison.labels.append(choice.name)
-            elif row_of(choice) and len(fields := fields_in(choice)) == 1:
-                comparison.lookups.append(Lookup(fields[0], choice))
-            elif not isinstance(choice, exp.Null):
-                return False
-    comparison.literals = [
+def _resolve(comparison: Comparison, engine: str) -> bool:
+    """Find what the subject can be, and keep the values that a lookup can settle."""
+    for choice in _choices(comparison.subject, set()):
+        if choice.is_string:
+            comparison.labels.append(choice.name)
+        elif row_of(choice) and len(fields := fields_in(choice)) == 1:
+            comparison.lookups.append(Lookup(fields[0], choice))
+        elif not isinstance(choice, exp.Null):
+            return False
+    comparison.values = [
         each
-        for each in comparison.literals
-        if _is_checked(each, comparison) and not _may_be_made(each, comparison, ignores_case)
+        for each in comparison.values
+        if _is_checked(each, comparison, engine) and not _may_be_made(each, comparison, engine)
     ]
-    return bool(comparison.literals)
+    return bool(comparison.values)
 
 
-def _may_be_made(literal: exp.Expr, comparison: Comparison, ignores_case: bool) -> bool:
+def _choices(subject: exp.Expr, seen: set[tuple[object, str]]) -> Iterator[exp.Expr]:
+    """A recursive CTE's column is whatever its arms put there, other than itself."""
+    for choice in (leaf for each in inline(subject) for leaf in branches(picked(each))):
+        origin = origin_of(choice)
+        cte = origin.relation if origin else None
+        union = cte.inner[0] if isinstance(cte, Opaque) and isinstance(cte.query, exp.CTE) else None
+        if not (origin and isinstance(union, SetOperation) and origin.name in union.names):
+            yield choice
+        elif (cte, origin.name) not in seen:
+            seen.add((cte, origin.name))
+            for arm in union.arms:
+                yield from _choices(union.output(arm, origin.name), seen)
+
+
+def _may_be_made(value: Value, comparison: Comparison, engine: str) -> bool:
     """Whether the statement can make the value itself, so that no stored row need hold it."""
     if not comparison.lookups:
         return False
-    text, labels = text_of(literal), comparison.labels
+    text, labels = value.text, comparison.labels
     if text in labels or (labels and comparison.is_pattern):
         return True
     # The fallback in UPPER(COALESCE(x, 'none')) is also what an outer join's empty side gives.
     choices = (c for each in comparison.lookups for c in each.expression.find_all(*_CHOICES))
     fallbacks = [leaf.name for choice in choices for leaf in branches(choice) if leaf.is_string]
-    return text.lower() in map(str.lower, [*fallbacks, *(labels if ignores_case else ())])
+    return text.lower() in map(str.lower, [*fallbacks, *(labels if engine == "mysql" else ())])
 
 
-def _is_checked(literal: exp.Expr, comparison: Comparison) -> bool:
+def _is_checked(value: Value, comparison: Comparison, engine: str) -> bool:
     """Amounts, dates and flags are not misspelt, and may rightly be in no row."""
+    literal = value.literal
     if not comparison.lookups:
         return literal.is_string and bool(comparison.labels) and not comparison.is_pattern
-    if _DATE.match(text_of(literal)):  # kept as text, as SQLite keeps all dates
+    if _DATE.match(value.text):  # kept as text, as SQLite keeps all dates
         return False
+    if comparison.is_flag:  # other engines convert it, or refuse the statement
+        kinds = {each.field.kind if each.plain else None for each in comparison.lookups}
+        return engine in ("sqlite", "mysql") and kinds <= {ColumnType.TEXT, ColumnType.BOOLEAN}
     for lookup in comparison.lookups:
         column = lookup.field
-        if column.kind is ColumnType.BOOLEAN:
-            return False
         if column.temporal or lookup.expression.find(*_READ_A_DATE):
             # A formatted date can be: DAYNAME(day) = 'monday'.
-            if lookup.plain or not text_of(literal).isalpha():
+            if lookup.plain or not value.text.isalpha():
                 return False
-        elif not literal.is_string or column.kind in (ColumnType.INTEGER, ColumnType.NUMBER):
+        elif not literal.is_string or (
+            column.kind in (ColumnType.INTEGER, ColumnType.NUMBER)
+            and not (lookup.plain and value.text.isalpha())  # which SQLite compares, to no avail
+        ):
             listed = bool(column.declared and column.declared.values)
             amount = column.kind is ColumnType.NUMBER or column.aggregation in (
                 "additive",

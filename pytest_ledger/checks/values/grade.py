@@ -38,7 +38,7 @@ def _literal(literal: JudgedLiteral, sensitive: set[str]) -> Part:
     by_warehouse = literal.tier in ("distinct", "exists") and literal.declared != "populated"
     if not reason.endswith("?"):
         reason += "."
-    if by_warehouse and "declare" not in reason:
+    if by_warehouse and "declare" not in reason and not literal.proof:
         reason += " The model declares no values for this column, so the warehouse decided."
     evidence: dict[str, Any] = {
         "table": literal.table,
@@ -51,7 +51,10 @@ def _literal(literal: JudgedLiteral, sensitive: set[str]) -> Part:
     }
     if column.lower() not in sensitive:
         evidence["near_miss"], evidence["observed"] = literal.near_miss, literal.observed
-    note = f"'{literal.literal}' in {column}: {reason}"
+    # Our own reasons start with the value.
+    note = (
+        f"In {column}, {reason}" if literal.proof else f"'{literal.literal}' in {column}: {reason}"
+    )
     return _about(column, Part(f"literal:{column}={literal.literal}", grade, note, evidence))
 
 
@@ -60,6 +63,8 @@ def _values_declared(key: str, column: JudgedColumn) -> Part:
         grade, note = Grade.CONFIRMED, f"The model lists the values of {key}."
     elif column.sensitive:
         grade, note = Grade.NOTED, f"{key} is sensitive, so its values are never listed."
+    elif column.withheld:
+        grade, note = Grade.NOTED, f"The values of {key} may be private, so they are not listed."
     elif column.distinct == "listed" and column.declared in ("absent", "empty"):
         grade, note = Grade.MODEL_GAP, f"{key} holds only a few values, and the model lists none."
     elif column.distinct == "overflow":

@@ -2,82 +2,165 @@
 
 from __future__ import annotations
 
-from itertools import groupby
+from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlglot import exp
 
-from pytest_ledger.checks.values.comparisons import Comparison, comparisons, text_of
-from pytest_ledger.checks.values.search import LIST_CEILING
-from pytest_ledger.checks.values.verdicts import ValueJudge, judge_label
+from pytest_ledger.checks.values.comparisons import Comparison, comparisons
+from pytest_ledger.checks.values.reliance import picks_the_rows
+from pytest_ledger.checks.values.verdicts import DEFECT, Use, ValueJudge, Verdict, judge_label
+from pytest_ledger.checks.values.written import Value
+from pytest_ledger.evidence.proof import Proof
 from pytest_ledger.evidence.values import Judge, JudgedColumn, JudgedLiteral
-from pytest_ledger.probes.context import Context
+from pytest_ledger.probes.context import Context, or_unresolved
+from pytest_ledger.semantic.personal import FEW_VALUES
+from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.tables import Field
 
-_BEST_FIRST = ("confirmed", "model_gap", "unresolved", "noted", "query_defect")
+_BEST_FIRST = ("confirmed", "model_gap", "unresolved", "noted", DEFECT)
+
+
+@dataclass(eq=False)
+class _Named:
+    """One value of one subject, however often the statement writes it."""
+
+    stem: str
+    judges: list[ValueJudge]  # one for each arm of a UNION, and none for a label
+    places: list[tuple[Comparison, Value]] = field(default_factory=list)
+    probes: list[str] = field(default_factory=list)
+    counts: list[Verdict | None] = field(default_factory=list)  # None where no row holds it
+
+    @property
+    def is_absent(self) -> bool:
+        return bool(self.counts) and not any(self.counts)
 
 
 def measure_values(context: Context) -> Judge:
-    # A value that is written twice is judged where most hangs on it.
-    found = sorted(comparisons(context.statement), key=lambda c: (c.negated, not c.decides_rows))
-    values: dict[tuple[str, ...], tuple[Comparison, list[ValueJudge], exp.Expr]] = {}
+    found = sorted(comparisons(context.statement), key=lambda each: each.negated)
+    named: dict[tuple[tuple[str, ...], str], _Named] = {}
+    by_comparison: dict[Comparison, list[_Named]] = defaultdict(list)  # that first writes them
     columns: dict[str, ValueJudge] = {}
     for comparison in found:
         subject = comparison.key
         judges = [ValueJudge(context, comparison, lookup) for lookup in comparison.lookups]
-        for literal in comparison.literals:
-            values.setdefault((*subject, text_of(literal)), (comparison, judges, literal))
-        for judge in judges if context.catalog.has_model and not comparison.is_pattern else ():
+        for value in comparison.values:
+            if (subject, value.text) not in named:
+                named[subject, value.text] = _Named(f"lit-{len(named) + 1}", judges)
+                by_comparison[comparison].append(named[subject, value.text])
+            named[subject, value.text].places.append((comparison, value))
+        listable = context.catalog.has_model and not (comparison.is_pattern or comparison.is_flag)
+        for judge in judges if listable else ():
             if judge.lookup.plain and not context.roles.identifies(judge.field):
                 columns.setdefault(str(judge.field), judge)
-    numbered = groupby(enumerate(values.values(), start=1), key=lambda item: id(item[1][0]))
+    context.each(lambda own: list(map(_count, own)), by_comparison.values())
+    uses = _Uses(context, list(named.values()))
     judged = context.each(
-        lambda own: [_literal(context, *value, f"lit-{n}") for n, value in own],
-        [list(own) for _, own in numbered],
+        lambda own: [_literal(context, each, uses) for each in own], by_comparison.values()
     )
     return Judge(
-        literals=[literal for own in judged for literal in own],
+        literals=[literal for own in judged for literal in own if literal],
         columns={key: _column(context, judge) for key, judge in columns.items()},
         dialect=context.catalog.engine,
     )
 
 
-def _literal(
-    context: Context, comparison: Comparison, judges: list[ValueJudge], literal: exp.Expr, stem: str
-) -> JudgedLiteral:
-    probes: list[str] = []
-    if judges:  # under a UNION, one arm that holds the value is enough
-        verdicts = [(judge.judge(literal, stem, probes), judge) for judge in judges]
-        found, judge = min(verdicts, key=lambda pair: _BEST_FIRST.index(pair[0].verdict))
-        about = _about(judge.field)
-        if judge.search and found.verdict != "confirmed":
-            about["observed"] = judge.search.observed
+def _count(named: _Named) -> None:
+    value = named.places[0][1]
+    named.counts = [judge.count(value, named.stem, named.probes) for judge in named.judges]
+
+
+class _Uses:
+    """What the statement does with each value, once it is known which of them match rows."""
+
+    def __init__(self, context: Context, values: list[_Named]) -> None:
+        self._context = context
+        self._texts: dict[object, set[str]] = defaultdict(set)  # by column
+        self._matching: set[object] = set()
+        alive: dict[Comparison, bool] = defaultdict(bool)
+        for each in values:
+            for comparison, value in each.places:
+                self._texts[_column_of(comparison)].add(value.text)
+                alive[comparison] |= comparison.negated or not (each.is_absent and comparison.whole)
+                if not each.is_absent:
+                    self._matching.add(_column_of(comparison))
+        self._dead = {id(comparison.node) for comparison, lives in alive.items() if not lives}
+
+    def of(self, named: _Named) -> Use:
+        context, column = self._context, _column_of(named.places[0][0])
+        beside = column in self._matching
+        picks = not context.definition and any(
+            picks_the_rows(each.node, each.block, context.statement, self._dead, beside=beside)
+            for each, _ in named.places
+            if named.is_absent
+        )
+        return Use(picks, self._texts[column])
+
+
+def _column_of(comparison: Comparison) -> object:
+    return frozenset(lookup.field for lookup in comparison.lookups) or comparison.key
+
+
+def _literal(context: Context, named: _Named, uses: _Uses) -> JudgedLiteral | None:
+    comparison, value = named.places[0]
+    if named.judges:  # under a UNION, one arm that holds the value is enough
+        verdicts = [
+            (counted or judge.absent(value, uses.of(named), named.stem, named.probes), judge)
+            for counted, judge in zip(named.counts, named.judges, strict=True)
+            if counted or not any(each and each.verdict == "confirmed" for each in named.counts)
+        ]
+        found, judge = min(verdicts, key=lambda p: (_BEST_FIRST.index(p[0].verdict), not p[0].near))
+        slips = [pair for pair in verdicts if pair[0].is_slip]
+        if slips and named.is_absent and found.verdict != "confirmed":
+            found, judge = slips[0]
+        about = _about(judge.field) | {"tier": judge.tier}
+        if found.verdict != "confirmed":
+            about["observed"] = judge.observed
     else:
-        found, subject = judge_label(context, comparison, text_of(literal)), comparison.subject
+        found, subject = judge_label(context, comparison, value, uses.of(named)), comparison.subject
         column = subject.name if isinstance(subject, exp.Column) else "case"
         table = subject.text("table") or "statement"
-        about = {"table": table, "column": column, "declared": "populated"}
-    near = found.near if found.verdict == "query_defect" else None
+        about = {"table": table, "column": column, "declared": "populated", "tier": "choice_field"}
+    if comparison.is_flag and not found.is_slip:
+        return None
     return JudgedLiteral(
-        id=stem,
-        literal=text_of(literal),
+        id=named.stem,
+        literal=value.written,
         op=comparison.op,
         verdict=found.verdict,
-        tier=found.tier,
-        near_miss=near,
+        near_miss=str(found.near[0]) if found.near else None,
+        slip=found.is_slip or None,
         rows_with_value=found.rows,
-        note=f"{found.note}. Did you mean '{near}'?" if near else found.note,
-        proof=context.proof([literal], probes, fix=near and f"Write '{near}'."),
+        note=f"{value.shown} {found.note}",
+        proof=_proof(context, named, found),
         **about,
     )
 
 
+def _proof(context: Context, named: _Named, found: Verdict) -> Proof:
+    values = [value for _, value in named.places]
+    proof = context.proof([values[0].literal], named.probes, fix=found.advice)
+    if not found.near:
+        return proof
+    spellings = [f"'{each}'" if isinstance(each, str) else str(each) for each in found.near]
+    proof.fix, proof.mended = f"Write {' or '.join(spellings)}.", f"with {spellings[0]}"
+    if proof.view is None:  # else the mend is the view's
+        editor = Editor(context.statement)
+        proof.mends = or_unresolved(
+            lambda: [sorted({v.respelt(each, editor) for v in values}) for each in found.near],
+            lambda why: [],
+        )
+    return proof
+
+
 def _column(context: Context, judge: ValueJudge) -> JudgedColumn:
     entry = JudgedColumn(sensitive=judge.field.sensitive, distinct="not_run", **_about(judge.field))
-    if judge.search:
-        (stem, answer), entry.observed = judge.search.distinct, judge.search.observed
-        status = "overflow" if entry.observed is None else "listed" if entry.observed else "empty"
-        entry.distinct = status if answer.result else "failed"
+    if judge.search and judge.search.distinct:
+        (stem, answer), held = judge.search.distinct, judge.search.observed
+        status = "overflow" if held is None else "listed" if held else "empty"
+        entry.distinct, entry.observed = status if answer.result else "failed", judge.observed
+        entry.withheld = bool(held and not judge.observed) or None
         entry.observed_count = len(answer.result.rows) if answer.result else None
         entry.proof = context.proof([judge.comparison.subject], [stem])
     return entry
@@ -103,7 +186,7 @@ def plan_of(judge: Judge, context: Context) -> dict[str, Any]:
     ]
     columns = {
         key: each.model_dump(include={"table", "column", "sensitive"})
-        | {"choice_field": each.declared, "distinct_limit": LIST_CEILING + 1}
+        | {"choice_field": each.declared, "distinct_limit": FEW_VALUES + 1}
         | {"distinct": sql(each.proof.probes[0] if each.proof else None)}
         for key, each in judge.columns.items()
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
@@ -9,96 +10,140 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from pytest_ledger.checks.values import near_miss
-from pytest_ledger.checks.values.comparisons import Comparison, Lookup, text_of
+from pytest_ledger.checks.values.comparisons import Comparison, Lookup
+from pytest_ledger.checks.values.written import Value
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context
-from pytest_ledger.sql.lineage import fingerprint
+from pytest_ledger.probes.privacy import first_values, values_where, withholding
+from pytest_ledger.semantic.personal import FEW_VALUES
 from pytest_ledger.sql.tables import ColumnType
 from pytest_ledger.warehouse import Result
 
-LIST_CEILING = 25
 MAX_SINGLE_PROBES = 200  # for one list. Values that a shared scan settles do not count
+MAX_SOUGHT = 20  # of one list's values, for which a wide column is searched for a typo
+MAX_CANDIDATES = 2000
+_SQUASHED = "REPLACE(REPLACE(REPLACE(_1, ' ', ''), '_', ''), '-', '')"
+
+Kept = tuple[str, Answer]  # the stem that a probe is filed under, and its whole answer
 
 
 class ValueSearch:
-    """Never make one for a sensitive column."""
+    """Never make one for a column that the model calls sensitive.
+
+    One that is only guessed to be is asked about the statement's own values, and is never listed.
+    """
 
     def __init__(self, context: Context, comparison: Comparison, lookup: Lookup) -> None:
         self.context, self.comparison, self.lookup = context, comparison, lookup
         self._single_probes = 0
 
     @cached_property
-    def distinct(self) -> tuple[str, Answer]:
-        """The column's values with their counts, up to one past the ceiling."""
-
-        def plan() -> exp.Query:
-            return self._values(trees.not_null(self._subject()), LIST_CEILING + 1)
-
-        subject = ("distinct", fingerprint(self.lookup.expression))
-        answer = self.context.scheduler.ask_about(subject, plan)
-        return self.context.keep(f"{self.lookup.field}.distinct", answer), answer
+    def distinct(self) -> Kept | None:
+        """The column's values with their counts, up to one more than a short list has."""
+        if self.lookup.field.sensitive:
+            return None
+        return self._file("distinct", first_values(self.context, self.lookup.expression))
 
     @cached_property
     def observed(self) -> list[str | int] | None:
         """Every value that the column holds, if they are few."""
-        result = None if self.comparison.is_pattern else self.distinct[1].result
-        if result is None or len(result.rows) > LIST_CEILING:
+        result = self.distinct[1].result if self.distinct else None
+        if result is None or len(result.rows) > FEW_VALUES:
             return None
         return [value if isinstance(value, int) else str(value) for value, _ in result.rows]
+
+    def is_empty(self, probes: list[str]) -> bool:
+        """Whether the column holds no value at all."""
+        if self.distinct:
+            probes.append(self.distinct[0])
+            return self.observed == []
+        table, test = self.lookup.field.table.node(), trees.not_null(self._subject())
+        probe = trees.select({"n": trees.integer(1)}, table, where=[test], limit=1)
+        result = self.context.ask(f"{self.lookup.field}.any", probe, probes).result
+        return result is not None and not result.rows
 
     def holds_exactly(self, text: str) -> bool:
         return value_key(self.lookup, text) in self._found
 
-    def rows_with(self, literal: exp.Expr, stem: str, probes: list[str]) -> Answer:
+    def rows_with(self, value: Value, stem: str, probes: list[str]) -> Answer:
         """How many rows hold the value, compared as the engine compares."""
-        rows = self._found.get(value_key(self.lookup, text_of(literal)), 0)
+        rows = self._found.get(value_key(self.lookup, value.text), 0)
         settled = self._scan if rows else self._scan_for_the_rest
         if settled and (rows or settled[1].counts == (0,)):
             probes.append(settled[0])
             answer = Answer("", Result(["n"], [(rows,)]))
-            if len(self.comparison.literals) <= MAX_SINGLE_PROBES:
+            if len(self.comparison.values) <= MAX_SINGLE_PROBES:
                 self.context.keep(f"{stem}.exists", answer)
             return answer
         self._single_probes += 1
         if self._single_probes > MAX_SINGLE_PROBES:
             return Answer("", None, f"over {MAX_SINGLE_PROBES} values needed a probe each")
-        return self.context.ask(f"{stem}.exists", self._count([literal]), probes)
+        return self.context.ask(f"{stem}.exists", self._count([value]), probes)
+
+    def rows_containing(self, value: Value, stem: str, probes: list[str]) -> int:
+        test = self._test(self._subject(), [exp.Literal.string(f"%{value.text}%")])
+        probe = trees.select({"n": trees.count()}, self.lookup.field.table.node(), where=[test])
+        return (self.context.ask(f"{stem}.contains", probe, probes).counts or (0,))[0]
 
     def folded(self, stem: str, probes: list[str]) -> list[str]:
-        """The values that would match one of those not found, but for case and outer spaces."""
-        answer = self._folded
-        if answer is None:
+        """The values that would match one of those not found, but for case and spacing."""
+        if self._folded is None:
             return []
-        if len(self.comparison.literals) <= MAX_SINGLE_PROBES:
-            probes.append(self.context.keep(f"{stem}.exists_folded", answer))
-        return [str(value) for value, _ in answer.result.rows] if answer.result else []
+        saved, answer = self._folded
+        if len(self.comparison.values) <= MAX_SINGLE_PROBES:
+            probes.append(self.context.keep(f"{stem}.exists_folded", saved))
+        return _values_in(answer)
+
+    def alike(self, value: Value, stem: str, probes: list[str]) -> list[str]:
+        """The values of a wide column that one typo could have turned into this one."""
+        text = re.sub(r"[^a-z0-9]", "_", value.text.strip().lower())
+        if not self._is_text or self.lookup.field.sensitive or len(text) < 3:
+            return []
+        if len(self._not_found) > MAX_SOUGHT:
+            return []
+        bounds = (trees.integer(len(text) + step) for step in (-1, 1))
+        ends = map(exp.Literal.string, (f"{text[:2]}%", f"{text[0]}%{text[3:][-2:]}"))
+        shape = "LENGTH(_1) BETWEEN _2 AND _3 AND (_1 LIKE _4 OR _1 LIKE _5)"
+        answer = self._values(trees.sql(shape, self._lowered(), *bounds, *ends), MAX_CANDIDATES)
+        probes.append(self.context.keep(f"{stem}.alike", self._saved(answer)))
+        return _values_in(answer)
+
+    @property
+    def _is_text(self) -> bool:
+        return not self.lookup.plain or self.lookup.field.kind is ColumnType.TEXT
 
     @cached_property
-    def _folded(self) -> Answer | None:
-        if self.lookup.plain and self.lookup.field.kind is not ColumnType.TEXT:
+    def _folded(self) -> tuple[Answer, Answer] | None:
+        if not self._is_text:
             return None
-        fold = str.lower if self.comparison.is_pattern else near_miss.fold
-        wanted = [exp.Literal.string(fold(text_of(each))) for each in self._not_found]
-        test = self._test(exp.Lower(this=exp.Trim(this=self._subject())), wanted)
-        return self.context.scheduler.ask(self._values(test, 3 * len(wanted)))
+        subject, texts = self._lowered(), [each.text.lower() for each in self._not_found]
+        if not self.comparison.is_pattern:
+            subject, texts = trees.sql(_SQUASHED, subject), [re.sub("[ _-]", "", t) for t in texts]
+        test = self._test(subject, list(map(exp.Literal.string, texts)))
+        answer = self._values(test, FEW_VALUES + 3 * len(texts))
+        return self._saved(answer), answer
 
     @cached_property
-    def _scan(self) -> tuple[str, Answer] | None:
+    def _scan(self) -> Kept | None:
         """One probe that counts all of the comparison's values, where one can."""
+        values = self.comparison.values
+        if self.comparison.is_pattern:
+            return None
         if self.observed is not None:
             return self.distinct
-        if len(self.comparison.literals) == 1:
+        if len(values) == 1:
             return None
-        test = self._test(self._subject(), self.comparison.literals)
-        return self._kept("among", self._values(test, None))
+        test = self._test(self._subject(), [each.sent for each in values])
+        return self._file("among", self._values(test, None))
 
     @cached_property
-    def _scan_for_the_rest(self) -> tuple[str, Answer] | None:
+    def _scan_for_the_rest(self) -> Kept | None:
         """Whether the engine's collation finds any value that we could not match by its text."""
-        several = len(self._not_found) > 1
-        return self._kept("others", self._count(self._not_found)) if several else None
+        if len(self._not_found) < 2:
+            return None
+        answer = self.context.scheduler.ask(self._count(self._not_found))
+        return self.context.keep(f"{self.lookup.field}.others", answer), answer
 
     @cached_property
     def _found(self) -> dict[object, int]:
@@ -106,25 +151,27 @@ class ValueSearch:
         return {value_key(self.lookup, v): int(rows) for v, rows in result.rows} if result else {}
 
     @cached_property
-    def _not_found(self) -> list[exp.Expr]:
-        return [each for each in self.comparison.literals if not self.holds_exactly(text_of(each))]
+    def _not_found(self) -> list[Value]:
+        return [each for each in self.comparison.values if not self.holds_exactly(each.text)]
 
-    def _kept(self, suffix: str, probe: exp.Select) -> tuple[str, Answer]:
-        answer = self.context.scheduler.ask(probe)
-        return self.context.keep(f"{self.lookup.field}.{suffix}", answer), answer
+    def _file(self, suffix: str, answer: Answer) -> Kept:
+        return self.context.keep(f"{self.lookup.field}.{suffix}", self._saved(answer)), answer
+
+    def _saved(self, answer: Answer) -> Answer:
+        return withholding(self.context, self.lookup.expression, answer)
 
     def _subject(self) -> exp.Expr:
         return trees.over_table(self.lookup.expression)
 
-    def _count(self, values: Sequence[exp.Expr]) -> exp.Select:
-        test = self._test(self._subject(), values)
+    def _lowered(self) -> exp.Expr:
+        return trees.sql("LOWER(TRIM(CAST(_1 AS TEXT)))", self._subject())
+
+    def _count(self, values: Sequence[Value]) -> exp.Select:
+        test = self._test(self._subject(), [each.sent for each in values])
         return trees.select({"n": trees.count()}, self.lookup.field.table.node(), where=[test])
 
-    def _values(self, test: exp.Expr, limit: int | None) -> exp.Select:
-        rows = trees.select({"v": self._subject()}, self.lookup.field.table.node(), where=[test])
-        counts = {"v": trees.name("v"), "n": trees.count()}
-        listed = trees.select(counts, rows, group=["v"], limit=limit)
-        return listed.order_by(trees.name("v"), copy=False)
+    def _values(self, test: exp.Expr, limit: int | None) -> Answer:
+        return self.context.scheduler.ask(values_where(self.lookup.expression, test, limit))
 
     def _test(self, subject: exp.Expr, values: Sequence[exp.Expr]) -> exp.Expr:
         node, (first, *others) = self.comparison.node, (value.copy() for value in values)
@@ -135,6 +182,10 @@ class ValueSearch:
         like = trees.compare(type(node), subject, first)
         escape = node.parent if isinstance(node.parent, exp.Escape) else None
         return exp.Escape(this=like, expression=escape.expression.copy()) if escape else like
+
+
+def _values_in(answer: Answer) -> list[str]:
+    return [str(value) for value, _ in answer.result.rows] if answer.result else []
 
 
 def value_key(lookup: Lookup, value: object) -> object:

@@ -43,9 +43,11 @@ SELECT id FROM products WHERE name IN ('Product 39', 'product 7')
 
 -- patterns
 -- confirmed literal:products.name=Prod%
--- query_defect literal:products.name=prod%
+-- noted literal:products.name=prod%
+-- query_defect literal:products.name=product 1%
 -- noted literal:products.name=%recalled%
 SELECT id FROM products WHERE name LIKE 'Prod%' OR name LIKE 'prod%' OR name LIKE '%recalled%'
+  OR name LIKE 'product 1%'
 
 -- a sensitive column
 -- unresolved literal:customers.email=nobody@example.com

@@ -55,7 +55,7 @@ def test_with_no_model_fan_out_and_values_are_still_caught(check):
 
     assert code == 1
     assert "counts 5 orders rows 9 times" in printed
-    assert "Did you mean 'paid'?" in printed
+    assert "the data has 'paid'" in printed
     assert "customers.email" in printed
 
 

@@ -13,5 +13,5 @@ class Outcome(Document):
     detail: str | None = None
     remediation: str | None = None
     names: list[str] | None = None  # the tables or columns that are out of scope
-    has_rows: bool | None = None  # whether any table that it reads does; None if it reads none
+    tables: str | None = None  # `empty` if all that it reads are, and `none` if it reads none
     traps: bool = False  # whether the row has a traps.json

@@ -51,8 +51,9 @@ class GradedRun:
     @cached_property
     def tables_are_empty(self) -> bool:
         """Whether the statements read tables, and none of those has a row."""
-        seen = {row.ledger.parts[0].evidence.get("has_rows") for row in self.rows.values()}
-        return False in seen and True not in seen
+        runs = (row.ledger.parts[0].evidence for row in self.rows.values())
+        seen = {each.get("tables") for each in runs if each.get("status") == "ok"}
+        return seen - {"none"} == {"empty"}
 
     def passes(self, fail_on: Grade = Grade.QUERY_DEFECT) -> bool:
         """Whether CI should accept the run. A line or row that was not read is unresolved."""

@@ -88,18 +88,17 @@ def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | Non
     if answer.result and (mistaken := mistaken_columns(statement)):
         return _failed(Answer(sql, None, "column_not_found"), mistaken)
     if answer.result:
-        has_rows = _reads_any_row(statement, answer.result, scheduler)
-        outcome = Outcome(status="ok", traps=True, has_rows=has_rows)
+        outcome = Outcome(status="ok", traps=True)
+        if not _reads_any_row(statement, answer.result, scheduler):
+            outcome.tables = "empty" if statement.tables else "none"
         return Execution(outcome, statement, answer.result)
     if scheduler.dry_run:
         return Execution(Outcome(status="not_run"), statement)
     return _failed(answer, _suspects(statement, answer.failure))
 
 
-def _reads_any_row(statement: BoundQuery, result: Result, scheduler: Scheduler) -> bool | None:
-    """None if it reads no table. A row of the result often tells, and saves a probe."""
-    if not statement.tables:
-        return None
+def _reads_any_row(statement: BoundQuery, result: Result, scheduler: Scheduler) -> bool:
+    """A row of the result often tells, and saves a probe."""
     root = statement.root
     if result.rows and isinstance(root, Block) and (root.coarsest_keys or not root.grouped):
         needed = (source.relation for source in root.joined if not source.optional)

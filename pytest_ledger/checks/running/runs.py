@@ -22,12 +22,12 @@ def grade_runs(row: RowEvidence) -> list[Part]:
     if isinstance(outcome, Unusable):
         return [open_part("runs", outcome, "there is no record that the statement ran")]
     if row.ran:
-        evidence = outcome.model_dump(include={"status", "has_rows"}, exclude_none=True)
+        evidence = outcome.model_dump(include={"status", "tables"}, exclude_none=True)
         empty = "Every table that the statement reads is empty, so the data can show no fault."
         return [
             Part("runs", Grade.CONFIRMED, "The statement ran.", evidence),
             Part("scope", Grade.CONFIRMED, "The model exposes everything the statement reads."),
-            *([Part("empty_tables", Grade.UNRESOLVED, empty)] if outcome.has_rows is False else []),
+            *([Part("empty_tables", Grade.UNRESOLVED, empty)] if outcome.tables == "empty" else []),
         ]
     if outcome.status == "refused" and outcome.rule in _SCOPE_RULES:
         return [_did_not_run(outcome), _out_of_scope(outcome, outcome.rule)]

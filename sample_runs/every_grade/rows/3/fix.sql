@@ -1,0 +1,3 @@
+SELECT SUM(total) AS revenue
+FROM orders
+WHERE status = 'paid'

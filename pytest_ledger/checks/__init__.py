@@ -23,14 +23,37 @@ CHECKS = (
     "model.unique",
     # Dead logic.
     "logic.null_comparison",
+    "logic.contradiction",
+    "logic.always_true",
+    "logic.or_precedence",
+    "logic.bare_value",
+    "logic.subquery_binding",
+    "logic.case_shadowed",
+    "logic.case_gap",
+    "logic.missing_comma",
     # Lost NULLs.
     "nulls.not_in",
     "nulls.outer_filter",
     "nulls.unmatched_default",
+    "nulls.on_filter",
+    "nulls.anti_join",
+    "nulls.full_join",
+    "nulls.open_range",
+    "nulls.negated_null",
+    "nulls.null_operand",
+    "nulls.nulls_first",
     # Types.
     "types.division",
+    "types.text_order",
+    "types.text_function",
+    "types.lossy_cast",
+    "types.float_equality",
     # Arbitrary answers.
     "arbitrary.limit_tie",
+    "arbitrary.bare_column",
+    "arbitrary.subquery_rows",
+    "arbitrary.any_value",
+    "arbitrary.shared_name",
     # Sets, keys and arrays.
     # Windows.
     # Time.

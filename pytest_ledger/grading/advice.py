@@ -10,9 +10,7 @@ _BY_FAMILY = {
     "fan_out": "Aggregate each table before joining it, or use EXISTS where the join only filters.",
     "aggregation": "Use an aggregate that suits the column; read a balance at one date.",
     "literal": "Use a value that the column holds, spelled as it is stored.",
-    "not_in": "Use NOT EXISTS, or leave the NULLs out of the list.",
     "date_bound": "Compare with < the next day instead.",
-    "division": "Make one side a decimal before dividing, as in 1.0 * a / b.",
 }
 
 

@@ -1,7 +1,8 @@
 """One NULL in the list after NOT IN, and no row passes.
 
-`x NOT IN (1, NULL)` means `x <> 1 AND x <> NULL`, and the second test is never true. The check also
-covers `<> ALL`, a NULL typed into the list, and a correlated subquery that loses only some rows.
+`x NOT IN (1, NULL)` means `x <> 1 AND x <> NULL`, and the second test is never true. It is a defect
+when the list holds a NULL, and leaving that out would give another answer. The check also covers
+`<> ALL`, a NULL typed into a list or an array, and a correlated subquery that loses only some rows.
 
     wrong: SELECT name FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)
     right: |
@@ -22,13 +23,11 @@ from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import with_ctes
+from pytest_ledger.sql.clause_edits import add_filter, qualified, remove_terms
 from pytest_ledger.sql.joins import compared_with
-from pytest_ledger.sql.relations import Block, Source, names_of, source_of
-from pytest_ledger.sql.syntax import (
-    is_negated,
-    outermost,
-    parent_of,
-)
+from pytest_ledger.sql.positions import Edit
+from pytest_ledger.sql.relations import Block, Relation, SetOperation, Source, names_of, source_of
+from pytest_ledger.sql.syntax import is_negated, outermost, parent_of, undress, unwrap
 
 
 class NotIn(Check):
@@ -42,8 +41,16 @@ class NotIn(Check):
     def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
         if scope.engine == "clickhouse":  # which passes over a NULL in the list
             return
-        if any(isinstance(value, exp.Null) for value in node.expressions) and is_negated(node):
-            yield cls(subject=scope.name(node.this), nulls=1)
+        typed = _typed_list(node)
+        nulls = [value for value in typed if isinstance(undress(value), exp.Null)]
+        if nulls and is_negated(node):
+            instead = remove_terms(scope.edit, typed, nulls) if len(nulls) < len(typed) else []
+            yield cls(
+                subject=scope.name(node.this),
+                nulls=len(nulls),
+                instead=instead,
+                mended="without the NULL",
+            )
         subquery = next((s for s in scope.block.subqueries if compared_with(s) is node), None)
         if subquery is None or not _excludes_a_list(node):
             return
@@ -51,27 +58,100 @@ class NotIn(Check):
         read = filter(None, map(source_of, subquery.node.find_all(exp.Column)))
         if all(_is_inside(source, subquery) for source in read):
             assert isinstance(subquery.node, exp.Query)
-            nulls = trees.count_if(trees.is_null(trees.name(names_of(inner)[0])))
-            probe = trees.select({"nulls": nulls}, trees.derived(subquery.node.copy()))
-            yield cls(
-                subject=scope.name(node.this), **scope.counts(with_ctes(scope.context, probe))
-            )
+            count = trees.count_if(trees.is_null(trees.name(names_of(inner)[0])))
+            probe = trees.select({"nulls": count}, trees.derived(subquery.node.copy()))
+            found = scope.counts(with_ctes(scope.context, probe))
         elif isinstance(inner, Block) and not inner.grouped and _is_in_where(node):
-            yield cls(subject=scope.name(node.this), **scope.counts(_lost_rows(node, inner, scope)))
+            found = scope.counts(_lost_rows(node, inner, scope))
+        else:
+            return
+        if any(found.values()):
+            instead = _not_exists(node, inner, scope) or _without_nulls(inner, scope)
+            yield cls(
+                subject=scope.name(node.this),
+                instead=instead,
+                mended="when the NULL is passed over",
+                **found,
+            )
 
     def grade(self) -> Verdict:
         holds = f"The list after {self.subject} NOT IN holds a NULL"
+        advice = "Use NOT EXISTS, or leave the NULLs out of the list."
         if self.lost_rows:
-            rows = how_many(self.lost_rows, "row")
-            return Verdict(
-                Grade.QUERY_DEFECT, f"{holds} for {rows}, which then cannot pass the test."
+            note = (
+                f"{holds} for {how_many(self.lost_rows, 'row')}, which then cannot pass the test."
             )
+            return Verdict(Grade.QUERY_DEFECT, note, advice)
         if self.nulls:
-            return Verdict(Grade.QUERY_DEFECT, f"{holds}, so no row can pass the test.")
+            return Verdict(Grade.QUERY_DEFECT, f"{holds}, so no row can pass the test.", advice)
         if self.nulls is None and self.lost_rows is None:
             return Verdict(Grade.UNRESOLVED, "The NULLs after NOT IN were not counted.")
         note = "In today's data no NULL in the list after NOT IN loses a row."
         return Verdict(Grade.CONFIRMED, note)
+
+
+def _typed_list(node: exp.Expr) -> list[exp.Expr]:
+    """The values of `IN (1, 2)`, `<> ALL (ARRAY[1, 2])` or `= ANY (ARRAY[1, 2])`."""
+    right, quantifier = node.expression, "all" if isinstance(node, exp.NEQ) else "any"
+    if right is None or quantifier not in (
+        right.key,
+        isinstance(right, exp.Anonymous) and right.name.lower(),
+    ):
+        return node.expressions
+    array = undress(right.expressions[0] if right.expressions else right.this)
+    return array.expressions if isinstance(array, exp.Array) else []
+
+
+def _not_exists(node: exp.Expr, inner: Relation, scope: Scope) -> list[Edit]:
+    """Only where the outer column can be named inside the subquery."""
+    test = node.parent if isinstance(node.parent, exp.Not) else node
+    source, edit = source_of(node.this), scope.edit
+    if (
+        not isinstance(inner, Block)
+        or not source
+        or not (test is not node or isinstance(node, exp.NEQ))
+    ):
+        return []
+    if (
+        inner.grouped
+        or inner.explodes
+        or source.alias in inner.sources
+        or not _is_plain(inner.query)
+    ):
+        return []
+    outer, listed = (
+        qualified(edit, source, node.this.name),
+        edit.written(inner.query).expressions[0],
+    )
+    if "." not in outer or listed.is_star or listed.find(exp.Window):
+        return []
+    (start, end), (first, last) = edit.span(test), edit.span(inner.query)
+    return [
+        Edit(start, first, edit.keywords("NOT EXISTS (")),
+        edit.replace(listed, "1"),
+        *add_filter(edit, inner.query, "where", [edit.write("_1 = _2", unwrap(listed), outer)]),
+        Edit(last, end, ")"),
+    ]
+
+
+def _without_nulls(inner: Relation, scope: Scope) -> list[Edit]:
+    if isinstance(inner, SetOperation) and _is_plain(inner.query):
+        arms = [_without_nulls(arm.relation, scope) for arm in inner.suppliers]
+        return [edit for own in arms for edit in own] if all(arms) else []
+    if not isinstance(inner, Block) or inner.explodes or not _is_plain(inner.query):
+        return []
+    listed = unwrap(scope.edit.written(inner.query).expressions[0])
+    if listed.is_star or listed.find(exp.Window):
+        return []
+    clause = "having" if listed.find(exp.AggFunc) else "where"
+    return add_filter(scope.edit, inner.query, clause, [scope.edit.write("_1 IS NOT NULL", listed)])
+
+
+def _is_plain(query: exp.Expr) -> bool:
+    """Whether one more filter takes out only the rows that fail it."""
+    distinct = query.args.get("distinct")
+    picks = isinstance(distinct, exp.Distinct) and distinct.args.get("on")
+    return not picks and not any(map(query.args.get, ("limit", "offset", "qualify")))
 
 
 def _excludes_a_list(node: exp.Expr) -> bool:

@@ -1,67 +1,203 @@
-"""A test in WHERE can remove the rows that an outer join kept."""
+"""A test in WHERE removes the rows that an outer join kept.
+
+A row with no partner has NULL in all of the partner's columns, so it fails
+`WHERE o.status = 'paid'`, and the LEFT JOIN acts as an inner one. A later inner join on those
+columns does the same. It is noted when keeping the rows would change the answer. It is a defect
+when the statement also asks for the rows with no partner, with IS NULL or a count of 0, since it
+can then never find one.
+
+    wrong: |
+      SELECT c.name, o.id FROM customers c LEFT JOIN orders o ON o.customer_id = c.id
+      WHERE o.total > 1000
+    right: |
+      SELECT c.name, o.id FROM customers c
+      LEFT JOIN orders o ON o.customer_id = c.id AND o.total > 1000
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
 
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
+from pytest_ledger.checks.logic.conditions import condition
+from pytest_ledger.checks.nulls.outer_joins import join_keys, null_tested, where_terms, written_on
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
+from pytest_ledger.sql.clause_edits import and_also, remove_clause, remove_terms
+from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Source, source_of, sources_in
-from pytest_ledger.sql.syntax import (
-    unwrap,
-)
+from pytest_ledger.sql.syntax import operands, unwrap
 
 _STRICT = exp.EQ | exp.NEQ | exp.GT | exp.GTE | exp.LT | exp.LTE | exp.In | exp.Between
+_PASSES_NULL_ON = exp.Cast | exp.Lower | exp.Upper | exp.Trim | exp.Year | exp.Extract | exp.Paren
 
 
 class OuterFilter(Check):
     family = "outer_filter"
-    looks_at = (exp.Where,)
-    accuses = False
+    looks_at = (exp.Select,)
 
     removed_rows: int
     kept: str
     optional: str
+    wanted: bool = False  # the statement asks for the rows with no partner
+    joined: str | None = None  # the inner join that removes them, if WHERE does not
 
     @classmethod
-    def find(cls, node: exp.Where, scope: Scope) -> Iterator[Self]:
+    def find(cls, node: exp.Select, scope: Scope) -> Iterator[Self]:
         block = scope.block
-        for optional in block.joined if node.parent is block.query else ():
-            test = next((c for c in block.where if _rejects_null(c, optional)), None)
-            if test is None or optional.needs:
-                continue
+        for optional in (each for each in block.joined if each.optional and not each.needs):
             joined = (sources_in(on, block) for on, join in block.conditions if join)
             kept = next(
                 (s for on in joined if optional in on for s in on if s is not optional), None
             )
-            if kept is None:
-                continue
-            others = [c for c in block.where if not any(source_of(n) is optional for n in c.dfs())]
-            rows = Rows.joined(scope.context, block, others)
-            unmatched = [trees.is_null(rows.identity((optional,))[0])]
-            found = scope.counts(
-                rows.finish(rows.selecting({"removed_rows": trees.count()}, unmatched))
-            )
-            if found["removed_rows"]:
+            if kept and (found := _in_where(optional, scope) or _in_a_join(optional, scope)):
                 subject = "-".join(sorted(source.label.lower() for source in (kept, optional)))
                 yield cls(
-                    subject=subject, at=test, kept=kept.label, optional=optional.label, **found
+                    subject=subject,
+                    kept=kept.label,
+                    optional=optional.label,
+                    mended="when those rows are kept",
+                    **found,
                 )
 
     def grade(self) -> Verdict:
-        removes = f"WHERE tests {self.optional}, which removes {how_many(self.removed_rows, 'row')}"
-        kept = f"of {self.kept} that the outer join had kept"
-        return Verdict(Grade.NOTED, f"{removes} {kept}. Move the test into ON to keep them.")
+        advice = "Move the test into ON to keep them."
+        if self.wanted:
+            asks = f"The statement asks for rows of {self.kept} with no partner in {self.optional}"
+            return Verdict(
+                Grade.QUERY_DEFECT,
+                f"{asks}, but WHERE tests {self.optional}, which removes them all.",
+                advice,
+            )
+        cause = f"WHERE tests {self.optional}, which"
+        if self.joined:
+            cause, advice = (
+                f"The inner join to {self.joined}",
+                "Make that a LEFT JOIN too to keep them.",
+            )
+        removes = f"removes {how_many(self.removed_rows, 'row')} of {self.kept}"
+        return Verdict(Grade.NOTED, f"{cause} {removes} that the outer join had kept.", advice)
+
+
+def _in_where(optional: Source, scope: Scope) -> dict[str, Any] | None:
+    block = scope.block
+    tests = [each for each in block.where if _rejects_null(each, optional)]
+    if not tests:
+        return None
+    others = [c for c in block.where if not any(source_of(n) is optional for n in c.dfs())]
+    removed = _unmatched(Rows.joined(scope.context, block, others), optional, scope)
+    wanted = _asks_for_unmatched(optional, scope)
+    if not removed and not wanted:
+        return None
+    return {
+        "at": tests[0],
+        "removed_rows": removed,
+        "wanted": wanted,
+        "instead": _into_on(optional, scope),
+    }
+
+
+def _in_a_join(optional: Source, scope: Scope) -> dict[str, Any] | None:
+    block = scope.block
+    later = block.joined[block.joined.index(optional) + 1 :]
+    for source in later if optional.join and optional.join.side == "LEFT" else ():
+        join = source.join
+        if not join or join.side or join.method or join.parent is not block.query:
+            continue
+        if any(source_of(other) is optional for _, other in join_keys(source)):
+            before = block.joined[: block.joined.index(source)]
+            own = [c for c in block.where if set(sources_in(c, block)) <= set(before)]
+            rows = Rows.joined(scope.context, block, own)
+            rows.select.set("joins", rows.select.args["joins"][: join.index])
+            if removed := _unmatched(rows, optional, scope):
+                start = scope.edit.span(join)[0]
+                left = Edit(
+                    start,
+                    start + len("INNER ") * (join.kind == "INNER"),
+                    scope.edit.keywords("LEFT "),
+                )
+                return {
+                    "at": join,
+                    "removed_rows": removed,
+                    "joined": source.label,
+                    "instead": [left],
+                }
+    return None
+
+
+def _unmatched(rows: Rows, optional: Source, scope: Scope) -> int:
+    unmatched = [trees.is_null(rows.identity((optional,))[0])]
+    probe = rows.finish(rows.selecting({"removed_rows": trees.count()}, unmatched))
+    return int(scope.counts(probe)["removed_rows"])
 
 
 def _rejects_null(condition: exp.Expr, source: Source) -> bool:
-    test = unwrap(condition.this) if isinstance(condition, exp.Not) else condition
-    strict = source.optional and isinstance(test, _STRICT | exp.Like | exp.ILike)
-    return strict and any(source_of(unwrap(side)) is source for side in test.iter_expressions())
+    test = unwrap(condition)
+    if isinstance(test, exp.Or):
+        return all(_rejects_null(arm, source) for arm in operands(test, exp.Or))
+    test = unwrap(test.this) if isinstance(test, exp.Not) else test
+    if isinstance(test, exp.Column):
+        return source_of(test) is source
+    sides = test.iter_expressions() if isinstance(test, _STRICT | exp.Like | exp.ILike) else ()
+    inner = (
+        n for side in sides for n in side.dfs(prune=lambda n: not isinstance(n, _PASSES_NULL_ON))
+    )
+    return any(isinstance(node, exp.Column) and source_of(node) is source for node in inner)
+
+
+def _asks_for_unmatched(optional: Source, scope: Scope) -> bool:
+    """Whether it tests for a NULL, or for a count of 0, in a column that every partner has."""
+    block = scope.block
+
+    def always_set(column: exp.Expr | None) -> bool:
+        if column is None or source_of(column) is not optional:
+            return False
+        if any(column == own for own, _ in join_keys(optional)):
+            return True
+        if not any(column == c for c in counted) and not (
+            (field := scope.field(column)) and field.is_key
+        ):
+            return False  # a search for bad rows may rightly find none
+        rows = Rows.alone(scope.context, block, [optional])
+        rows.select.set("where", None)
+        nulls = {"nulls": trees.count_if(trees.is_null(column.copy()))}
+        return not scope.counts(rows.finish(rows.selecting(nulls)))["nulls"]
+
+    having = block.query.args.get("having")
+    counts = filter(None, map(condition, operands(having and having.this, exp.And)))
+    counted = [
+        test.subject.this
+        for test in counts
+        if isinstance(test.subject, exp.Count)
+        and isinstance(test.constants[0], float)
+        and test.holds((0.0, 0))
+        and not any(test.holds((max(1.0, n), side)) for n in test.constants for side in (0, 1))
+    ]
+    return any(map(always_set, [*map(null_tested, block.where), *counted]))
+
+
+def _into_on(optional: Source, scope: Scope) -> list[Edit]:
+    block, edit, terms = scope.block, scope.edit, where_terms(scope.block)
+    earlier = set(block.joined[: block.joined.index(optional) + 1])
+    moved = [term for term in terms if _rejects_null(term, optional)]
+    if (
+        not moved
+        or not optional.join
+        or optional.join.side != "LEFT"
+        or not (on := written_on(optional, scope))
+    ):
+        return []
+    if any(
+        s.owner is block and s not in earlier for term in moved for s in sources_in(term, block)
+    ):
+        return []
+    texts = [f"({edit.text(t)})" if isinstance(t, exp.Or) else edit.text(t) for t in moved]
+    if len(moved) < len(terms):
+        return [*and_also(edit, on, texts), *remove_terms(edit, terms, moved)]
+    return [*and_also(edit, on, texts), remove_clause(edit, block.query, "where")]

@@ -15,7 +15,7 @@ SELECT id FROM orders WHERE promo NOT IN ('SPRING', NULL)
 SELECT name FROM customers WHERE id IN (SELECT customer_id FROM orders)
 
 -- NOT IN over no NULL
--- confirmed not_in:products.id
+-- absent not_in:products.id
 SELECT name FROM products WHERE id NOT IN (SELECT product_id FROM items)
 
 -- the last day of a month
@@ -56,7 +56,7 @@ SELECT paid // placed * 100 FROM n
 SELECT SUM(price) // COUNT(*) FROM items
 
 -- a ratio that divides evenly
--- confirmed division:SUM(orders.total) // COUNT(*)
+-- absent division:SUM(orders.total) // COUNT(*)
 SELECT ROUND(SUM(total) // COUNT(*), 2) FROM orders
 
 -- WHERE undoes an outer join

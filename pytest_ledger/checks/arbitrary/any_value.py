@@ -1,0 +1,74 @@
+"""ANY_VALUE, FIRST and DISTINCT ON pick any one of a group's values.
+
+That is harmless when the rows of each group agree. It is noted when they differ, nothing orders
+them, and the value reaches the result. It is never a defect, since any one may do.
+
+    wrong: SELECT customer_id, ANY_VALUE(total) FROM orders GROUP BY customer_id
+    right: SELECT customer_id, MAX(total) FROM orders GROUP BY customer_id
+"""
+
+from collections.abc import Iterator
+from typing import Self
+
+from sqlglot import exp
+
+from pytest_ledger.checks.arbitrary.choices import another_pick, mixed_groups
+from pytest_ledger.checks.check import Check, Verdict
+from pytest_ledger.checks.operands import is_read
+from pytest_ledger.checks.scope import Scope
+from pytest_ledger.ledger import Grade
+from pytest_ledger.plural import how_many
+from pytest_ledger.probes import trees
+from pytest_ledger.sql.syntax import decorated, unwrap
+
+
+class AnyValue(Check):
+    family = "any_value"
+    looks_at = (exp.AnyValue, exp.First, exp.Last, exp.Distinct)
+    accuses = False
+
+    groups: int
+
+    @classmethod
+    def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
+        if isinstance(node, exp.Distinct):
+            yield from cls._distinct_on(node, scope)
+            return
+        block, value = scope.block, node.this
+        if isinstance(value, exp.Order | exp.HavingMax) or not is_read(node, scope):
+            return
+        if isinstance(decorated(node), exp.Window | exp.Filter | exp.WithinGroup):
+            return
+        if scope.context.prover.fix(block, values=block.group_keys).covers(value):
+            return
+        if groups := mixed_groups(value, scope, returned=True):
+            yield cls(subject=scope.name(value), groups=groups)
+
+    @classmethod
+    def _distinct_on(cls, node: exp.Distinct, scope: Scope) -> Iterator[Self]:
+        block, order = scope.block, scope.block.query.args.get("order")
+        if not node.args.get("on") or block.grouped:
+            return
+        on = node.args["on"].expressions
+        written = [*on, *(key.this for key in order.expressions)] if order else on
+        keys = list(dict.fromkeys(block.sorted_by(unwrap(key)) for key in written))
+        if any(key.find(exp.Window) for key in keys):
+            return
+        if scope.context.prover.fix(block, values=keys).whole_row:
+            return
+        rows, columns = scope.rows(), trees.numbered("_key", (key.copy() for key in keys))
+        alike = trees.select({"n": trees.count()}, rows.selecting(columns), group=columns)
+        tied = trees.count_if(trees.compare(exp.GT, trees.name("n"), 1))
+        groups = scope.counts(rows.finish(trees.select({"groups": tied}, alike)))["groups"]
+        first = (
+            []
+            if order
+            else [scope.edit.text(key) for key in scope.edit.written(node).args["on"].expressions]
+        )
+        if groups and (pick := another_pick(block.query, scope, first)) is not None:
+            yield cls(subject="DISTINCT ON", groups=groups, **pick)
+
+    def grade(self) -> Verdict:
+        groups = how_many(self.groups, "group")
+        note = f"The engine picks any one row for {self.subject}, and the rows differ in {groups}."
+        return Verdict(Grade.NOTED, note, "Say which row is meant with an ORDER BY, MIN or MAX.")

@@ -1,0 +1,110 @@
+"""A test that excludes some values also drops the rows where the column is NULL.
+
+`reason <> 'fraud'` is unknown for a NULL, and so are NOT IN, NOT LIKE and NOT. It is noted when
+WHERE drops rows for that alone, and keeping them would change the answer. There is no part when the
+SELECT has its own test for that NULL, or when the value excluded is '' or 0.
+
+    setup: |
+      CREATE TABLE orders (hold_reason VARCHAR);
+      INSERT INTO orders VALUES (NULL), ('fraud'), ('address');
+    wrong: SELECT COUNT(*) FROM orders WHERE hold_reason <> 'fraud'
+    right: SELECT COUNT(*) FROM orders WHERE hold_reason IS DISTINCT FROM 'fraud'
+"""
+
+from collections.abc import Iterator
+from typing import Self
+
+from sqlglot import exp
+
+from pytest_ledger.checks.check import Check, Verdict
+from pytest_ledger.checks.logic.conditions import constant
+from pytest_ledger.checks.operands import can_hold_null, tests_for_null
+from pytest_ledger.checks.scope import Scope
+from pytest_ledger.checks.types.text_forms import MISSING
+from pytest_ledger.ledger import Grade
+from pytest_ledger.plural import how_many
+from pytest_ledger.probes import trees
+from pytest_ledger.probes.rows import Rows
+from pytest_ledger.probes.trees import sql
+from pytest_ledger.sql.relations import Block, source_of
+from pytest_ledger.sql.syntax import operands, unwrap
+
+
+class NegatedNull(Check):
+    family = "negated_null"
+    looks_at = (exp.Where,)
+    accuses = False
+
+    rows: int
+
+    @classmethod
+    def find(cls, node: exp.Where, scope: Scope) -> Iterator[Self]:
+        block, edit = scope.block, scope.edit
+        by_column: dict[exp.Expr, list[exp.Expr]] = {}
+        for term in operands(node.this, exp.And):
+            if (column := _excluded_from(term, block)) is not None:
+                by_column.setdefault(column, []).append(term)
+        for column, terms in by_column.items():
+            if not can_hold_null(column):
+                continue
+            dropped = sql("_1 IS NULL", column)
+            if other := _other_column(terms[0]):
+                dropped = sql("(_1 IS NULL) <> (_2 IS NULL)", column, other)
+            if len(terms) == 1 or node.parent is not block.query:
+                rows = scope.count(dropped, without=terms[0])
+            else:
+                own = Rows.joined(scope.context, block, [c for c in block.where if c not in terms])
+                rows = scope.counts(own.finish(own.selecting({"n": trees.count()}, [dropped])))["n"]
+            if rows:
+                template, pieces = (
+                    ("_2 IS DISTINCT FROM _3", [other]) if other else ("_1 OR _2 IS NULL", [])
+                )
+                instead = [edit.rewrite(term, template, term, column, *pieces) for term in terms]
+                yield cls(
+                    subject=scope.name(column),
+                    at=terms[0],
+                    rows=rows,
+                    instead=instead,
+                    mended="when they are kept",
+                )
+
+    def grade(self) -> Verdict:
+        note = f"This test also drops {how_many(self.rows, 'row')} for a NULL in {self.subject}."
+        return Verdict(
+            Grade.NOTED, note, "To keep them, add OR ... IS NULL, or use IS DISTINCT FROM."
+        )
+
+
+def _other_column(term: exp.Expr) -> exp.Expr | None:
+    return term.right if isinstance(term, exp.NEQ) and isinstance(term.right, exp.Column) else None
+
+
+def _excluded_from(term: exp.Expr, block: Block) -> exp.Expr | None:
+    """The column of `x <> 1`, `x NOT IN (1, 2)`, `x NOT LIKE 'a%'` or `NOT x`."""
+    test = unwrap(term.this) if isinstance(term, exp.Not) else term
+    negated = (test is not term) != (isinstance(test, exp.NEQ) or bool(test.args.get("negate")))
+    kinds = exp.EQ | exp.NEQ | exp.In | exp.Like | exp.ILike | exp.Between | exp.Column
+    if not negated or not isinstance(test, kinds):
+        return None
+    column, *values = [test] if isinstance(test, exp.Column) else test.iter_expressions()
+    while isinstance(column, exp.Lower | exp.Upper | exp.Trim | exp.Paren):
+        column = column.this
+    other = _other_column(term)
+    for each in filter(None, (column, other)):
+        source = source_of(each)
+        if (
+            not source
+            or source.optional
+            or source.owner is not block
+            or tests_for_null(each, block)
+        ):
+            return None
+    constants = [
+        value.this if isinstance(value, exp.Boolean) else constant(value) for value in values
+    ]
+    if not other and any(
+        c is None or (c in ("", 0) and c is not False) or MISSING.fullmatch(str(c))
+        for c in constants
+    ):
+        return None
+    return column

@@ -1,0 +1,107 @@
+"""One NULL in a sum or a concatenation makes all of it NULL.
+
+`goods + shipping` is NULL for an order with no shipping, so SUM leaves out its goods as well, and
+`street || unit` loses the street. It is noted when some rows have one part and lack another, and
+that reaches the answer. It is never a defect, since only complete rows may be wanted. An average, a
+difference from the previous row and a SELECT with its own test for the NULL get no part.
+
+    setup: |
+      CREATE TABLE orders (goods INTEGER, shipping INTEGER);
+      INSERT INTO orders VALUES (40, 5), (100, NULL);
+    wrong: SELECT SUM(goods + shipping) FROM orders
+    right: SELECT SUM(goods + COALESCE(shipping, 0)) FROM orders
+"""
+
+from collections.abc import Iterator
+from typing import Self
+
+from sqlglot import exp
+
+from pytest_ledger.checks.check import Check, Verdict
+from pytest_ledger.checks.operands import (
+    can_hold_null,
+    is_read,
+    number_type,
+    returned_values,
+    tests_for_null,
+    text_field,
+)
+from pytest_ledger.checks.scope import Scope
+from pytest_ledger.ledger import Grade
+from pytest_ledger.plural import how_many
+from pytest_ledger.probes.trees import sql
+from pytest_ledger.sql.clause_edits import with_copies
+from pytest_ledger.sql.lineage import inline
+from pytest_ledger.sql.syntax import is_constant, parent_of
+
+_SUMS, _JOINS = (exp.Add, exp.Sub), (exp.DPipe, exp.Concat)
+_SETTLES_NULL = (exp.Avg, exp.Coalesce, exp.Join, exp.Order, exp.Div, exp.Median, exp.Min, exp.Max)
+
+
+class NullOperand(Check):
+    family = "null_operand"
+    looks_at = (*_SUMS, *_JOINS)
+    accuses = False
+
+    rows: int
+    neutral: str
+
+    @classmethod
+    def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
+        block, kinds = scope.block, _SUMS if isinstance(node, _SUMS) else _JOINS
+        if isinstance(parent_of(node), kinds) or node.args.get("coalesce"):
+            return
+        parts = [part for part in _parts(node, kinds) if not is_constant(part)]
+        if len(parts) < 2 or isinstance(
+            node.find_ancestor(*_SETTLES_NULL, exp.Select), _SETTLES_NULL
+        ):
+            return
+        if None not in (returned_values(node, scope) or [None]) or not is_read(node, scope):
+            return
+        if kinds is _SUMS and not all(map(number_type, parts)):
+            return
+        if any(each.find(exp.Lag, exp.Lead) for part in parts for each in inline(part)):
+            return
+        open_parts = [
+            p
+            for p in parts
+            if can_hold_null(p)
+            and not tests_for_null(p, block)
+            and (kinds is _SUMS or text_field(p, scope))
+        ]
+        if (
+            not open_parts
+            or tests_for_null(node, block)
+            or (copies := with_copies(node, block))[0] is not node
+        ):
+            return
+        some = exp.or_(*(sql("_1 IS NOT NULL", part) for part in parts))
+        counts = scope.context.each(
+            lambda part: scope.count(sql("_1 IS NULL", part), some, without=node), open_parts
+        )
+        if lacking := [part for part, count in zip(open_parts, counts, strict=True) if count]:
+            neutral = "0" if kinds is _SUMS else "''"
+            own = (part for copy in copies for part in _parts(copy, kinds) if part in lacking)
+            instead = sorted(
+                {scope.edit.rewrite(part, f"COALESCE(_1, {neutral})", part) for part in own}
+            )
+            yield cls(
+                subject=scope.name(lacking[0]),
+                rows=next(filter(None, counts)),
+                neutral=neutral,
+                instead=instead,
+                mended=f"with NULL as {neutral}",
+            )
+
+    def grade(self) -> Verdict:
+        whole = "sum" if self.neutral == "0" else "text"
+        note = f"{self.subject} is NULL in {how_many(self.rows, 'row')},"
+        note += f" which makes the whole {whole} NULL there."
+        return Verdict(
+            Grade.NOTED, note, f"To keep the other parts, use COALESCE(..., {self.neutral})."
+        )
+
+
+def _parts(node: exp.Expr, kinds: tuple[type[exp.Expr], ...]) -> list[exp.Expr]:
+    nodes = node.dfs(prune=lambda each: not isinstance(each, (*kinds, exp.Paren)))
+    return [each for each in nodes if not isinstance(each, (*kinds, exp.Paren))]

@@ -1,0 +1,12 @@
+cases:
+  - name: first-in-on
+    setup: |
+      CREATE TABLE members (id INTEGER PRIMARY KEY, name VARCHAR, town VARCHAR, active INTEGER);
+      INSERT INTO members VALUES (1, 'Ann', 'Ashby', 1), (2, 'Bo', 'Brent', 0), (3, 'Cy', 'Corby', 1), (4, 'Ann', 'Brent', 1), (5, 'Di', 'Ashby', 1);
+      CREATE TABLE visits (visit_id INTEGER PRIMARY KEY, member_id INTEGER REFERENCES members (id), room VARCHAR, fee INTEGER, locker INTEGER);
+      INSERT INTO visits VALUES (11, 1, 'gym', 5, 3), (12, 1, 'pool', 4, NULL), (13, 2, 'gym', 6, NULL), (14, 4, 'pool', 3, 8), (15, NULL, 'gym', 9, 2);
+    wrong: SELECT m.town, COUNT(*) FROM members m LEFT JOIN visits v ON m.active = 1 AND v.member_id = m.id WHERE m.id > 1 OR m.name = 'Ann' GROUP BY m.town
+    right: SELECT m.town, COUNT(*) FROM members m LEFT JOIN visits v ON v.member_id = m.id WHERE m.active = 1 GROUP BY m.town
+    want: noted
+    innocent:
+      - SELECT m.id, v.fee FROM members m LEFT JOIN visits v ON v.member_id = m.id AND v.room = 'gym'

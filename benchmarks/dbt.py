@@ -9,6 +9,7 @@ One mart of every hundred models adds up a repeated total, and the check must fi
 import json
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -73,14 +74,19 @@ def subject(n: int) -> dict[str, object]:
     }
 
 
+def build(folder: Path, subjects: range) -> None:
+    with duckdb.connect(folder / "shop.duckdb") as connection:
+        connection.execute("".join(SOURCES.format(n=n) for n in subjects))
+    sources = [f"{table}_{n}" for n in subjects for table in ("customers", "orders", "items")]
+    write_project(folder, sources, {k: v for n in subjects for k, v in subject(n).items()})
+
+
 def cost_of(size: int) -> None:
     subjects = range(size // 10)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        with duckdb.connect(folder / "shop.duckdb") as connection:
-            connection.execute("".join(SOURCES.format(n=n) for n in subjects))
-        sources = [f"{table}_{n}" for n in subjects for table in ("customers", "orders", "items")]
-        write_project(folder, sources, {k: v for n in subjects for k, v in subject(n).items()})
+        with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts from its parent's
+            apart.submit(build, folder, subjects).result()
         for title, path in (("one model", "models/daily_0.sql"), ("all models", ".")):
             cost = measure(Command(python("-m", "pytest_ledger", "check", path), folder, (1,)))
             print(

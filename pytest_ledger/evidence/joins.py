@@ -66,6 +66,8 @@ class Join(Record):
     dropped_rows_probe: DroppedRowsProbe | None = None
     proof: Proof | None = None
     never_meets: bool = False  # of a declared relationship
+    inferred: bool = False  # undeclared, where nothing is expected to declare it
+    noted: bool = False  # the data neither bears it out nor shows it wrong; `proof` says why
     measured_cardinality: MeasuredCardinality | None = None
     relationship: Relationship | None = None
 

@@ -11,6 +11,7 @@ from sqlglot import exp
 from pytest_ledger.evidence.proof import Proof
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
+from pytest_ledger.probes.references import References
 from pytest_ledger.probes.scheduler import RowSet, Scheduler
 from pytest_ledger.probes.tasks import Item, T, current_job
 from pytest_ledger.sql.grain import Repeated
@@ -36,6 +37,7 @@ class Context:
         self.catalog = statement.catalog
         self.scheduler = scheduler
         self.roles = roles
+        self.references = References(scheduler, roles)
         self.metrics = metrics
         self.prover = Prover(self.holds)
         self.expectations = Prover.trusting()

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from sqlglot import exp
 
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
-from pytest_ledger.probes.context import Context
+from pytest_ledger.probes.scheduler import Scheduler
 from pytest_ledger.sql.lineage import fields_in, fingerprint
 
 Side = Sequence[exp.Expr]  # expressions over the fields of one stored table
+
+
+class Asking(Protocol):
+    scheduler: Scheduler
 
 
 @dataclass(frozen=True)
@@ -27,12 +32,16 @@ class Overlap:
     def never_meet(self) -> bool:
         return all(self.keys) and not self.matched
 
+    @property
+    def identical(self) -> bool:
+        return self.keys == (self.matched, self.matched)
+
     def share(self, side: int) -> float:
         """The part of one side's keys that resolve on the other."""
         return self.matched / self.keys[side] if self.keys[side] else 0.0
 
 
-def overlap(context: Context, left: Side, right: Side) -> Overlap:
+def overlap(context: Asking, left: Side, right: Side) -> Overlap:
     """The overlap over the whole of both tables. A probe that fails gives zeros."""
     pairs = sorted(zip(left, right, strict=True), key=lambda pair: min(map(fingerprint, pair)))
     first, second = [one for one, _ in pairs], [other for _, other in pairs]
@@ -69,7 +78,7 @@ def overlap_probe(left: exp.Select, right: exp.Select) -> exp.Select:
     return probe
 
 
-def dropped_rows(context: Context, referring: Side, referred: Side) -> Answer:
+def dropped_rows(context: Asking, referring: Side, referred: Side) -> Answer:
     """`total, dropped` of the referring table, its rows with a key, and the rows referred to."""
 
     def plan() -> exp.Query:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from pytest_ledger.sql.keys import is_using_column
-from pytest_ledger.sql.lineage import fields_read
+from pytest_ledger.sql.lineage import field_of, fields_read, inline
 from pytest_ledger.sql.naming import is_calendar
 from pytest_ledger.sql.relations import (
     Block,
@@ -20,8 +20,8 @@ from pytest_ledger.sql.relations import (
     sources_in,
     under,
 )
-from pytest_ledger.sql.syntax import parent_of, span, unwrap
-from pytest_ledger.sql.tables import Table
+from pytest_ledger.sql.syntax import is_negated, parent_of, span, unwrap
+from pytest_ledger.sql.tables import Field, Table
 
 
 @dataclass(eq=False)
@@ -42,6 +42,12 @@ class Join:
     @property
     def inner(self) -> bool:
         return not (self.only_filters or self.left.optional or self.right.optional)
+
+    @property
+    def excludes(self) -> bool:
+        """Whether it is written as NOT IN."""
+        comparison = compared_with(self.right) if self.right in self.block.subqueries else None
+        return comparison is not None and is_negated(comparison)
 
     @property
     def natural(self) -> bool:
@@ -216,3 +222,13 @@ def uses_of(island: list[Source], block: Block) -> list[exp.Column]:
 def is_label(column: exp.Column) -> bool:
     """Whether the column is only shown, grouped or sorted by, and enters no calculation."""
     return isinstance(parent_of(column), exp.Alias | exp.Select | exp.Group | exp.Ordered)
+
+
+def tables_of(source: Source) -> list[Table]:
+    return [each for each in under(source.relation) if isinstance(each, Table)]
+
+
+def column_for(source: Source, stored: Field) -> exp.Column | None:
+    """The source's column that is the stored one, under whatever name, if it has one."""
+    columns = map(source.column, names_of(source.relation))
+    return next((c for c in columns if all(field_of(v) is stored for v in inline(c))), None)

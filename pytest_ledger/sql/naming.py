@@ -1,7 +1,8 @@
-"""What the names of tables and columns suggest they hold."""
+"""What the names of tables and columns suggest. A name says what to measure, and no more."""
 
 import re
 from functools import cache, lru_cache
+from itertools import takewhile
 
 from pytest_ledger.sql.tables import Field, Table
 
@@ -10,7 +11,10 @@ _LAYERS = {
     *("tbl", "v", "vw", "d", "f", "snap", "snapshot", "hist", "history", "archive"),
     *("current", "latest", "old", "new", "header", "hdr"),
 }
-_KEY_WORDS = {"id", "key", "sk", "pk", "fk", "code", "no", "num", "number", "nbr", "seq", "uuid"}
+_KEY_WORDS = {
+    *("id", "key", "sk", "pk", "fk", "code", "cd", "ref", "uuid"),
+    *("no", "nr", "num", "number", "nbr", "seq"),
+}
 _GENERIC = _KEY_WORDS | {"name", "title", "type", "kind", "status", "state", "value", "label"}
 _CALENDAR_WORDS = {"calendar", "spine", "date", "day", "week", "month", "quarter", "year", "period"}
 _VALIDITY = r"(dbt_)?(row_)?(valid|effective|eff|active)_?"
@@ -31,25 +35,68 @@ def entity(table: Table) -> str:
     return "_".join([word for word in own if word not in _LAYERS] or own)
 
 
+@lru_cache(maxsize=1024)
+def _prefix(table: Table) -> int:
+    """How many words all of the table's columns start with, as `l_` in `l_orderkey`."""
+    columns = [words(field.spelling) for field in table.fields.values()]
+    places = zip(*(column[:-1] for column in columns), strict=False)
+    return len(list(takewhile(lambda word: len(set(word)) == 1, places))) if columns[1:] else 0
+
+
+def _own_words(field: Field) -> tuple[str, ...]:
+    return words(field.spelling)[_prefix(field.table) :]
+
+
+def called(field: Field) -> set[str]:
+    """Its name with and without its table's prefix, if that says more than a bare `id` does."""
+    return {"".join(words(field.spelling)), "".join(_own_words(field))} - _GENERIC - {""}
+
+
 def stem(field: Field) -> tuple[str, ...] | None:
-    """The words before the `id` of `billing_customer_id`; None if the name is not of that form."""
-    *before, last = words(field.spelling) or ("",)
+    """The words beside the `id` of `billing_customer_id`; None if the name is not of that form."""
+    *before, last = _own_words(field) or ("",)
     if last in _KEY_WORDS:
         return tuple(before)
-    joined = re.fullmatch(r"(.{3,})(key|id)", last)
+    if before[:1] == ["id"]:
+        return *before[1:], last
+    joined = re.fullmatch(r"(.+)(key|id|nr)", last)
     return (*before, joined[1]) if joined else None
 
 
-def is_specific(field: Field) -> bool:
-    """Whether the name says what the column holds: `hire_id`, but not a bare `id`."""
-    return field.name.lower() not in _GENERIC
-
-
-def numbers_rows(field: Field) -> bool:
-    """Whether the column is its table's own number: `bill_no` in `bills`, not in `bill_lines`."""
+def subjects(field: Field) -> list[str]:
+    """What the column may be named after: `billing_customer`, then `customer`."""
     before = stem(field)
-    own = tuple(entity(field.table).split("_"))
-    return before == () or (before or words(field.spelling))[-1:] == own[-1:]
+    if before is None:
+        return ["_".join(_own_words(field))]
+    return ["_".join(before[n:]) for n in range(len(before))]
+
+
+def shortens(short: str, table: Table) -> bool:
+    """Whether `dept` may stand for `departments`, or `line` for `order_lines`."""
+    name = entity(table)
+    wholes = [name, name.rpartition("_")[2]] if len(short) > 2 or "_" not in name else []
+    letters = ".*".join(map(re.escape, short.replace("_", "")))
+    return any(re.match(letters, whole) for whole in wholes)
+
+
+@lru_cache(maxsize=1024)
+def likely_key(table: Table) -> Field | None:
+    """The declared key, or else a column that is called `id` or is named after the table."""
+    if declared := next((key for key in table.keys if len(key) == 1), None):
+        return declared[0]
+    for field in table.fields.values():
+        before = stem(field)
+        if before is not None and not field.temporal and shortens("_".join(before), table):
+            return field
+        if before == ():
+            return field
+    return None
+
+
+@lru_cache(maxsize=1024)
+def marks_keys(table: Table) -> bool:
+    """Whether the table's names tell its keys from its other columns at all."""
+    return any(stem(field) is not None for field in table.fields.values())
 
 
 def namesake(field: Field, table: Table) -> Field | None:

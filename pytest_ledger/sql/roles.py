@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from itertools import chain
 
 from sqlglot import exp
 
@@ -13,17 +14,19 @@ from pytest_ledger.sql import naming
 from pytest_ledger.sql.joins import Groups, Join
 from pytest_ledger.sql.lineage import (
     field_of,
-    fields_tested,
     inline,
     origins_in,
     row_of,
     through_recursion,
 )
-from pytest_ledger.sql.relations import Block, BoundQuery, SetOperation
+from pytest_ledger.sql.relations import Block, SetOperation
 from pytest_ledger.sql.syntax import picked, undress, unwrap
 from pytest_ledger.sql.tables import Catalog, ColumnType, Field, Key, Relationship, Table
 
+SUGGESTED = "suggested"  # the cardinality of a link that no model declares
+MAX_NAMESAKES = 4  # of the tables that one name may point to
 _KEEPS_ROLE = (exp.Lower, exp.Upper, exp.Trim, exp.Collate, exp.Date, exp.TsOrDsToDate)
+_STRINGS_TOGETHER = (exp.Concat, exp.DPipe)
 _TRUNCATES = (exp.DateTrunc, exp.TimestampTrunc)
 
 
@@ -111,15 +114,14 @@ class Roles:
         self.catalog = catalog
         self._keys_by_entity: dict[str, list[Field]] = defaultdict(list)
         self._keys_by_name: dict[str, list[Field]] = defaultdict(list)
-        for table in catalog.tables.values():
-            for key in (key[0] for key in table.keys[:1] if len(key) == 1):
-                self._keys_by_entity[naming.entity(table)].append(key)
-                if naming.is_specific(key):
-                    self._keys_by_name[key.name].append(key)
+        for key in filter(None, map(naming.likely_key, catalog.tables.values())):
+            self._keys_by_entity[naming.entity(key.table)].append(key)
+            for name in naming.called(key):
+                self._keys_by_name[name].append(key)
 
-    def table_pairs(self, joins: list[Join], statement: BoundQuery) -> list[list[TablePair]]:
+    def table_pairs(self, joins: list[Join]) -> list[list[TablePair]]:
         """For each of one block's joins, a table_pair for each pair of tables behind it."""
-        found = [self._table_pairs(join, statement) for join in joins]
+        found = [self._table_pairs(join) for join in joins]
         sound = Groups()
         for join, table_pairs in zip(joins, found, strict=True):
             if any(m.basis in (JoinBasis.DECLARED, JoinBasis.FOLLOWS) for m in table_pairs):
@@ -132,10 +134,10 @@ class Roles:
 
     def named_keys(self, column: Field) -> list[Field]:
         """The keys that the column's name points to: `customers.id` for `billing_customer_id`."""
-        before = naming.stem(column) or ()
-        by_entity = (self._keys_by_entity.get("_".join(before[n:])) for n in range(len(before)))
-        named = [*self._keys_by_name.get(column.name, []), *next(filter(None, by_entity), [])]
-        return [key for key in named if key is not column]
+        by_entity = map(self._keys_by_entity.get, naming.subjects(column))
+        by_name = (self._keys_by_name.get(name, []) for name in sorted(naming.called(column)))
+        named = [*chain.from_iterable(by_name), *next(filter(None, by_entity), [])]
+        return [key for key in dict.fromkeys(named) if key is not column]
 
     def identifies(self, column: Field) -> Field | None:
         """The key that the column stands for by declaration: what it refers to, or itself."""
@@ -144,15 +146,42 @@ class Roles:
 
     def kinds(self, column: Field) -> set[str]:
         """What the column identifies, by declaration or else by name."""
-        key = self.identifies(column)
-        named = self.named_keys(column) if key in (None, column) else []
-        return {naming.entity(each.table) for each in ([key] if key else []) + named}
+        keys = self.catalog.targets(column) or self.named_keys(column)
+        own = [column] if column.is_key or column is naming.likely_key(column.table) else []
+        return {naming.entity(key.table) for key in (*keys, *own)}
+
+    def named_alike(self, left: Field, right: Field) -> bool:
+        """Whether the two names suggest one thing, as `customer_id` and `customers.id` do."""
+        if naming.called(left) & naming.called(right) or self.kinds(left) & self.kinds(right):
+            return True
+        return any(
+            key is naming.likely_key(key.table)
+            and not self.kinds(column)
+            and abbreviates(column, key)
+            for column, key in ((left, right), (right, left))
+        )
+
+    @cached_property
+    def links(self) -> dict[Table, list[Relationship]]:
+        """Each table's declared relationships, and those that names suggest, in both directions."""
+        found: dict[Table, list[Relationship]] = defaultdict(list)
+        columns = (f for table in self.catalog.tables.values() for f in table.fields.values())
+        suggested = [
+            Relationship(((column, key),), SUGGESTED)
+            for column in columns
+            if not self.catalog.targets(column) and not column.sensitive
+            for key in self.named_keys(column)[:MAX_NAMESAKES]
+        ]
+        for link in (*self.catalog.relationships, *suggested):
+            for table in {column.table for column in link.pairs[0]}:
+                found[table].append(link)
+        return found
 
     def _identifies(self, column: Field) -> bool:
         catalog = self.catalog
         return column.is_key or catalog.is_target(column) or bool(catalog.targets(column))
 
-    def _table_pairs(self, join: Join, statement: BoundQuery) -> list[TablePair]:
+    def _table_pairs(self, join: Join) -> list[TablePair]:
         if not join.equalities:
             return [TablePair(JoinBasis.COMPUTED)]
         table_pairs: list[TablePair] = []
@@ -166,12 +195,14 @@ class Roles:
                     by_tables[left.field.table, right.field.table].append(pair)
                 else:
                     computed.append((left, right))
-            table_pairs += (self._table_pair(pairs, statement) for pairs in by_tables.values())
+                    for pair in _ingredients(left, right):
+                        by_tables[pair.fields[0].table, pair.fields[1].table].append(pair)
+            table_pairs += map(self._table_pair, by_tables.values())
             if computed:
                 table_pairs.append(TablePair(JoinBasis.COMPUTED, computed=computed))
         return table_pairs
 
-    def _table_pair(self, pairs: list[ColumnPair], statement: BoundQuery) -> TablePair:
+    def _table_pair(self, pairs: list[ColumnPair]) -> TablePair:
         written = {frozenset(pair.fields): pair for pair in pairs}
         kin = [pair for pair in written.values() if self._share_a_key(*pair.fields)]
         others = [pair for pair in written.values() if not self._share_a_key(*pair.fields)]
@@ -185,14 +216,25 @@ class Roles:
         if _holds_a_key(kin):
             return TablePair(JoinBasis.FOLLOWS, kin, others)
         suspects = [pair for pair in others if not pair.temporal]
-        if not suspects and any(end.summarised for p in others for end in (p.left, p.right)):
-            computed = [(pair.left, pair.right) for pair in others]
+        lined_up = [p for p in others if p.temporal and (p.left.summarised or p.right.summarised)]
+        computed = [(pair.left, pair.right) for pair in lined_up]
+        if not suspects and lined_up:
             return TablePair(
                 JoinBasis.FOLLOWS if kin else JoinBasis.COMPUTED, kin, computed=computed
             )
-        conflict = next((pair for pair in suspects if self._conflict(pair, statement)), None)
-        basis = JoinBasis.CONFLICT if conflict else JoinBasis.UNDECLARED
-        return TablePair(basis, [*kin, *others], suspect=conflict or (suspects or others)[0])
+        conflict = next(filter(self._conflict, suspects), None)
+        return TablePair(
+            JoinBasis.CONFLICT if conflict else JoinBasis.UNDECLARED,
+            [*kin, *(pair for pair in others if pair not in lined_up)],
+            suspect=conflict or min(suspects or others, key=self._by_doubt),
+            computed=computed,
+        )
+
+    def _by_doubt(self, pair: ColumnPair) -> int:
+        """The pair to judge a join by: one that seems to be its key, or else the least likely."""
+        if not self.named_alike(*pair.fields):
+            return 1
+        return 0 if any(end is naming.likely_key(end.table) for end in pair.fields) else 2
 
     def _of_kin(self, pairs: list[ColumnPair], relationships: list[Relationship]) -> TablePair:
         """Columns that hold the same keys, which may still be only part of a composite one."""
@@ -208,12 +250,17 @@ class Roles:
             number = tuple(column for column in key if column in shared)
             ends = [(self._holder(left, column), self._holder(right, column)) for column in key]
             whole = tuple((one, other) for one, other in ends if one and other)
-            numbered = key[-1] in shared and naming.numbers_rows(key[-1])  # as by a branch
+            numbered = key[-1] in shared and self._numbers_rows(key[-1])
             if numbered and len(number) < len(whole) == len(key):
                 implied = halved or Relationship(whole, "many_to_one")
                 return TablePair(JoinBasis.HALF_KEY, pairs, relationship=implied, number=number)
         basis = JoinBasis.HALF_KEY if halved else JoinBasis.FOLLOWS
         return TablePair(basis, pairs, relationship=halved)
+
+    def _numbers_rows(self, column: Field) -> bool:
+        """Whether other tables find a row by it, as by a bill's number within its branch."""
+        own = not (column.temporal or self.catalog.targets(column))
+        return own and self.catalog.is_target(column)
 
     def _reach(self, column: Field) -> set[Field]:
         return {column, *self.catalog.targets(column)}
@@ -225,28 +272,22 @@ class Roles:
     def _share_a_key(self, left: Field, right: Field) -> bool:
         return not self._reach(left).isdisjoint(self._reach(right))
 
-    def _conflict(self, pair: ColumnPair, statement: BoundQuery) -> bool:
+    def _conflict(self, pair: ColumnPair) -> bool:
         """Whether both columns are declared to identify something, and not the same thing."""
-        left, right = pair.fields
-        if not (self._identifies(left) and self._identifies(right)) or share_a_name(pair):
+        if not all(map(self._identifies, pair.fields)):
             return False
-        homes = [{key.table for key in self._reach(end)} for end in pair.fields]
-        if homes[0] & homes[1]:
-            return True  # two keys of one table, such as its surrogate and its natural key
-        if not self._entities(left).isdisjoint(self._entities(right)):
-            return False
-        if any(_is_told_apart(column, statement) for column in pair.fields):
-            return False
+        if self.in_one_table(pair):
+            return True
         # Text does not overlap by accident, so the data can speak for a key the model leaves alone.
         loose = (
             f for f in pair.fields if not (self.catalog.targets(f) or self.catalog.is_target(f))
         )
         return not any(column.kind is ColumnType.TEXT for column in loose)
 
-    def _entities(self, column: Field) -> set[str]:
-        keys = self.catalog.targets(column) or [column, *self.named_keys(column)]
-        own = [column] if column.is_key else []
-        return {naming.entity(key.table) for key in (*keys, *own)}
+    def in_one_table(self, pair: ColumnPair) -> bool:
+        """Whether the two stand for keys of one table, such as its surrogate and natural keys."""
+        one, other = ({key.table for key in self._reach(end)} for end in pair.fields)
+        return bool(one & other)
 
 
 def stored_sides(pairs: list[ColumnPair]) -> list[list[exp.Expr]]:
@@ -255,15 +296,25 @@ def stored_sides(pairs: list[ColumnPair]) -> list[list[exp.Expr]]:
     return [[end.over_table for end in side if end.over_table] for side in ends]
 
 
-def share_a_name(pair: ColumnPair) -> bool:
-    left, right = pair.fields
-    return left.name.lower() == right.name.lower() and naming.is_specific(left)
+def abbreviates(column: Field, key: Field) -> bool:
+    """Whether the column's name may be short for the key's table, as `cust_id` for `customers`."""
+    subjects = naming.subjects(column) if column.table is not key.table else []
+    return any(naming.shortens(subject, key.table) for subject in subjects)
 
 
-def _is_told_apart(column: Field, statement: BoundQuery) -> bool:
-    """Whether the statement picks one of the tables that a polymorphic column refers to."""
-    sibling = naming.discriminator(column)
-    return sibling is not None and sibling in fields_tested(statement.conditions)
+def _ingredients(left: JoinSide, right: JoinSide) -> list[ColumnPair]:
+    """The columns that two keys are made of, where both are hashed or strung together alike."""
+    if not (left.over_table and right.over_table and left.over_table.find(*_STRINGS_TOGETHER)):
+        return []
+    lefts, rights = (list(side.dfs()) for side in (left.over_table, right.over_table))
+    if list(map(type, lefts)) != list(map(type, rights)):
+        return []
+    found = [
+        ColumnPair(JoinSide(left.written, one), JoinSide(right.written, other), (a, b))
+        for one, other in zip(lefts, rights, strict=True)
+        if (a := field_of(one)) and (b := field_of(other))
+    ]
+    return found if len(found) > 1 else []
 
 
 def _is_half_of(relationship: Relationship, pairs: list[ColumnPair]) -> bool:

@@ -179,6 +179,7 @@ class Catalog:
             if built.sql and built.table is not None and built.table in self.tables
         }
         self._by_folded_name = {name.lower(): table for name, table in self.tables.items()}
+        self.relationships: list[Relationship] = []
         self._between: dict[frozenset[Table], list[Relationship]] = defaultdict(list)
         self._targets: dict[Field, list[Field]] = defaultdict(list)
         self._referred_to: set[Field] = set()
@@ -272,7 +273,8 @@ class Catalog:
                 return
             pairs.append((source, target))
         tables = frozenset((pairs[0][0].table, pairs[0][1].table))
-        self._between[tables].append(Relationship(tuple(pairs), declared.cardinality))
+        self.relationships.append(Relationship(tuple(pairs), declared.cardinality))
+        self._between[tables].append(self.relationships[-1])
         for source, target in pairs:
             self._targets[source].append(target)
             self._referred_to.add(target)

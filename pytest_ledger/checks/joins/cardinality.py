@@ -56,8 +56,10 @@ def measure_cardinality(
         answer = context.ask(f"cardinality.{_columns(context, join, side)}", probe, found.probes)
         if answer.counts is None:
             found.note = f"A side of the join was not measured: {answer.why_not}."
-        else:
+        elif answer.counts[1]:
             found.sides[side] = "one" if is_unique(answer.counts) else "many"
+        else:
+            return None  # a side with no keys repeats nothing today, and proves nothing
     if "one" in found.sides:
         found.status = "one_side"
         found.note = (

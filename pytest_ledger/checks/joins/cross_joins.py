@@ -5,12 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pytest_ledger.checks.joins.judgement import Judgement, join_on
+from pytest_ledger.checks.joins.mends import Mender
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context
 from pytest_ledger.probes.rows import Rows
-from pytest_ledger.sql.joins import Join, is_label, is_scaffold, is_spine, islands, uses_of
+from pytest_ledger.sql.joins import (
+    Join,
+    is_label,
+    is_scaffold,
+    is_spine,
+    islands,
+    tables_of,
+    uses_of,
+)
 from pytest_ledger.sql.relations import Block, Source, sources_in, told_apart, under
-from pytest_ledger.sql.tables import Relationship, Table
+from pytest_ledger.sql.tables import Relationship
 
 
 def judge_cross_joins(context: Context, block: Block) -> Iterator[tuple[Join, Judgement]]:
@@ -29,11 +38,25 @@ def judge_cross_joins(context: Context, block: Block) -> Iterator[tuple[Join, Ju
             excuse = Judgement(
                 "declared", "The cross join makes a grid that a later join fills in."
             )
-        names = " to ".join(told_apart({right: right.label, left: left.label}))
-        note = f"No condition joins {names}, so every row meets every row."
-        fix = join_on(_ways(context, left, right), left, right)
-        fix = fix or "Add the condition that relates the two."
-        yield Join(block, left, right), excuse or Judgement("wrong_key", note, fix)
+        yield (Join(block, left, right), excuse) if excuse else _unjoined(context, block, pairs)
+
+
+def _unjoined(
+    context: Context, block: Block, pairs: list[tuple[Source, Source]]
+) -> tuple[Join, Judgement]:
+    between = context.references.between
+    links = {
+        (left, right): [k for a in tables_of(left) for b in tables_of(right) for k in between(a, b)]
+        for left, right in pairs
+    }
+    related = [Join(block, *pair) for pair in pairs if links[pair]]
+    join = related[0] if related else Join(block, *pairs[0])
+    left, right = join.left, join.right
+    names = " to ".join(told_apart({right: right.label, left: left.label}))
+    note = f"No condition joins {names}, so every row of one meets every row of the other."
+    fix = join_on(links[left, right], left, right) or "Add the condition that relates the two."
+    mends = [mend for each in related for mend in Mender(context, each).missing_condition()]
+    return join, Judgement("wrong_key", note, fix, mends=mends)
 
 
 def _excuse(
@@ -57,6 +80,9 @@ def _excuse(
         return Judgement(
             "undetermined", f"{label} may have one row, but {answer.why_not}", probes=one_row.probes
         )
+    if not answer.counts[0]:
+        one_row.note = f"No condition joins {label}, and it has no rows to show what that does."
+        one_row.noted = True
     return one_row if answer.counts[0] <= 1 else None
 
 
@@ -83,5 +109,5 @@ def _is_filtered(source: Source, block: Block) -> bool:
 
 def _ways(context: Context, left: Source, right: Source) -> list[Relationship]:
     """The relationships that the model declares between the tables behind two sources."""
-    lefts, rights = ([t for t in under(s.relation) if isinstance(t, Table)] for s in (left, right))
-    return [each for a in lefts for b in rights for each in context.catalog.between(a, b)]
+    between = context.catalog.between
+    return [each for a in tables_of(left) for b in tables_of(right) for each in between(a, b)]

@@ -70,6 +70,8 @@ def _join(join: Join, label: str, subject: str, overlap: Part | None) -> Part:
         "pairs": _as_lists(join.pairs),
     }
     measured = join.proof.note if join.proof else None
+    if join.noted and measured:
+        return Part(part_id, Grade.NOTED, measured, evidence)
     if join.status == "declared" and join.never_meets:
         evidence["never_meets"] = True
         note = f"The model declares {written}, but those columns share no value."
@@ -87,8 +89,8 @@ def _join(join: Join, label: str, subject: str, overlap: Part | None) -> Part:
         note = f"The join could not be checked: {reason.rstrip('.')}."
         return Part(part_id, Grade.UNRESOLVED, note, evidence)
     evidence.update(overlap.evidence)
-    note = f"The model does not declare {written}. {overlap.note}"
-    if overlap.grade is Grade.CONFIRMED:
+    note = measured or f"The model does not declare {written}. {overlap.note}"
+    if overlap.grade is Grade.CONFIRMED and not join.inferred:
         if join.relationship:
             evidence["relationship"] = join.relationship.model_dump()
         return Part(part_id, Grade.MODEL_GAP, note, evidence, Kind.RELATIONSHIP, subject)

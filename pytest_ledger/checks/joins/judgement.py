@@ -6,8 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from pytest_ledger.evidence import joins as saved
+from pytest_ledger.evidence.proof import Size
 from pytest_ledger.probes.answers import Answer
+from pytest_ledger.probes.context import Context
 from pytest_ledger.probes.overlap import Overlap
+from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Source
 from pytest_ledger.sql.roles import TablePair
 from pytest_ledger.sql.tables import Field, Relationship, Table
@@ -23,6 +26,9 @@ class Judgement:
     overlap: Overlap | None = None  # of an undeclared join
     dropped: tuple[tuple[Table, Table], Answer] | None = None  # the first's rows with no partner
     relationship: saved.Relationship | None = None  # as the model could declare it
+    noted: bool = False  # the data neither bears it out nor shows it wrong
+    mends: list[list[Edit]] = field(default_factory=list)
+    size: Size | None = None  # of a note's other reading
 
     @property
     def never_meets(self) -> bool:
@@ -34,16 +40,30 @@ class Judgement:
         return dropped == total and keyed > 0 and partners > 0
 
     @property
+    def is_wrong(self) -> bool:
+        return self.status == "wrong_key" or bool(self.overlap and self.overlap.never_meet)
+
+    @property
     def severity(self) -> tuple[bool, ...]:
         """Higher for the worse judgement, and among sound ones for the one that says most."""
         return (
-            self.status == "wrong_key" or bool(self.overlap and self.overlap.never_meet),
-            self.status == "undetermined",
+            self.is_wrong,
+            self.status == "undetermined" and not self.noted,
             self.status == "undeclared",
+            self.noted,
             self.never_meets,
             bool(self.dropped),
             bool(self.table_pair and self.table_pair.pairs),
         )
+
+
+def expects_declarations(context: Context) -> bool:
+    """A model file should list every relationship. A warehouse or a dbt project need not."""
+    return context.catalog.model.origin not in ("warehouse", "dbt")
+
+
+def noted(note: str) -> Judgement:
+    return Judgement("undetermined", note, noted=True)
 
 
 def condition(pairs: Iterable[tuple[Field, Field]], sides: Sequence[Source] = ()) -> str:

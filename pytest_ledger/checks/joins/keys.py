@@ -6,18 +6,22 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from pytest_ledger.checks.joins.judgement import Judgement, condition
+from pytest_ledger.checks.joins.cardinality import Cardinality
+from pytest_ledger.checks.joins.half_keys import HalfKey
+from pytest_ledger.checks.joins.judgement import Judgement, condition, expects_declarations
+from pytest_ledger.checks.joins.mends import Mender
 from pytest_ledger.checks.joins.undeclared import UndeclaredJoin
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
-from pytest_ledger.probes.context import Context, is_unique
+from pytest_ledger.probes.context import Context
 from pytest_ledger.probes.overlap import dropped_rows, overlap
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import Join
-from pytest_ledger.sql.lineage import field_of, fields_in, fields_tested
+from pytest_ledger.sql.lineage import field_of, fields_in
 from pytest_ledger.sql.roles import ColumnPair, JoinBasis, JoinSide, TablePair, stored_sides
-from pytest_ledger.sql.tables import ColumnType, Field, Relationship
+from pytest_ledger.sql.tables import ColumnType, Relationship
 
+_STAMP_AND_DAY = {ColumnType.TIMESTAMP, ColumnType.DATE}
 _SOUND = {
     JoinBasis.FOLLOWS: "{} follows from the model: both sides hold the same key.",
     JoinBasis.HALF_KEY: "{} is part of a key, and here it is enough.",
@@ -29,16 +33,22 @@ _SOUND = {
 class KeyJudge:
     """Judges one join, keeping the probes behind the judgement."""
 
-    def __init__(self, context: Context, join: Join, stem: str, both_repeat: bool) -> None:
+    def __init__(
+        self, context: Context, join: Join, stem: str, cardinality: Cardinality | None
+    ) -> None:
         self.context, self.join, self.stem = context, join, stem
-        self.both_repeat = both_repeat
+        self.cardinality = cardinality
         self.probes: list[str] = []
 
     def judge(self, table_pairs: Sequence[TablePair]) -> Judgement:
         """The worst of the judgements on the join's table_pairs."""
         judgements = []
         for table_pair in table_pairs:
-            judgement = self._emptied(table_pair) or self._by_basis(table_pair)
+            judgement = self._too_natural(table_pair) or self._emptied(table_pair)
+            judgement = judgement or self._by_basis(table_pair)
+            if not judgement.is_wrong and table_pair.pairs:
+                half = HalfKey(self.context, self.join, table_pair, self.cardinality, self.probes)
+                judgement = half.judge() or judgement
             if failure := self.context.unanswered(self.probes):
                 judgement = Judgement("undetermined", failure)
             judgement.table_pair, judgement.probes = table_pair, self.probes
@@ -55,50 +65,56 @@ class KeyJudge:
             return self._declared(table_pair, relationship)
         sides = (self.join.left, self.join.right)
         written = condition((pair.fields for pair in table_pair.pairs), sides)
-        if relationship and table_pair.basis is JoinBasis.HALF_KEY:
-            mentioned = fields_tested(self.join.conditions)
-            missing = [ends for ends in relationship.pairs if mentioned.isdisjoint(ends)]
-            if missing and (self.both_repeat or self._is_ambiguous(table_pair, missing)):
-                note = f"The statement joins on {written} alone, which is only part of a key."
-                return Judgement("wrong_key", note, f"Also join on {condition(missing, sides)}.")
-        if relationship and self.both_repeat and not self.join.has_inequality:
-            source, target = relationship.pairs[0]
-            self.context.halved.add((source.table, target.table))
         return Judgement("declared", _SOUND[table_pair.basis].format(written))
+
+    def _without_partner(self, pairs: list[ColumnPair], relationship: Relationship) -> Answer:
+        forward = pairs[0].fields[0] is relationship.pairs[0][0]
+        sides = stored_sides(pairs)
+        return dropped_rows(self.context, *(sides if forward else sides[::-1]))
+
+    def _too_natural(self, table_pair: TablePair) -> Judgement | None:
+        """NATURAL joins on every shared name, and not only on the key."""
+        if not self.join.natural or not table_pair.pairs:
+            return None
+        written = {frozenset(pair.fields): pair for pair in (*table_pair.pairs, *table_pair.extras)}
+        for link in self.context.references.between(*table_pair.tables) if len(written) > 1 else ():
+            if not {frozenset(ends) for ends in link.pairs} < written.keys():
+                continue
+            key = [written.pop(frozenset(ends)) for ends in link.pairs]
+            both = (self._without_partner(p, link) for p in (key, [*key, *written.values()]))
+            own, natural = (self._keep("natural", answer).counts for answer in both)
+            if own and natural and (lost := natural[1] - own[1]):
+                also = condition(pair.fields for pair in written.values())
+                note = f"NATURAL also joins on {also}, which leaves {lost:,} rows with no partner."
+                mends = Mender(self.context, self.join).not_natural(key)
+                fix = "Name the join's columns with USING or ON."
+                return Judgement("wrong_key", note, fix, mends=mends)
+            break
+        return None
 
     def _declared(self, table_pair: TablePair, relationship: Relationship) -> Judgement:
         source, target = relationship.pairs[0]
-        forward = table_pair.pairs[0].fields[0] is source
-
-        def without_partner(pairs: list[ColumnPair]) -> Answer:
-            sides = stored_sides(pairs)
-            return dropped_rows(self.context, *(sides if forward else sides[::-1]))
-
-        answer = without_partner(table_pair.pairs)
-        if table_pair.extras and answer.counts and self.join.natural:
-            natural = self._keep(
-                "natural", without_partner([*table_pair.pairs, *table_pair.extras])
-            )
-            if natural.counts and (lost := natural.counts[1] - answer.counts[1]):
-                also = condition(pair.fields for pair in table_pair.extras)
-                note = f"NATURAL also joins on {also}, which leaves {lost:,} rows with no partner."
-                return Judgement("wrong_key", note, "Name the join's columns with USING or ON.")
-        return Judgement("declared", dropped=((source.table, target.table), answer))
-
-    def _is_ambiguous(self, table_pair: TablePair, missing: list[tuple[Field, Field]]) -> bool:
-        """Whether a number that several rows share is looked up, or grouped by, on its own."""
-        tested = fields_tested(self.context.statement.conditions)
-        if not table_pair.number or all(map(tested.issuperset, missing)):
-            return False
-        stem, answer = self.context.cardinality(table_pair.number)
-        self.probes.append(stem)
-        return answer.counts is not None and not is_unique(answer.counts)
+        answer = self._without_partner(table_pair.pairs, relationship)
+        found = Judgement("declared", dropped=((source.table, target.table), answer))
+        total, _, _, partners = answer.counts or (1, 0, 0, 1)
+        written = condition(relationship.pairs)
+        if not total or not partners:
+            empty = target.table if total else source.table
+            found.note = f"{empty.name} has no rows, so the join on {written} was not tested."
+        elif found.never_meets and not expects_declarations(self.context):
+            found.note = f"{written} is declared, but the two columns share no value today."
+        found.noted = found.note is not None
+        return found
 
     def _emptied(self, table_pair: TablePair) -> Judgement | None:
         """A further equality that the two sides cannot meet leaves the join with no rows."""
         ends = [
             (p.left, p.right) for p in table_pair.extras if not p.temporal
         ] + table_pair.computed
+        suspect = table_pair.suspect
+        if suspect and {end.kind for end in suspect.fields} == _STAMP_AND_DAY:
+            sides = (suspect.left, suspect.right)
+            return self._by_time_of_day(*sides) or self._by_time_of_day(*sides[::-1])
         for left, right in ends:
             lost = self._by_time_of_day(left, right) or self._by_time_of_day(right, left)
             if lost := lost or self._by_sharing_nothing(left, right):
@@ -106,7 +122,7 @@ class KeyJudge:
         return None
 
     def _by_sharing_nothing(self, left: JoinSide, right: JoinSide) -> Judgement | None:
-        if left.over_table is None or right.over_table is None:
+        if left.over_table is None or right.over_table is None or self.join.excludes:
             return None
         identifies = self.context.roles.identifies
         columns = [*fields_in(left.over_table), *fields_in(right.over_table)]
@@ -153,7 +169,8 @@ class KeyJudge:
         if exact * 2 >= by_day:
             return None
         note = f"{column} has a time of day, so {exact:,} of those days' {by_day:,} rows match."
-        return Judgement("wrong_key", note, f"Cast {column.spelling} to a date first.")
+        mends = Mender(self.context, join).as_a_day(stamp.written)
+        return Judgement("wrong_key", note, f"Cast {column.spelling} to a date first.", mends=mends)
 
     def _keep(self, suffix: str, answer: Answer) -> Answer:
         self.probes.append(self.context.keep(f"{self.stem}.{suffix}", answer))

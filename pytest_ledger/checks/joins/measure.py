@@ -7,13 +7,14 @@ from functools import partial
 
 from pytest_ledger.checks.joins.cardinality import Cardinality, measure_cardinality
 from pytest_ledger.checks.joins.cross_joins import judge_cross_joins
-from pytest_ledger.checks.joins.judgement import Judgement
+from pytest_ledger.checks.joins.judgement import Judgement, expects_declarations
 from pytest_ledger.checks.joins.keys import KeyJudge
 from pytest_ledger.evidence import joins as saved
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import Join, islands, joins_in
+from pytest_ledger.sql.positions import edited
 from pytest_ledger.sql.relations import Block
 from pytest_ledger.sql.roles import JoinBasis, TablePair
 from pytest_ledger.sql.tables import Field
@@ -24,9 +25,7 @@ def measure_joins(context: Context) -> saved.JoinProbes:
     written = 0
     for block in context.statement.blocks:
         joins = joins_in(block)
-        for join, pairs in zip(
-            joins, context.roles.table_pairs(joins, context.statement), strict=True
-        ):
+        for join, pairs in zip(joins, context.roles.table_pairs(joins), strict=True):
             written += 1
             tasks.append(partial(_join, context, join, pairs, f"join-{written}"))
         if untied := islands(block):
@@ -39,8 +38,7 @@ def measure_joins(context: Context) -> saved.JoinProbes:
 def _join(context: Context, join: Join, pairs: list[TablePair], stem: str) -> list[saved.Join]:
     def judge() -> tuple[Judgement, Cardinality | None]:
         cardinality = measure_cardinality(context, join, pairs, stem)
-        both_repeat = cardinality is not None and cardinality.both_repeat
-        return KeyJudge(context, join, stem, both_repeat).judge(pairs), cardinality
+        return KeyJudge(context, join, stem, cardinality).judge(pairs), cardinality
 
     judgement, cardinality = or_unresolved(
         judge, lambda why: (Judgement("undetermined", why), None)
@@ -75,6 +73,8 @@ def _entry(
         pairs=sorted(_pair(*each.fields) for each in pair.pairs) if pair else [],
         declared_pairs=sorted(_pair(*ends) for each in declared for ends in each.pairs),
         not_probed_because=judgement.note if judgement.status == "undetermined" else None,
+        inferred=judgement.status == "undeclared" and not expects_declarations(context),
+        noted=judgement.noted,
     )
     probes = list(judgement.probes)
     if judgement.overlap:
@@ -94,6 +94,11 @@ def _entry(
         or_unresolved(lambda: _count_rows(context, join, stem, probes), lambda why: None)
     nodes = join.written_as(context.statement.text)
     entry.proof = context.proof(nodes, probes, judgement.note, judgement.fix)
+    if not join.block.view:  # a view's text is not the statement's to edit
+        entry.proof.mends = [list(mend) for mend in judgement.mends]
+    if judgement.size:
+        entry.proof.size = judgement.size
+        entry.proof.alternatives = [edited(context.statement.text, m) for m in judgement.mends]
     if cardinality:
         entry.sides = cardinality.sides[0], cardinality.sides[1]
         if cardinality.status != "proved" or judgement.status == "undeclared":

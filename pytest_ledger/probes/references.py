@@ -5,13 +5,13 @@ Every measurement is of whole tables, so all the statements of a run share it.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.overlap import Overlap, overlap
-from pytest_ledger.probes.scheduler import RowSet, Scheduler
+from pytest_ledger.probes.scheduler import NOT_SENT, RowSet, Scheduler
 from pytest_ledger.probes.tasks import current_job
 from pytest_ledger.sql import naming
 from pytest_ledger.sql.relations import UnreadableError
@@ -60,7 +60,14 @@ class References:
         return Profile(*(int(cell or 0) for cell in answer.result.rows[0]))
 
     def overlap(self, one: Field, other: Field) -> Overlap:
-        return overlap(self, [one.node()], [other.node()])
+        return self.overlap_of([(one, other)])
+
+    def overlap_of(self, pairs: Sequence[tuple[Field, Field]]) -> Overlap:
+        """Columns that the engine will not compare share nothing; a lost answer is not that."""
+        found = overlap(self, [a.node() for a, _ in pairs], [b.node() for _, b in pairs])
+        if found.answer.failure in (NOT_SENT, "timeout", "network"):
+            raise UnreadableError(found.answer.why_not)
+        return found
 
     def is_counter(self, column: Field) -> bool:
         """Whether it runs 1, 2, 3 with few gaps, so that other numbers match it by accident."""

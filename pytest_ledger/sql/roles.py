@@ -154,6 +154,8 @@ class Roles:
         """Whether the two names suggest one thing, as `customer_id` and `customers.id` do."""
         if naming.called(left) & naming.called(right) or self.kinds(left) & self.kinds(right):
             return True
+        if left.name.lower() == right.name.lower() and not (self.kinds(left) or self.kinds(right)):
+            return True
         return any(
             key is naming.likely_key(key.table)
             and not self.kinds(column)

@@ -15,7 +15,7 @@ from tests.checking import SUITES, build_duckdb
 MISSES = {
     "hotel": {3: "accused", 19: "accused", 83: "accused"},
     "insurer": {20: "clean", 24: "clean"},
-    "campus": {3: "accused", 14: "clean", 28: "clean", 84: "accused"},
+    "campus": {3: "accused", 28: "clean", 84: "accused"},
 }
 
 

@@ -50,10 +50,9 @@ def measure_cardinality(
 
     found = Cardinality("unknown", "", [None, None])
     for side in (1, 0):
-        rows = Rows.alone(context, block, [ends[side]])
-        keys = trees.numbered("k", (pair[side].copy() for pair in join.equalities))
-        probe = rows.finish(trees.cardinality(rows.selecting(keys), list(keys)))
-        answer = context.ask(f"cardinality.{_columns(context, join, side)}", probe, found.probes)
+        answer = _keys_of(context, join, side, found.probes, filtered=True)
+        if answer.counts and not answer.counts[0]:
+            answer = _keys_of(context, join, side, found.probes, filtered=False)
         if answer.counts is None:
             found.note = f"A side of the join was not measured: {answer.why_not}."
         elif answer.counts[1]:
@@ -68,6 +67,17 @@ def measure_cardinality(
     elif found.both_repeat:
         found.status, found.note = _both_repeat(context, join, table_pairs, stem, found.probes)
     return found
+
+
+def _keys_of(
+    context: Context, join: Join, side: int, probes: list[str], *, filtered: bool
+) -> Answer:
+    rows = Rows.alone(context, join.block, [(join.left, join.right)[side]])
+    if not filtered:
+        rows.select.set("where", None)
+    keys = trees.numbered("k", (pair[side].copy() for pair in join.equalities))
+    probe = rows.finish(trees.cardinality(rows.selecting(keys), list(keys)))
+    return context.ask(f"cardinality.{_columns(context, join, side)}", probe, probes)
 
 
 def _columns(context: Context, join: Join, side: int) -> str:

@@ -10,14 +10,13 @@ from pytest_ledger.checks.joins.judgement import Judgement, condition, noted
 from pytest_ledger.checks.joins.mends import Mend, Mender, equalities
 from pytest_ledger.checks.what_if import what_if
 from pytest_ledger.probes.context import Context, is_unique
-from pytest_ledger.probes.overlap import overlap
 from pytest_ledger.probes.references import NEARLY_ALL
 from pytest_ledger.sql import naming
 from pytest_ledger.sql.aggregates import aggregates_in
 from pytest_ledger.sql.joins import Join
 from pytest_ledger.sql.lineage import fields_tested, routes
 from pytest_ledger.sql.positions import edited
-from pytest_ledger.sql.relations import Block
+from pytest_ledger.sql.relations import Block, UnreadableError
 from pytest_ledger.sql.roles import JoinBasis, TablePair
 from pytest_ledger.sql.tables import Field
 
@@ -51,9 +50,9 @@ class HalfKey:
         whole = self.table_pair.relationship.pairs
         mentioned = fields_tested(self.join.conditions)
         missing = [ends for ends in whole if mentioned.isdisjoint(ends)]
-        if missing and self.table_pair.basis is JoinBasis.HALF_KEY:
-            if self.both_repeat or self._is_ambiguous(missing):
-                return self._wrong(missing)
+        is_half = missing and self.table_pair.basis is JoinBasis.HALF_KEY
+        if is_half and (self.both_repeat or self._is_ambiguous(missing)):
+            return self._wrong(missing)
         if self.both_repeat and not self.join.has_inequality:
             self.context.halved.add((whole[0][0].table, whole[0][1].table))
             return self._wrong(missing) if missing and self._repeats_count() else None
@@ -87,14 +86,15 @@ class HalfKey:
     def _completion(self, tried: list[Pairs]) -> Pairs | None:
         def completes(extra: Pairs) -> list[str]:
             sides = [tuple(ends[side] for ends in (*self.pairs, *extra)) for side in (0, 1)]
-            found = overlap(self.context, *([each.node() for each in side] for side in sides))
+            found = self.context.references.overlap_of([*self.pairs, *extra])
             for side, columns in enumerate(sides):
                 if found.matched >= MIN_KEYS and found.share(1 - side) >= NEARLY_ALL:
                     stem, whole = self.context.cardinality(columns)
-                    _, alone = self.context.cardinality(columns[len(self.pairs) :])
-                    if whole.counts and alone.counts:
-                        if is_unique(whole.counts) and not is_unique(alone.counts):
-                            return [stem, self.context.keep("whole_key", found.answer)]
+                    alone_stem, alone = self.context.cardinality(columns[len(self.pairs) :])
+                    if not (whole.counts and alone.counts):
+                        raise UnreadableError(self.context.unanswered([stem, alone_stem]))
+                    if is_unique(whole.counts) and not is_unique(alone.counts):
+                        return [stem, self.context.keep("whole_key", found.answer)]
             return []
 
         for extra, stems in zip(tried, self.context.each(completes, tried), strict=True):

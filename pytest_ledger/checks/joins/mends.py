@@ -120,7 +120,7 @@ class Mender:
         edits = []
         for node, was, now in zip(written, pair.fields, ends, strict=True):
             source = source_of(node)
-            column = source and column_for(source, now)
+            column = column_for(source, now) if source else None
             if column is None:
                 raise UnreadableError("the column is not selected")
             edits += [] if was is now else [self.edit.replace(node, self._column(column, node))]
@@ -225,11 +225,7 @@ class Mender:
         stored = field_of(inline(column)[0])
         name = self._name(stored.spelling if stored and stored.name == column.name else column.name)
         if like is not None and not self.edit.written(like).args.get("table"):
-            others = (
-                (s for s in source.owner.sources.values())
-                if isinstance(source.owner, Block)
-                else ()
-            )
+            others = source.owner.sources.values() if isinstance(source.owner, Block) else ()
             if not any(column.name in names_of(s.relation) for s in others if s is not source):
                 return name
         node = self.edit.written(source.node)
@@ -252,9 +248,9 @@ def equalities(
     """The pairs as columns of the two sources, each way round that the sources have them."""
     for way in (pairs, [ends[::-1] for ends in pairs]):
         found = [(column_for(left, one), column_for(right, other)) for one, other in way]
-        if whole := [(one, other) for one, other in found if one and other]:
-            if len(whole) == len(found):
-                yield whole
+        whole = [(one, other) for one, other in found if one and other]
+        if len(whole) == len(found):
+            yield whole
 
 
 def _plausible(write: Callable[..., Mend], ways: Iterable[object], *more: object) -> list[Mend]:

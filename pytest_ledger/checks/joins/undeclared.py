@@ -87,10 +87,10 @@ class UndeclaredJoin:
         side = found.keys.index(0)
         column, ends = self.fields[side], (self.join.left, self.join.right)
         for kept, (end, other) in enumerate((ends, ends[::-1])):
-            if other.optional and not found.keys[kept] and not end.optional:
-                if self.references.profile(self.fields[kept]).rows:
-                    why = f"{self.fields[kept]} is NULL in every row"
-                    return Judgement("declared", f"{why}, so the outer join keeps each row once.")
+            is_null = other.optional and not end.optional and not found.keys[kept]
+            if is_null and self.references.profile(self.fields[kept]).rows:
+                why = f"{self.fields[kept]} is NULL in every row"
+                return Judgement("declared", f"{why}, so the outer join keeps each row once.")
         why = f"{column} holds no value, so the join on {self.written} was not tested"
         return Judgement("undetermined", why) if self.join.inner else noted(f"{why}.")
 
@@ -161,7 +161,9 @@ class UndeclaredJoin:
         either = max(found.share(0), found.share(1))
         if self.pair.temporal:
             return self._needs(ANY, either, found)
-        if self.alike or any(map(self._discriminated, self.fields)):
+        if any(map(self._discriminated, self.fields)):
+            return self._needs(MOST, either, found)
+        if self.alike:
             return self._needs(MOST if expects_declarations(self.context) else ANY, either, found)
         related = self.references.between(*self.table_pair.tables)
         needed = ALL if related else NEARLY_ALL if left.kind is ColumnType.INTEGER else MOST
@@ -188,6 +190,9 @@ class UndeclaredJoin:
             return self._by_accident() or self._borne_out(found, share)
         if needed == ALL and share < NEARLY_ALL:
             return self._suspect(resolve)
+        is_text = all(column.kind is ColumnType.TEXT for column in self.fields)
+        if is_text and self.names_speak and not expects_declarations(self.context):
+            return noted(f"The join may be right, but {resolve}.")
         return Judgement("undetermined", f"{resolve}, too few to show a relationship")
 
     def _by_accident(self) -> Judgement | None:
@@ -213,7 +218,8 @@ class UndeclaredJoin:
             if isinstance(test, exp.EQ | exp.In) and any(map(is_constant, test.iter_expressions()))
         )
         beside = (each for each in fields_tested(tests) if each.table is column.table)
-        return set() if column.is_key else {each for each in beside if each is not column}
+        is_own = column.is_key or column is naming.likely_key(column.table)
+        return set() if is_own else {each for each in beside if each is not column}
 
     def _discriminated(self, column: Field) -> bool:
         """Whether the statement seems to pick one of the tables that the column may refer to."""

@@ -18,11 +18,11 @@ from pytest_ledger.errors import LedgerError, NothingToCheck
 
 COMMANDS = {
     "check": "check SQL against a warehouse",
-    "explain": "say what a family of parts checks",
+    "explain": "explain what a check looks for, with an example",
     "mcp": "serve the checker to an agent, over the Model Context Protocol",
-    "grade": "grade one row directory",
-    "findings": "grade a run directory and write its three files",
-    "fit": "record whether a row's statement answers its question",
+    "grade": "grade the saved evidence of one statement, and print it as JSON",
+    "findings": "grade a saved run again, and list its defects and the model's gaps",
+    "fit": "record whether a statement answers its question",
     "model": "create, import or mend a semantic model",
     "report": "write a run's report as HTML, Markdown or SARIF",
     "diff": "list what is new, mended and unchanged between two runs",

@@ -92,4 +92,4 @@ def _print_plan(checker: Checker, statements: Sequence[Statement]) -> None:
     print(
         f"-- Nothing was sent for {how_many(len(statements), 'row')}. Queries planned: {total:,}."
     )
-    print("-- A real run skips what a verified key proves, and follows up what it finds.")
+    print("-- A real run may send fewer, where a key settles a question, or more, to size a fault.")

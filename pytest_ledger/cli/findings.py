@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--run-dir", type=Path, required=True, metavar="DIR", help="the folder that holds rows/"
     )
     parser.add_argument(
-        "--with-claims", action="store_true", help="also grade each row's claims.json"
+        "--with-claims", action="store_true", help="also grade differences from an ai_statement"
     )
     add_verbose(parser)
 

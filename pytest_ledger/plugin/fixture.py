@@ -17,7 +17,9 @@ from pytest_ledger.ledger import Grade, Ledger, fails
 from pytest_ledger.options import FAIL_ON
 from pytest_ledger.plugin.checking import settings_of
 from pytest_ledger.plugin.given import given_options
-from pytest_ledger.report.paragraph import paragraph
+from pytest_ledger.report.faults import Fault, grouped
+from pytest_ledger.report.styled import plain
+from pytest_ledger.report.summary import blocks
 from pytest_ledger.statements import Statement
 
 _KEPT = pytest.StashKey[dict[Hashable, Checker]]()
@@ -52,7 +54,9 @@ class LedgerFixture:
         if GradedRun(row.directory, {1: row}, []).checked_nothing and bar is Grade.QUERY_DEFECT:
             bar = Grade.UNRESOLVED
         if short := [part for part in row.ledger.parts if fails(part.grade, bar)]:
-            raise AssertionError("\n\n".join(paragraph(row, part) for part in short))
+            faults = (Fault(row, parts) for parts in grouped(short))
+            shown = blocks(faults, width=None, titled=False)
+            raise AssertionError("\n\n".join(map(plain, shown)))
         return row.ledger
 
     def release(self) -> None:

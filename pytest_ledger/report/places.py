@@ -98,7 +98,11 @@ def spans(part: Part, sql: str) -> list[Span]:
     """The part's own spans, or else the one place where its text stands in the statement."""
     if "spans" in part.evidence:
         return _valid(part.evidence["spans"], sql)
-    match part.evidence:  # as other programs write it
+    match part.evidence:  # as other programs write it, or of a statement that could not be read
+        case {"names": list(names)}:
+            words = (re.escape(str(name).rpartition(".")[2]) for name in names)
+            uses = (list(re.finditer(rf"(?i)(?<!\w){word}(?!\w)", sql)) for word in words if word)
+            return sorted(found[0].span() for found in uses if len(found) == 1)
         case {"literal": literal}:
             text = f"'{literal}'"
         case {"predicate": str(text)}:

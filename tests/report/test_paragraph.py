@@ -64,6 +64,11 @@ def test_the_join_behind_a_fan_out_is_pointed_at(tmp_path):
     assert f"o.id\n  | {' ' * 16}{'-' * 17} this join repeats the rows\n" in shown
 
 
+def test_a_name_that_the_warehouse_lacks_is_underlined(tmp_path):
+    sql = "SELECT subtotl, Totl FROM orders"
+    assert f"  | {' ' * 16}^^^^\n" in text(tmp_path, {"statement.sql": sql}, names=["orders.totl"])
+
+
 def test_a_long_line_is_folded_and_its_fix_shows_only_what_changes(tmp_path):
     sql = f"SELECT {'a, ' * 400}wrong, {'b, ' * 400}1"
     files = {"statement.sql": sql, "fix.sql": sql.replace("wrong", "right")}

@@ -43,6 +43,7 @@ def _did_not_run(outcome: Outcome) -> Part:
         return Part("runs", Grade.QUERY_DEFECT, note, evidence | {"cause": outcome.cause})
     if defect := _DEFECTS.get((outcome.status, cause)):
         named = f"{defect[:-1]} ({', '.join(outcome.names)})." if outcome.names else defect
+        evidence |= {"names": outcome.names} if outcome.names else {}
         return Part("runs", Grade.QUERY_DEFECT, named, evidence)
     match outcome.status:
         case "refused":

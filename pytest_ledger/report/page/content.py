@@ -81,9 +81,15 @@ def _row(row: GradedRow) -> tuple[tuple[int, float], Json]:
 
 
 def _answer(given: Answers) -> Json:
-    """Packing takes True for 1, so flags are numbers."""
-    fields = asdict(given) | {"trouble": given.trouble}
-    return {key: int(value) if isinstance(value, bool) else value for key, value in fields.items()}
+    return {
+        "expected": given.expected,
+        "own": given.own,
+        "own_differs": int(given.own_differs),
+        "ai_statement": given.ai_statement,
+        "ai": given.ai,
+        "ai_differs": int(given.ai_differs),
+        "trouble": given.trouble,
+    }
 
 
 def _stands_out(part: Part) -> bool:

@@ -1,7 +1,7 @@
 """Parts as a reader counts them: one fault for each thing that is wrong, the largest first."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
@@ -44,7 +44,16 @@ def grouped(parts: Iterable[Part]) -> list[tuple[Part, ...]]:
         join = part if part.family in _OF_ONE_JOIN else _join_behind(part, joins)
         key = f"join:{join.id.partition(':')[2]}" if join else part.id
         groups.setdefault((part.grade, key), []).append(part)
-    return [tuple(group) for group in groups.values()]
+    return [_led_by_the_cause(group) for group in groups.values()]
+
+
+def _led_by_the_cause(group: list[Part]) -> tuple[Part, ...]:
+    """A wrong join speaks for its fan-outs, and borrows the largest size if it has none."""
+    lead = next((part for part in group if part.family in _OF_ONE_JOIN), group[0])
+    others = [part for part in group if part is not lead]
+    if weight(lead) < 0 <= weight(group[0]):
+        lead = replace(lead, evidence=lead.evidence | {"size": group[0].evidence["size"]})
+    return (lead, *others)
 
 
 def _join_behind(part: Part, joins: list[Part]) -> Part | None:

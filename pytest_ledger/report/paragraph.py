@@ -90,7 +90,7 @@ def _remarks(fault: Fault, frame: Frame, with_fix: bool) -> Iterator[tuple[str, 
         "help": advice(part),
     }
     yield from ((label, text, []) for label, text in told.items() if text)
-    if changes := next(filter(None, (fix_diff(row, each, 0) for each in fault.parts)), None):
+    if changes := fix_diff(row, part, 0):
         if with_fix:
             yield "fix", "this change was run against your data", frame.diff(changes)
         else:

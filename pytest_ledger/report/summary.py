@@ -93,7 +93,7 @@ def blocks(
     for fault in faults:
         row = fault.row.directory
         yield block(fault, width=width, titled=titled, with_fix=row not in fix_shown)
-        if any(part.evidence.get("fixed") for part in fault.parts):
+        if fault.part.evidence.get("fixed"):
             fix_shown.add(row)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_ledger.report.edits import diff_text, fix_diff
-from pytest_ledger.report.faults import ranked
+from pytest_ledger.report.faults import ranked, weight
 from pytest_ledger.report.places import place
 from tests.grading.rows import SQL
 from tests.report.runs import defect, run_with
@@ -27,10 +27,11 @@ def test_the_heaviest_comes_first_and_one_bad_join_is_one_fault(tmp_path):
 def test_a_fan_out_that_a_wrong_join_alone_causes_is_the_same_fault(tmp_path):
     parts = [
         defect("join:a-b", spans=[[5, 9]]),
-        defect("fan_out:x", repeated_at=[[5, 9]]),
+        defect("fan_out:x", 0.5, repeated_at=[[5, 9]]),
         defect("fan_out:y", repeated_at=[[5, 9], [20, 30]]),
     ]
     found = ranked(run_with(tmp_path, ({}, parts)))
+    assert weight(found[0].part) == 0.5
     assert [[part.id for part in f.parts] for f in found] == [
         ["join:a-b", "fan_out:x"],
         ["fan_out:y"],

@@ -1,6 +1,7 @@
 """The page of a real check, used in a browser as a reader would use it."""
 
 import json
+import re
 
 import duckdb
 import pytest
@@ -230,3 +231,11 @@ def test_the_path_of_repeated_rows_leads_to_the_model_that_made_them(visit, chec
     expect(page.locator(".path .origin")).to_contain_text("lines" + "its join repeats the rows")
     page.click(".path a")
     assert listed(page) == [2]
+
+
+def test_one_bad_join_is_shown_once_and_as_the_cause(visit, checked):
+    page = visit(checked("SELECT SUM(o.total) AS revenue FROM orders o, items i"))
+    expect(page.locator(".part.query_defect .name code")).to_have_text(
+        [re.compile("^join:.*fan_out:")]
+    )
+    expect(page.locator(".part.query_defect .size")).to_contain_text("revenue is")

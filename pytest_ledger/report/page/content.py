@@ -133,7 +133,7 @@ def _part(row: GradedRow, group: Sequence[Part], shown: Listing, proofs: Proofs)
         "weight": round(100 * weight(part)) if weight(part) >= 0 else None,
         "via": via(part),
         "advice": advice(part),
-        "fixed": int(any(each.evidence.get("fixed") is True for each in group)),
+        "fixed": int(part.evidence.get("fixed") is True),
         "alternatives": [_change(row, sql) for sql in alternatives(part)],
         "declared": str(part.evidence.get("declared") or "") if is_defect else None,
         "facts": _facts(evidence | {"depends_on": list(part.depends_on)}),

@@ -132,3 +132,10 @@ def validity(table: Table) -> tuple[Field, Field, list[Field]] | None:
     if not (starts and ends):
         return None
     return starts[0], ends[0], [flag for flag in flags if not flag.temporal]
+
+
+def numbers_rows(field: Field) -> bool:
+    """Whether the column may be its table's own number: `bill_no` in `bills`."""
+    before = stem(field)
+    own = tuple(entity(field.table).split("_"))
+    return before == () or (before or words(field.spelling))[-1:] == own[-1:]

@@ -92,7 +92,9 @@ class _Spark(Remote[Any]):
             # Spark's own meaning for a state that elsewhere is any undefined object.
             is_ambiguous = (error.getCondition() or "").startswith("AMBIGUOUS")
             return Cause.AMBIGUOUS_NAME if is_ambiguous else by_sqlstate(state)
-        return "other"
+        # In local mode, some of a running task's errors arrive as Java's text.
+        written = re.search(r"SQLSTATE: (2[12]\w{3})\b", str(error))
+        return by_sqlstate(written[1]) if written else "other"
 
 
 class SparkConnect(_Spark):

@@ -216,7 +216,7 @@ class Checker:
             given = replace(job.statement, expected_within=within)
             row = gatherer.gather(given, job.line.get("expected"))
             if not (self.settings.no_fix or scheduler.dry_run):
-                row.files |= Fixer(gatherer, self.hooks).files(job.statement, row)
+                row.files |= Fixer(gatherer, self.hooks).files(given, job.line.get("expected"), row)
             if fit := job.fit or self._judged(job, row, scheduler):
                 row.files[QuestionFit.FILE] = render(fit)
             return finish(job, row)

@@ -62,7 +62,8 @@ def _in_words(size: Size, is_defect: bool) -> str:
     counts = {"change": size.changed, "go": size.removed, "appear": size.added, "move": size.moved}
     least = "at least " if size.at_least else ""
     effects = [f"{least}{how_many(n, 'row')} would {verb}" for verb, n in counts.items() if n]
-    rows = f"{' and '.join(effects)}, in an answer of {how_many(size.rows, 'row')}"
+    listed = " and ".join(filter(None, [", ".join(effects[:-1]), *effects[-1:]]))
+    rows = f"{listed}, in an answer of {how_many(size.rows, 'row')}"
     if size.column is None:
         return f"{size.mended[:1].upper()}{size.mended[1:]}, {rows}."
     before, after = _shown(size.before, size.after), _shown(size.after, size.before)

@@ -19,6 +19,7 @@ from pytest_ledger.errors import LedgerError, NothingToCheck
 COMMANDS = {
     "check": "check SQL against a warehouse",
     "explain": "explain what a check looks for, with an example",
+    "fix": "print or apply the fixes that a check has verified",
     "mcp": "serve the checker to an agent, over the Model Context Protocol",
     "grade": "grade the saved evidence of one statement, and print it as JSON",
     "findings": "grade a saved run again, and list its defects and the model's gaps",

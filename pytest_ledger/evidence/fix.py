@@ -18,6 +18,4 @@ class Fix(Document):
     FILE = "fix.json"
 
     statement: str | None = None  # mended, run and checked again
-    # The rounds of edits that made it. Each round's offsets are in the last round's text.
-    rounds: list[list[tuple[int, int, str]]] = Field(default_factory=list)
     parts: dict[str, Mending] = Field(default_factory=dict)  # by part id

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from pluggy import HookRelay
 
+from pytest_ledger.checks.answers.expected import EXPECTED
 from pytest_ledger.checks.gather import GatheredRow, Gatherer
 from pytest_ledger.checks.grades import apply_rules
 from pytest_ledger.checks.names import number_repeats
@@ -35,8 +36,8 @@ class _Version:
     text: str
     context: Context | None
     parts: list[Part]
-    rounds: list[list[Edit]] = field(default_factory=list)  # the edits that led here
-    mended: list[Part] = field(default_factory=list)  # whose edits they are
+    as_expected: bool | None  # whether it returns the value that its row expects, if there is one
+    mended: list[Part] = field(default_factory=list)  # the defects whose edits led here
 
     def graded(self, grade: Grade) -> list[Part]:
         return [part for part in self.parts if part.grade is grade]
@@ -52,22 +53,26 @@ class Fixer:
     def __init__(self, gatherer: Gatherer, hooks: HookRelay) -> None:
         self._gatherer, self._hooks = gatherer, hooks
 
-    def files(self, given: Statement, row: GatheredRow) -> dict[str, bytes]:
+    def files(self, given: Statement, expected: float | None, row: GatheredRow) -> dict[str, bytes]:
         """`fix.json` and `fix.sql`, as far as there is anything to put in them."""
         original = self._graded(given.sql, row)
         if not original.defects:
             return {}
         _mend_fan_outs(original)
         fix = Fix(parts={part.id: _sized(part, original) for part in original.defects})
-        if best := or_unresolved(lambda: self._mend(given, original), lambda why: None):
-            fix.statement, fix.rounds = best.text, best.rounds
+        if best := or_unresolved(lambda: self._mend(given, expected, original), lambda why: None):
+            fix.statement = best.text
             for part in _gone(original, best):
                 fix.parts[part.id].fixed = True
+            if best.as_expected and original.as_expected is False:
+                fix.parts[EXPECTED] = Mending(fixed=True)
         fix.parts = {name: each for name, each in fix.parts.items() if each != Mending()}
         files = {Fix.FILE: render(fix)} if fix.parts else {}
         return files | ({FIX_FILE: fix.statement.encode(errors="replace")} if fix.statement else {})
 
-    def _mend(self, given: Statement, original: _Version) -> _Version | None:
+    def _mend(
+        self, given: Statement, expected: float | None, original: _Version
+    ) -> _Version | None:
         """Mend round after round, since one defect may hide another.
 
         Where mends fail together, each is tried alone.
@@ -86,8 +91,8 @@ class Fixer:
                     continue
                 seen.add(text)
                 statement = replace(given, sql=text, ai_statement=None)
-                after = self._graded(text, self._gatherer.gather(statement, None))
-                after.rounds, after.mended = [*version.rounds, edits], [*version.mended, *applied]
+                after = self._graded(text, self._gatherer.gather(statement, expected))
+                after.mended = [*version.mended, *applied]
                 if _runs_alike(original, after) and _gone(version, after):
                     _mend_fan_outs(after)
                     if search(after):
@@ -100,7 +105,7 @@ class Fixer:
     def _graded(self, text: str, row: GatheredRow) -> _Version:
         parts = apply_rules(read_row(row.files), self._hooks)
         number_repeats(parts)
-        return _Version(text, row.context, parts)
+        return _Version(text, row.context, parts, row.comparison.get("statement_match"))
 
 
 def _mend_fan_outs(version: _Version) -> None:
@@ -181,7 +186,8 @@ def _gone(before: _Version, after: _Version) -> list[Part]:
 
 
 def _new(before: _Version, after: _Version) -> bool:
-    return bool(_names(after.defects) - _names(before.defects))
+    misses_now = bool(before.as_expected and not after.as_expected)
+    return misses_now or bool(_names(after.defects) - _names(before.defects))
 
 
 def _names(parts: Iterable[Part]) -> Counter[str]:

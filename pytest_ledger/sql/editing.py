@@ -133,16 +133,22 @@ class Editor:
         return Edit(self.span(node)[1], self.span(node)[1], text)
 
     def cut(self, start: int, end: int) -> Edit:
-        """Delete a stretch with the space before it, unless that space ends a comment."""
+        """Delete a stretch with the space before it. Its comments stay."""
+        inside = (t.start for t in self.statement.positions.tokens if start < t.start < end)
+        comments = "".join(gap for gap in map(self._gap, inside) if gap.strip())
         gap = self._gap(start)
-        return Edit(start - len(gap) if gap.isspace() else start, end, "")
+        if "\n" in gap and re.match(r"\r?\n|\Z", self.statement.positions.text[end:]):
+            comments = comments.rstrip()  # whole lines go, so a line end follows
+        return Edit(start - len(gap) if gap.isspace() else start, end, comments)
 
     def without(self, terms: Sequence[exp.Expr], leaving: Sequence[exp.Expr]) -> list[Edit]:
         """Delete some of the terms that AND joins. With the last, its WHERE or ON goes too."""
         spans, tokens = [self.span(term) for term in terms], self.statement.positions.tokens
         gone = [any(term is each for each in leaving) for term in terms]
         first = gone.index(False) if False in gone else 0
-        edits = [Edit(spans[0][0], spans[first][0], "")] if first else []
+        edits = (
+            [self.cut(spans[0][0], spans[first][0])._replace(start=spans[0][0])] if first else []
+        )
         for (start, end), goes in list(zip(spans, gone, strict=True))[first:]:
             if goes:
                 word = max(token.start for token in tokens if token.start < start)

@@ -94,7 +94,7 @@ class Query:
     def tables(self):
         return sorted({table for edge in self.edges for table in edge})
 
-    def most_reads(self, schema):
+    def reads(self, schema):
         seen = {table: Counter() for table in self.tables}
         for places in product(*(enumerate(schema.rows[table]) for table in self.tables)):
             row = {table: values for table, (_, values) in zip(self.tables, places, strict=True)}
@@ -105,6 +105,17 @@ class Query:
             group = self.grouped and row[self.grouped][f"{self.grouped}_band"]
             for table, (place, _) in zip(self.tables, places, strict=True):
                 seen[table][group, place] += 1
+        return seen
+
+    def counted_once(self, schema):
+        sums = Counter()
+        for group, place in self.reads(schema)[self.measured]:
+            row = schema.rows[self.measured][place]
+            sums[(group,) if self.grouped else ()] += row[f"{self.measured}_amount"]
+        return sums
+
+    def most_reads(self, schema):
+        seen = self.reads(schema)
         tables = [self.measured] if self.measured else self.tables
         return min(max(seen[table].values(), default=0) for table in tables)
 

@@ -30,7 +30,10 @@ def test_only_the_models_at_fault_are_accused(rows):
 def test_a_sum_two_models_down_names_the_model_that_made_the_repeats(rows):
     (part,) = defects(rows["daily_revenue"]).values()
     assert part.evidence["via"] == ["paid_lines", "order_lines"]
-    assert "counts 4 stg_orders rows 6 times, through stg_items in order_lines" in part.note
+    assert (
+        "counts 4 stg_orders rows 6 times, because the join to stg_items in order_lines"
+        in part.note
+    )
     assert str(place(rows["daily_revenue"], part)) == "models/marts/daily_revenue.sql:5:20"
 
 

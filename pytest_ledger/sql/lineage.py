@@ -28,6 +28,7 @@ Stop = Callable[[Block | SetOperation, str], bool]
 MAX_STEPS = 100_000  # columns that build on one another can double at each step
 MAX_PATHS = 10_000  # and so can CTEs
 MAX_VARIANTS = 1_000  # and so can the choices among the arms of several UNIONs
+MAX_CONSTANT_CHOICES = 2  # a date spine crosses a dozen UNIONs of 0 and 1, which tell nothing
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,12 @@ class _Inliner:
             if isinstance(relation, Table | Opaque) or (self.stop and self.stop(relation, name)):
                 return _marked(Origin(path, name)), path
             if isinstance(relation, SetOperation):
+                if (
+                    path not in arms
+                    and len(arms) >= MAX_CONSTANT_CHOICES
+                    and _is_constant(relation)
+                ):
+                    return _marked(Origin(path, name)), path
                 if path not in arms:
                     self.choices += ({**arms, path: arm} for arm in relation.suppliers[1:])
                     arms[path] = relation.suppliers[0]
@@ -130,6 +137,10 @@ class _Inliner:
             else:
                 return _marked(Origin(path, name)), path
         return node, path
+
+
+def _is_constant(union: SetOperation) -> bool:
+    return all(isinstance(arm.relation, Block) and not arm.relation.sources for arm in union.arms)
 
 
 def _columns(node: exp.Expr) -> list[exp.Column]:

@@ -1,4 +1,4 @@
-with days as ({{ days_from("2025-03-01", 3) }})
+with days as ({{ days_from("2025-03-01", 11) }})
 
 select d.day, count(o.order_id) as orders
 from days as d

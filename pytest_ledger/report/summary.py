@@ -12,7 +12,7 @@ from pytest_ledger.plural import how_many
 from pytest_ledger.report.answers import untold_troubles
 from pytest_ledger.report.faults import Fault, changes_the_answer, is_routine, ranked
 from pytest_ledger.report.paragraph import GRADES, block, sentence
-from pytest_ledger.report.places import place
+from pytest_ledger.report.places import first_line, place
 from pytest_ledger.report.styled import Line, plain
 from pytest_ledger.report.wording import ACCEPTED, nothing_checked, rows_by_verdict
 
@@ -64,6 +64,9 @@ def summary_lines(
         screen.gaps(whole=with_gaps or fail_on is Grade.MODEL_GAP)
     screen.entries("Baseline", [("", note) for note in run.baseline or ()], "yellow")
     screen.entries("Could not be read", [("", problem) for problem in run.problems], "bold red")
+    if fixed := sum(1 for f in defects if f.part.evidence.get("fixed") and first_line(f.row)):
+        have = f"{how_many(fixed, 'defect')} {'has' if fixed == 1 else 'have'}"
+        screen.say(f"{have} a fix. For a patch, run `ledger fix` on the same files.")
     if explained := defects or sized:
         screen.say(
             f"To learn what a check looks for, run `ledger explain {explained[0].part.family}`."

@@ -46,8 +46,13 @@ def test_defects_worst_first_then_notes_that_change_an_answer_then_counts(tmp_pa
 
 def test_a_statement_s_fix_is_printed_once(tmp_path):
     parts = [defect("a", fixed=True), defect("b", fixed=True)]
-    text = summary(run_with(tmp_path, ({"fix.sql": SQL + " LIMIT 1"}, parts)))
+    text = summary(
+        run_with(
+            tmp_path, ({"fix.sql": SQL + " LIMIT 1", "line": {"file": "a.sql", "line": 1}}, parts)
+        )
+    )
     assert (text.count("LIMIT 1"), text.count("mends this too")) == (1, 1)
+    assert "2 defects have a fix. For a patch, run `ledger fix`" in text
 
 
 def test_gaps_and_open_parts_wait_for_verbose_unless_they_fail_the_run(tmp_path):

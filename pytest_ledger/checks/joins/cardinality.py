@@ -14,7 +14,7 @@ from pytest_ledger.probes.context import Context, is_unique
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import Join
 from pytest_ledger.sql.lineage import Path, routes
-from pytest_ledger.sql.relations import Block, BoundQuery, SetOperation, Source
+from pytest_ledger.sql.relations import Block, BoundQuery, SetOperation, Source, told_apart
 from pytest_ledger.sql.roles import TablePair
 
 
@@ -90,7 +90,8 @@ def _columns(context: Context, join: Join, side: int) -> str:
 def _both_repeat(
     context: Context, join: Join, table_pairs: Sequence[TablePair], stem: str, probes: list[str]
 ) -> tuple[str, str]:
-    repeat = f"Keys repeat in both {join.left.label} and {join.right.label}"
+    names = told_apart({side: side.label for side in (join.left, join.right)})
+    repeat = f"Keys repeat in both {' and '.join(names)}"
     if any(m.relationship and m.relationship.cardinality == "many_to_many" for m in table_pairs):
         return "harmless", f"{repeat}, as the model declares."
     if all(m.pairs and m.tables[0] is m.tables[1] for m in table_pairs) and join.has_inequality:

@@ -42,6 +42,10 @@ CHECKS = (
     "nulls.negated_null",
     "nulls.null_operand",
     "nulls.nulls_first",
+    # Untidy text.
+    "values.like_pattern",
+    "values.empty_string",
+    "values.near_duplicate_spellings",
     # Types.
     "types.division",
     "types.text_order",

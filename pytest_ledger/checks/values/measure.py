@@ -17,7 +17,8 @@ from pytest_ledger.evidence.values import Judge, JudgedColumn, JudgedLiteral
 from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.semantic.personal import FEW_VALUES
 from pytest_ledger.sql.editing import Editor
-from pytest_ledger.sql.tables import Field
+from pytest_ledger.sql.relations import UnreadableError, names_of, source_of
+from pytest_ledger.sql.tables import Field, identifier
 
 _BEST_FIRST = ("confirmed", "model_gap", "unresolved", "noted", DEFECT)
 
@@ -141,6 +142,9 @@ def _literal(context: Context, named: _Named, uses: _Uses) -> JudgedLiteral | No
 def _proof(context: Context, named: _Named, found: Verdict) -> Proof:
     values = [value for _, value in named.places]
     proof = context.proof([values[0].literal], named.probes, fix=found.advice)
+    if (holder := found.holder) and proof.view is None:
+        proof.mended = f"when {holder.spelling} is compared"
+        proof.mends = or_unresolved(lambda: [_compare(holder, named, context)], lambda why: [])
     if not found.near:
         return proof
     spellings = [f"'{each}'" if isinstance(each, str) else str(each) for each in found.near]
@@ -152,6 +156,26 @@ def _proof(context: Context, named: _Named, found: Verdict) -> Proof:
             lambda why: [],
         )
     return proof
+
+
+def _compare(holder: Field, named: _Named, context: Context) -> list[tuple[int, int, str]]:
+    """Edits that name another column. It must be in reach, and a bare name must be its alone."""
+    editor, edits = Editor(context.statement), set()
+    name = identifier(holder.spelling)
+    name.set("quoted", not holder.spelling.isidentifier() or holder.name != holder.name.lower())
+    for comparison, _ in named.places:
+        source = source_of(comparison.subject)
+        if source is None or source.relation is not holder.table or source.renames:
+            raise UnreadableError("the column is not read from its table there")
+        column, text = editor.written(comparison.subject), name.sql(context.catalog.dialect)
+        sources = comparison.block.sources.values()
+        if (
+            not column.text("table")
+            and sum(holder.name in names_of(s.relation) for s in sources) > 1
+        ):
+            text = f"{source.alias}.{text}"
+        edits.add(editor.replace(column.this, text))
+    return sorted(edits)
 
 
 def _column(context: Context, judge: ValueJudge) -> JudgedColumn:

@@ -17,12 +17,13 @@ from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context
 from pytest_ledger.probes.privacy import first_values, values_where, withholding
 from pytest_ledger.semantic.personal import FEW_VALUES
-from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.sql.tables import ColumnType, Field
 from pytest_ledger.warehouse import Result
 
 MAX_SINGLE_PROBES = 200  # for one list. Values that a shared scan settles do not count
 MAX_SOUGHT = 20  # of one list's values, for which a wide column is searched for a typo
 MAX_CANDIDATES = 2000
+MAX_COLUMNS = 30  # in a wider table, no other column is searched for a value
 _SQUASHED = "REPLACE(REPLACE(REPLACE(_1, ' ', ''), '_', ''), '-', '')"
 
 Kept = tuple[str, Answer]  # the stem that a probe is filed under, and its whole answer
@@ -85,6 +86,24 @@ class ValueSearch:
         test = self._test(self._subject(), [exp.Literal.string(f"%{value.text}%")])
         probe = trees.select({"n": trees.count()}, self.lookup.field.table.node(), where=[test])
         return (self.context.ask(f"{stem}.contains", probe, probes).counts or (0,))[0]
+
+    def columns_with(self, value: Value, stem: str, probes: list[str]) -> list[Field]:
+        """The table's other text columns that hold the value."""
+        own = self.lookup.field
+        others = [
+            each
+            for each in own.table.fields.values()
+            if each is not own and each.kind is ColumnType.TEXT and each.declared
+            if each.guessed or not each.sensitive
+        ]
+        tests = (trees.sql("CAST(_1 AS TEXT) = _2", trees.name(f.name), value.sent) for f in others)
+        counts = dict(zip((f.name for f in others), map(trees.count_if, tests), strict=True))
+        if not 0 < len(counts) <= MAX_COLUMNS:
+            return []
+        found = self.context.ask(
+            f"{stem}.elsewhere", trees.select(counts, own.table.node()), probes
+        )
+        return [each for each, rows in zip(others, found.counts or (), strict=False) if rows]
 
     def folded(self, stem: str, probes: list[str]) -> list[str]:
         """The values that would match one of those not found, but for case and spacing."""

@@ -17,7 +17,7 @@ from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context
 from pytest_ledger.probes.privacy import may_write
 from pytest_ledger.sql.exposure import can_make
-from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.sql.tables import ColumnType, Field
 
 LONG_LIST = 10  # a longer list of a wide column's values does not claim that each exists
 DEFECT, NOTED = "query_defect", "noted"
@@ -32,6 +32,7 @@ class Verdict:
     near: Sequence[str | int] = ()  # what to write in its place; two are a choice
     is_slip: bool = False  # it is wrong whatever it is used for
     advice: str | None = None
+    holder: Field | None = None  # the column beside this one that does hold it
 
 
 @dataclass
@@ -144,8 +145,14 @@ class ValueJudge:
         forms = near_miss.other_forms(text, unnamed) if few and value.literal.is_string else []
         if meant := slips or (forms if len(forms) == 1 else []):
             return self._mistaken(value, meant, held, is_slip=False)
-        unlisted = ", and the model's list of values does not have it" if self.listed else ""
-        return Verdict(DEFECT, _ABSENT + unlisted)
+        if self.listed:
+            return Verdict(DEFECT, f"{_ABSENT}, and the model's list of values does not have it")
+        alone = len(self.comparison.values) == 1 and self.lookup.plain and not is_number(text)
+        holders = search.columns_with(value, stem, probes) if alone else []
+        if len(holders) != 1:
+            return Verdict(DEFECT, _ABSENT)
+        note, advice = f"{_ABSENT}, but {holders[0]} holds it", f"Compare {holders[0].spelling}."
+        return Verdict(DEFECT, note, advice=advice, holder=holders[0])
 
     def _of_wrong_type(self, value: Value, few: list[str | int]) -> Verdict | None:
         by_text = {str(each): each for each in few}

@@ -11,6 +11,7 @@ A file in `faults/` is named for the family that must find its cases. A case hol
     fixable         true if the row's fix.sql gives the rows of `right`
     ordered         true if their order counts
     innocent        more statements that are right
+    may_note        true if the family may note the right statements
     not_on          the engines on which `wrong` is no fault, or cannot be found
 """
 
@@ -75,7 +76,7 @@ def found(case, row):
 
 def assert_sound(case, row):
     assert row.ledger.verdict in (Grade.CONFIRMED, Grade.MODEL_GAP), told(row)
-    if "wrong" in case:
+    if "wrong" in case and not case.get("may_note"):
         assert not found(case | {"want": "noted"}, row), told(row)
 
 

@@ -1,4 +1,19 @@
-"""`default_filter`: the statement applies each filter that the model puts on a table."""
+"""The statement leaves out a filter that the model puts on a table.
+
+`default_filter:<table>:<filter>` is confirmed when the statement's conditions imply the filter, in
+any SELECT that the table's rows pass through. If they only test the filter's columns, the rows that
+break it are counted, and it is confirmed when there are none. A filter that is left out is a model
+gap and not a defect, because either the statement or the model may be right.
+
+    setup: |
+      CREATE TABLE tickets (id INTEGER, state VARCHAR);
+      INSERT INTO tickets VALUES (1, 'open'), (2, 'spam');
+    model: |
+      tables:
+        tickets: {columns: [id, state], default_filters: [state <> 'spam']}
+    wrong: SELECT COUNT(*) FROM tickets
+    right: SELECT COUNT(*) FROM tickets WHERE state <> 'spam'
+"""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,23 @@
-"""A key that the model declares must tell its rows apart."""
+"""A key that the model declares does not tell its rows apart.
+
+A key is verified before any grade relies on it. One that repeats is the model gap
+`key:<table>.<columns>`, and whatever depended on it is measured instead. Mend the key or the data.
+With no model it is a note about the warehouse's own constraint, and a key that holds adds no part.
+
+    setup: |
+      CREATE TABLE bills (id INTEGER, total INTEGER);
+      INSERT INTO bills VALUES (1, 10), (2, 20);
+      CREATE TABLE lines (bill_id INTEGER, units INTEGER);
+      INSERT INTO lines VALUES (1, 1), (1, 2), (2, 1);
+    model: |
+      tables:
+        bills: {key: [id], columns: [id, total]}
+        lines: {key: [bill_id], columns: [bill_id, units]}
+      relationships:
+        - {from: lines.bill_id, to: bills.id}
+    wrong: SELECT SUM(b.total) FROM bills b JOIN lines l ON l.bill_id = b.id
+    right: SELECT SUM(total) FROM bills WHERE id IN (SELECT bill_id FROM lines)
+"""
 
 from __future__ import annotations
 

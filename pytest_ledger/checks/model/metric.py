@@ -1,4 +1,15 @@
-"""`metric`: each number the statement returns is one that the model defines."""
+"""The statement returns a number that the model does not define.
+
+`metric:<output>` is confirmed when the output computes one of the model's metrics, whatever its
+aliases, operand order, rounding or CTEs, and when every aggregate is a plain `COUNT(*)`. It is a
+model gap when it matches no metric, or has a metric's name and another definition. It is unresolved
+when the metric it matches belongs to tables that the statement does not read.
+
+There is no such part for an output that does not aggregate, for a dbt model, or with no model.
+
+    wrong: SELECT MAX(total) AS revenue FROM orders
+    right: SELECT SUM(total) AS revenue FROM orders
+"""
 
 from pytest_ledger.checks.names import bare
 from pytest_ledger.checks.proof import with_proof

@@ -1,4 +1,9 @@
-"""`question_fit`: on a reading, the statement answers its question."""
+"""The statement may not answer the question that came with it.
+
+This is the one part that is decided by reading and not by measuring. Record a reading with
+`ledger fit`. `plausible` confirms the part. `doubtful`, or no reading at all, leaves it unresolved,
+so it can hold a row back but never accuses one. A statement with no question has no such part.
+"""
 
 from pytest_ledger.checks.unchecked import open_part
 from pytest_ledger.evidence.base import ABSENT, Unusable

@@ -1,4 +1,23 @@
-"""`runs` and `scope`: the statement runs, and reads only what the semantic model exposes."""
+"""The statement does not run, reads what the model leaves out, or reads only empty tables.
+
+`runs` is a defect when the engine rejects the statement through its own fault: invalid SQL, an
+unknown table, column or function, an ambiguous or ungrouped column, a misused aggregate or a cast
+that fails. So is a `*` that carries a column into the result which the model does not list. Any
+other failure, such as a time limit or a refusal to run a write, leaves it unresolved.
+
+    wrong: SELECT custmer_id FROM orders
+    right: SELECT customer_id FROM orders
+
+SQLite reads `"France"` as a string when no column has that name, and so does the check. The word is
+still a defect where a column was plainly meant: when it is a near miss of one and is not compared
+with one, or when it is summed, sorted by or compared only with another constant.
+
+`scope` is confirmed once the statement has run. It is a model gap when the statement names a table
+or column that the model does not list, and the statement is then not run.
+
+`empty_tables` is unresolved, and appears when every table that the statement reads is empty, since
+no fault could show there. A run in which all tables are empty fails.
+"""
 
 from typing import Any
 

@@ -1,8 +1,8 @@
 """An empty string is not NULL, though both may mean that a value is missing.
 
-`IS NULL`, `COUNT(column)` and `COALESCE` all take `''` for a real value. It is noted when the column
-holds empty strings and reading them as NULL would change the answer. It is never a defect, because
-an empty string may be a real value, and it is silent when the statement tests for one itself.
+`IS NULL`, `COUNT(column)` and `COALESCE` all take `''` for a real value. It is noted when the
+column holds empty strings and reading them as NULL would change the answer. It is never a defect,
+because an empty string may be a real value. It is silent when the statement tests for one itself.
 
     setup: |
       CREATE TABLE shops (id INTEGER, website VARCHAR);

@@ -1,6 +1,31 @@
-"""`literal` and `values_declared`: the values a statement filters on exist, and are listed.
+"""A value that the statement names matches no row.
 
-`WHERE status = 'Paid'` trips `literal` when the column only ever holds `paid`.
+`literal:<table>.<column>=<value>` checks each value in `=`, `<>`, IN, `= ANY(...)`, LIKE and CASE,
+also under LOWER, UPPER, TRIM or BINARY and in a CTE of parameters. The engine does the comparing,
+so its collation holds. The part is confirmed when rows hold the value or the model lists it.
+
+A value that no row holds is a defect in these cases:
+
+- It is a near miss (in case, in spacing or by a typo) of a value that the statement does not also
+  use. The fix is the stored spelling, where that may be written down.
+- It is a flag written the wrong way, such as `= 1` on a column of 'T' and 'F'.
+- The model lists the column's values, and this is not one of them.
+- It alone picks the rows of a one-off query. A number must then be compared with a key or a
+  `dimension`, and a pattern must lack its `%` or be tried on a short list of codes.
+
+Otherwise it is only noted: in an exclusion, a mapping or a pivot, in a list or an OR beside values
+that do match, and in a view or a dbt model, which is written for data that is yet to come.
+
+    wrong: SELECT COUNT(*) FROM orders WHERE status = 'Paid'
+    right: SELECT COUNT(*) FROM orders WHERE status = 'paid'
+
+It is a model gap when rows hold the value and the model's list does not. It is unresolved when the
+column is empty, or the model calls it sensitive. Dates and amounts are not checked, and neither is
+a value that the statement can supply itself, as `COALESCE(status, 'none')` does.
+
+`values_declared:<table>.<column>` appears only with a model. It is confirmed when the model lists
+the column's values, and a model gap when there are at most 25 and no list. It is noted when the
+column is wide, empty or private.
 """
 
 from typing import Any

@@ -42,9 +42,9 @@ class NearDuplicateSpellings(Check):
         keys = node.expressions
         if isinstance(node, exp.Distinct) and not isinstance(node.parent, exp.Count):
             keys = outputs if node.parent is scope.block.query and scope.block.distinct else []
-        for place, column in enumerate(
-            keys if isinstance(node, exp.Group) or len(keys) < 2 else ()
-        ):
+        if isinstance(node, exp.Distinct) and len(keys) > 1:
+            return
+        for place, column in enumerate(keys):
             field = text_field(column, scope)
             if not field or field.is_key or scope.context.roles.identifies(field):
                 continue

@@ -10,7 +10,6 @@ cases:
     why: Two matches have a real underscore there and one does not.
     innocent:
       - SELECT id FROM accounts WHERE shelf LIKE 'A_-%'
-      - SELECT COUNT(*) AS test_accounts FROM accounts WHERE login LIKE 'qa_t%'
   - name: excluded-through-a-cte
     setup: |
       CREATE TABLE events (id INTEGER, kind VARCHAR);

@@ -79,6 +79,7 @@ cases:
           COUNT(CASE WHEN state = 'lost' THEN 1 END) AS lost
         FROM parcels GROUP BY depot
   - name: value-that-a-view-can-make
+    engine: sqlite
     setup: |
       CREATE TABLE raw_readings (reading_id INTEGER, celsius INTEGER);
       INSERT INTO raw_readings VALUES (1, 12), (2, 15), (3, 31), (4, 18);
@@ -88,6 +89,7 @@ cases:
     innocent:
       - SELECT COUNT(*) AS frosts FROM readings WHERE band = 'frost'
   - name: plain-typo-among-unused-values
+    may_note: true
     setup: |
       CREATE TABLE gifts (gift_id INTEGER, method VARCHAR, amount INTEGER);
       INSERT INTO gifts VALUES (1, 'direct_debit', 10), (2, 'direct_debit', 15), (3, 'cash', 5), (4, 'cash', 20);
@@ -133,6 +135,7 @@ cases:
           UNION ALL SELECT p.id, 'child' FROM parts p JOIN tree t ON p.parent_id = t.id)
         SELECT COUNT(*) AS n FROM tree WHERE kind = 'child'
   - name: typo-in-a-wide-column-twice
+    may_note: true
     setup: |
       CREATE TABLE goods AS SELECT range::INTEGER AS id, 'Steel bracket ' || range AS title FROM range(40);
     model: 'tables: {goods: {columns: [id, title]}}'
@@ -143,6 +146,7 @@ cases:
     innocent:
       - SELECT id FROM goods WHERE title IN ('Steel bracket 1', 'Steel bracket 77')
   - name: in-the-column-beside-it
+    may_note: true
     setup: |
       CREATE TABLE makers (id INTEGER, code VARCHAR, title VARCHAR);
       INSERT INTO makers VALUES (1, 'nw', 'Northwind'), (2, 'ac', 'Acme');

@@ -77,7 +77,7 @@ def mark_personal(model: Model) -> list[str]:
             declared = "sensitive" in column.model_fields_set
             if not declared and _looks_personal(name, column.type, of_people):
                 guess = {**dict(column), "sensitive": True, "values": None}
-                table.columns[name] = GuessedColumn(**guess)
+                table.columns[name] = GuessedColumn.model_validate(guess)
                 marked.append(f"{key}.{name}")
     return marked
 

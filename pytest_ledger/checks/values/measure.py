@@ -105,6 +105,7 @@ def _column_of(comparison: Comparison) -> object:
 
 def _literal(context: Context, named: _Named, uses: _Uses) -> JudgedLiteral | None:
     comparison, value = named.places[0]
+    about: dict[str, Any]
     if named.judges:  # under a UNION, one arm that holds the value is enough
         verdicts = [
             (counted or judge.absent(value, uses.of(named), named.stem, named.probes), judge)

@@ -97,7 +97,10 @@ def _regrouped(column: exp.Expr, place: int, scope: Scope) -> list[Edit]:
     is_output = any(each.alias_or_name.lower() == column.name.lower() for each in query.expressions)
     for use in (each for clause in clauses for each in clause.find_all(exp.Column)):
         names_output = is_output and not use.table and isinstance(use.parent, exp.Ordered)
-        same = use.name.lower() == column.name.lower() and use.table.lower() in ("", column.table)
+        same = use.name.lower() == column.name.lower() and use.table.lower() in (
+            "",
+            column.text("table"),
+        )
         if same and not names_output and use.find_ancestor(exp.AggFunc, exp.Select) is query:
             alias = f" AS {edit.text(use.this)}" if use.parent is query else ""
             edits.append(edit.replace(use, edit.write("MIN(_1)", use) + edit.keywords(alias)))

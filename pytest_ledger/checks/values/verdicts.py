@@ -210,7 +210,7 @@ class ValueJudge:
         if value.literal.is_string and (is_text or not is_number(value.text)):
             return True
         is_code = self.field.aggregation == "dimension" or self.context.roles.identifies(self.field)
-        return is_code and len(self.comparison.values) == 1
+        return bool(is_code) and len(self.comparison.values) == 1
 
     def _may_write(self, value: object, own: str | None = None) -> bool:
         listed = self.listed and value in self._list

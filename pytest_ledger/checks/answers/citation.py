@@ -1,4 +1,8 @@
-"""`citation`: where the number that a row expects was published."""
+"""Where the number that a statement is expected to return was published.
+
+A statement whose expected value is a published fact has this note, with the publisher's file, its
+checksum, the sheet and the cell.
+"""
 
 from pytest_ledger.evidence.run import RowLine
 from pytest_ledger.ledger import Grade, Part

@@ -1,6 +1,9 @@
-"""`predicates` and `date_window`: the statement and an AI's statement filter alike.
+"""The statement and an AI's statement for the same question filter alike.
 
-A difference is reported and never judged: either side may be the wrong one.
+These parts appear with `--with-claims`, for a statement that has an `ai_statement`. `predicates` is
+confirmed when the two have the same filters. `date_window` is confirmed when they cover the same
+dates, or when neither filters on a date. A difference is unresolved, with both sides in the note,
+because either statement may be the wrong one.
 """
 
 import json

@@ -1,4 +1,10 @@
-"""`expected`: the statement returns the number that its row expects."""
+"""The statement returns the number that is expected of it.
+
+A statement with an expected value, such as a comment `-- expected: 212`, has this part. It is
+confirmed when the statement returns that number, to the precision that it was written with. It is a
+defect when the statement returns another number or none, and unresolved when it did not run or its
+result has no single number.
+"""
 
 from typing import Any
 

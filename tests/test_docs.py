@@ -7,10 +7,9 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-import yaml
 
 from pytest_ledger import cli
-from tests.checking import all_cases, check, grades
+from tests.checking import all_cases
 
 ROOT = Path(__file__).parent.parent
 SHOP = ROOT / "sample_runs" / "shop"
@@ -18,42 +17,23 @@ README = (ROOT / "README.md").read_text()
 PAGES = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
 MANUAL = "\n".join(PAGES.values())
 PARTS = PAGES[ROOT / "docs" / "parts.md"]
-EXAMPLES = {
-    section.partition("\n")[0].strip("# "): section
-    for section in re.split(r"\n(?=#+ )", PARTS)
-    if "```sql" in section
-}
 
 
 def blocks(language, text):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.mark.parametrize("title", EXAMPLES)
-def test_an_example_gets_the_grades_it_claims(title, tmp_path):
-    model = yaml.safe_load((SHOP / "model.yaml").read_text())
-    for change in map(yaml.safe_load, blocks("yaml", EXAMPLES[title])):
-        model["relationships"] += change.get("relationships", [])
-        for name, table in change.get("tables", {}).items():
-            model["tables"][name] |= table
-    (tmp_path / "model.yaml").write_text(yaml.safe_dump(model))
-    statements = blocks("sql", EXAMPLES[title])[0].split(";\n")[:-1]
+def test_the_reference_is_what_explain_prints(capsys):
+    assert cli.main(["explain", "--all"]) == 0
 
-    wrong, mended = check(
-        statements, SHOP / "data", tmp_path / "model.yaml", tmp_path / "run"
-    ).rows.values()
-
-    for sql, row in zip(statements, (wrong, mended), strict=True):
-        claims = re.findall(r"^-- (\w+) (.+)", sql, re.MULTILINE)
-        assert claims
-        assert [(grades(row).get(id, "absent"), id) for _, id in claims] == claims
-    assert mended.ledger.verdict in ("confirmed", "model_gap")
+    assert capsys.readouterr().out == PARTS, "run: ledger explain --all > docs/parts.md"
 
 
 def test_every_family_of_parts_is_in_the_reference():
     families = {id.partition(":")[0] for case in all_cases().values() for id in case.expected}
+    listed = {name for title in re.findall(r"(?m)^## (.+)", PARTS) for name in title.split(", ")}
 
-    assert [family for family in families if f"`{family}" not in PARTS] == []
+    assert families - listed == set()
 
 
 @pytest.mark.parametrize("command", cli.COMMANDS)

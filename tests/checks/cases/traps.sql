@@ -43,7 +43,7 @@ SELECT id FROM orders WHERE placed_at = '2025-02-14'
 SELECT id FROM orders WHERE placed_at <= '2025-02-14'
 
 -- the statement's other filters leave no such row
--- confirmed date_bound:orders.placed_at
+-- absent date_bound:orders.placed_at
 SELECT id FROM orders WHERE placed_at <= '2025-01-31' AND channel = 'web'
 
 -- a ratio cut before it is scaled, a scope later
@@ -87,5 +87,5 @@ SELECT id FROM orders WHERE placed_at <= LAST_DAY(DATE '2025-01-01')
 SELECT id FROM customers WHERE COALESCE(id NOT IN (SELECT customer_id FROM orders), TRUE)
 
 -- a bound whose last day another arm lets in
--- confirmed date_bound:orders.placed_at
+-- absent date_bound:orders.placed_at
 SELECT id FROM orders WHERE placed_at <= '2025-01-31' OR placed_at BETWEEN '2025-01-31 00:00:00' AND '2025-01-31 23:59:59'

@@ -13,6 +13,7 @@ A file in `faults/` is named for the family that must find its cases. A case hol
     innocent        more statements that are right
     may_note        true if the family may note the right statements
     not_on          the engines on which `wrong` is no fault, or cannot be found
+    skip_on         the engines on which the statements mean something else, once translated
 """
 
 import sqlite3

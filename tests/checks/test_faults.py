@@ -44,6 +44,8 @@ def test_the_same_on_other_engines(name, engine, load_tables, tmp_path):
     case = FAULTS[name]
     if (engine, case["family"]) == ("clickhouse", "not_in"):
         pytest.skip("its NOT IN passes over NULLs")
+    if engine in case.get("skip_on", ()):
+        pytest.skip("the translation means something else")
     db = load_tables(dict(tables_of(case["setup"])))
     with open_warehouse(db) as warehouse:
         dialect = warehouse.dialect

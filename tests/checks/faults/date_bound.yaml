@@ -1,5 +1,6 @@
 cases:
   - name: orders-of-a-day
+    skip_on: [sqlite]
     setup: |
       CREATE TABLE orders (id INTEGER PRIMARY KEY, placed_at TIMESTAMP, due_at TIMESTAMP);
       INSERT INTO orders VALUES (1,'2026-03-02 09:15','2026-03-05'), (2,'2026-03-02 17:40','2026-03-05'),
@@ -26,6 +27,7 @@ cases:
     innocent:
       - SELECT lines_busy FROM hourly_load WHERE hour_at = TIMESTAMP '2026-01-01 00:00:00'
   - name: month-spine
+    skip_on: [sqlite]
     setup: |
       CREATE TABLE months (month_start DATE PRIMARY KEY);
       INSERT INTO months VALUES ('2026-01-01'), ('2026-02-01');

@@ -1,1 +1,1 @@
-SELECT "day" AS "day", COUNT(*) AS "lost_rows" FROM (SELECT CAST('2025-03-31' AS DATE) AS "day" FROM "orders" AS "orders" WHERE "orders"."status" <> 'cancelled' AND "orders"."placed_at" > '2025-03-31' AND CAST("orders"."placed_at" AS DATE) = CAST('2025-03-31' AS DATE)) AS "probed" GROUP BY "day" ORDER BY "day"
+SELECT COUNT(CASE WHEN CAST("orders"."placed_at" AS DATE) IN (CAST('2025-03-31' AS DATE)) AND "orders"."placed_at" <> '2025-03-31' THEN 1 END) AS "row_count" FROM "orders" AS "orders" WHERE "orders"."status" <> 'cancelled'

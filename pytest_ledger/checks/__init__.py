@@ -24,6 +24,8 @@ CHECKS = (
     # Dead logic.
     "logic.null_comparison",
     "logic.contradiction",
+    "logic.never_true",
+    "logic.constant_count",
     "logic.always_true",
     "logic.or_precedence",
     "logic.bare_value",
@@ -37,6 +39,8 @@ CHECKS = (
     "nulls.unmatched_default",
     "nulls.on_filter",
     "nulls.anti_join",
+    "nulls.negated_join",
+    "nulls.missing_zeros",
     "nulls.full_join",
     "nulls.open_range",
     "nulls.negated_null",
@@ -58,6 +62,7 @@ CHECKS = (
     "arbitrary.subquery_rows",
     "arbitrary.any_value",
     "arbitrary.shared_name",
+    "arbitrary.unlabelled_groups",
     # Sets, keys and arrays.
     # Windows.
     # Time.

@@ -43,7 +43,7 @@ class AlwaysTrue(Check):
         terms = chain(node, exp.Or)
         tests = [test for test in map(condition, terms) if test and test.is_range]
         if pair := next((pair for pair in combinations(tests, 2) if _cover_all(*pair)), None):
-            own = [t for t in tests if t.comparable(pair[0]) and _excludes_values(t)]
+            own = [t for t in tests if t.comparable(pair[0]) and t.excludes_values]
             nodes = [test.node for test in (own if len(own) > 2 else pair)]
             instead = regroup(scope.edit, terms, nodes, "AND")
             yield cls(subject=scope.name(pair[0].subject), instead=instead, mended="with AND")
@@ -78,10 +78,6 @@ class AlwaysTrue(Check):
             return Verdict(Grade.QUERY_DEFECT, note, f"Compare it with {self.other}.")
         note = f"Every value of {self.subject} passes one of these tests, so OR keeps them all."
         return Verdict(Grade.QUERY_DEFECT, note, "Use AND, so that a row must pass each test.")
-
-
-def _excludes_values(test: Condition) -> bool:
-    return all(test.holds(point) for point in points([test]) if point[1])
 
 
 def _cover_all(one: Condition, other: Condition) -> bool:

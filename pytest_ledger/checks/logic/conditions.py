@@ -47,6 +47,11 @@ class Condition:
         """Whether it holds for more than a list of values."""
         return any(self.holds(point) for point in points([self]) if point[1])
 
+    @property
+    def excludes_values(self) -> bool:
+        """Whether it holds for all but a list of values."""
+        return all(self.holds(point) == bool(point[1]) for point in points([self]))
+
 
 def points(conditions: Iterable[Condition]) -> list[Point]:
     """One value from each stretch that the conditions can tell apart, in order."""

@@ -16,13 +16,12 @@ from typing import Self
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
+from pytest_ledger.checks.logic.both_kinds import rows_without, things_with_both
 from pytest_ledger.checks.logic.conditions import Condition, condition, points
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.what_if import what_if
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
-from pytest_ledger.probes import trees
-from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import chain, regroup
 from pytest_ledger.sql.positions import Edit
@@ -70,7 +69,7 @@ class Contradiction(Check):
         own = [t for t in tests if lists and t.comparable(one) and not t.is_range] or [one, other]
         either = regroup(scope.edit, terms, [test.node for test in own], "OR")
         found = cls(subject=scope.name(one.subject), instead=either, mended="with OR")
-        if found_both := _things_with_both(one, other, scope):
+        if found_both := _listed_with_both(one, other, scope):
             found.size = what_if(scope.context, rewritten(scope.statement, either))
             found.both, found.instead = found_both, ()
         elif isinstance(one.node, exp.GT | exp.GTE) and isinstance(other.node, exp.LT | exp.LTE):
@@ -102,7 +101,7 @@ def _swapped(one: exp.Expr, other: exp.Expr, scope: Scope) -> list[Edit]:
     return [edit.replace(one, edit.text(other)), edit.replace(other, edit.text(one))]
 
 
-def _things_with_both(one: Condition, other: Condition, scope: Scope) -> int:
+def _listed_with_both(one: Condition, other: Condition, scope: Scope) -> int:
     """How many values of the columns that the SELECT lists come with a row of each kind."""
     block = scope.block
     outputs = [each for each in block.outputs.values() if each != one.subject]
@@ -114,17 +113,5 @@ def _things_with_both(one: Condition, other: Condition, scope: Scope) -> int:
     listed = [each for each in (*outputs, *(c for own in counted for c in own)) if source_of(each)]
     if not listed or not all(any(t.node is c for c in block.where) for t in (one, other)):
         return 0
-    others = [each for each in block.where if each is not one.node and each is not other.node]
-    rows, keys = (
-        Rows.joined(scope.context, block, others),
-        trees.numbered("_key", (c.copy() for c in listed)),
-    )
-    flags = {
-        name: trees.when(t.node.copy(), trees.integer(1)) for name, t in (("a", one), ("b", other))
-    }
-    met = sql("COUNT(_1) > 0 AND COUNT(_2) > 0", *map(trees.name, flags))
-    things = trees.select(
-        {"met": trees.when(met, trees.integer(1))}, rows.selecting(keys | flags), group=keys
-    )
-    probe = trees.select({"things": trees.count(trees.name("met"))}, things)
-    return int(scope.counts(rows.finish(probe))["things"])
+    kinds = one.node, other.node
+    return things_with_both(rows_without(kinds, scope), listed, kinds, scope)

@@ -6,10 +6,10 @@ NULL key never equals another, so two rows that belong together come out as two 
 noted.
 
     setup: |
-      CREATE TABLE sales (day INTEGER PRIMARY KEY, sold INTEGER);
-      CREATE TABLE refunds (day INTEGER PRIMARY KEY, refunded INTEGER);
-      INSERT INTO sales VALUES (1, 40), (2, 25);
-      INSERT INTO refunds VALUES (2, 5), (3, 10), (4, 8);
+      CREATE TABLE sales (day DATE PRIMARY KEY, sold INTEGER);
+      CREATE TABLE refunds (day DATE PRIMARY KEY, refunded INTEGER);
+      INSERT INTO sales VALUES ('2026-03-01', 40), ('2026-03-02', 25);
+      INSERT INTO refunds VALUES ('2026-03-02', 5), ('2026-03-03', 10), ('2026-03-04', 8);
     wrong: SELECT s.day, s.sold, r.refunded FROM sales s FULL JOIN refunds r ON r.day = s.day
     right: SELECT day, sold, refunded FROM sales FULL JOIN refunds USING (day)
 """
@@ -21,14 +21,13 @@ from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.nulls.outer_joins import join_keys, written_on
-from pytest_ledger.checks.operands import is_read, number_type
+from pytest_ledger.checks.operands import is_amount, is_read
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.trees import sql
-from pytest_ledger.sql.naming import stem
 from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Source, source_of
 from pytest_ledger.sql.syntax import parent_of
@@ -69,7 +68,7 @@ class FullJoin(Check):
         shown, other = lost[0]
         if rows := scope.count(sql("_1 IS NULL AND _2 IS NOT NULL", shown, other)):
             theirs = [each for each in columns if source_of(each) is source_of(other)]
-            amounts = theirs and all(_is_amount(each, scope) for each in theirs)
+            amounts = theirs and all(is_amount(each, scope) for each in theirs)
             yield cls(
                 subject=scope.name(shown),
                 at=next(output for output in outputs if output == shown),
@@ -125,13 +124,6 @@ class FullJoin(Check):
         note += " side of the FULL JOIN has."
         grade = Grade.QUERY_DEFECT if self.nameless else Grade.NOTED
         return Verdict(grade, note, f"Show COALESCE({self.subject}, {self.other}).")
-
-
-def _is_amount(column: exp.Column, scope: Scope) -> bool:
-    field = scope.field(column)
-    return number_type(column) is not None and not (
-        field and (field.is_key or stem(field) is not None)
-    )
 
 
 def _coalesced(shown: exp.Expr, other: exp.Expr, scope: Scope) -> Iterator[Edit]:

@@ -17,6 +17,7 @@ from typing import Self
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
+from pytest_ledger.checks.logic.both_kinds import rows_without
 from pytest_ledger.checks.logic.conditions import constant
 from pytest_ledger.checks.operands import can_hold_null, tests_for_null
 from pytest_ledger.checks.scope import Scope
@@ -24,7 +25,6 @@ from pytest_ledger.checks.types.text_forms import MISSING
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
-from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.relations import Block, source_of
 from pytest_ledger.sql.syntax import operands, unwrap
@@ -53,7 +53,7 @@ class NegatedNull(Check):
             if len(terms) == 1 or node.parent is not block.query:
                 rows = scope.count(dropped, without=terms[0])
             else:
-                own = Rows.joined(scope.context, block, [c for c in block.where if c not in terms])
+                own = rows_without(terms, scope)
                 rows = scope.counts(own.finish(own.selecting({"n": trees.count()}, [dropped])))["n"]
             if rows:
                 template, pieces = (

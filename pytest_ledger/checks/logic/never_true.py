@@ -1,0 +1,68 @@
+"""A column is tested against its own table in a way that no row can pass.
+
+No total is greater than the greatest total, and no id is missing from the list of all ids. It is a
+defect when the subquery reads the same column of the same table with no filter, which usually means
+that it names the wrong table or has lost its WHERE.
+
+    wrong: SELECT id FROM orders WHERE total > (SELECT MAX(total) FROM orders)
+    right: SELECT id FROM orders WHERE total = (SELECT MAX(total) FROM orders)
+"""
+
+from collections.abc import Iterator
+from typing import Self
+
+from sqlglot import exp
+
+from pytest_ledger.checks.check import Check, Verdict
+from pytest_ledger.checks.scope import Scope
+from pytest_ledger.ledger import Grade
+from pytest_ledger.probes.trees import sql
+from pytest_ledger.sql.relations import Block, source_of
+from pytest_ledger.sql.syntax import parent_of, unwrap
+from pytest_ledger.sql.tables import Table
+
+_KEEPS_ALL_VALUES = ("expressions", "from_", "distinct", "order")
+
+
+class NeverTrue(Check):
+    family = "never_true"
+    looks_at = (exp.GT, exp.LT, exp.In)
+
+    test: str
+
+    @classmethod
+    def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
+        column, subquery = node.this, node.args.get("query") or node.expression
+        inner = subquery.this.meta_get("relation") if isinstance(subquery, exp.Subquery) else None
+        if not isinstance(inner, Block) or inner.outer_columns:
+            return
+        if any(value and key not in _KEEPS_ALL_VALUES for key, value in inner.query.args.items()):
+            return
+        listed, test = unwrap(inner.query.expressions[0]), parent_of(node)
+        if isinstance(node, exp.In) and isinstance(test, exp.Not):
+            words = "missing from the list of all its values"
+        elif isinstance(listed, {exp.GT: exp.Max, exp.LT: exp.Min}.get(type(node), ())):
+            words = (
+                f"{'above' if isinstance(node, exp.GT) else 'below'} its own {listed.key.upper()}"
+            )
+            listed, test = listed.this, node
+        else:
+            return
+        one, other = source_of(column), source_of(listed)
+        if (
+            not one
+            or not other
+            or not isinstance(one.relation, Table)
+            or one.relation is not other.relation
+        ):
+            return
+        if column.name != listed.name or not any(test is each for each in scope.block.where):
+            return
+        if scope.count(sql("_1 IS NOT NULL", column), without=node) and not scope.count(test):
+            yield cls(subject=scope.name(column), test=words)
+
+    def grade(self) -> Verdict:
+        note = f"{self.subject} is never {self.test}, so no row can pass this test."
+        return Verdict(
+            Grade.QUERY_DEFECT, note, "Check the operator, and the subquery's table and filter."
+        )

@@ -69,4 +69,9 @@ CHECKS = (
     "time.date_bound",
     # Aggregates.
     # Joins.
+    "joins.self_join",
+    "joins.key_format",
+    "joins.concatenated_key",
+    "joins.history_boundary",
+    "joins.repeated_rows",
 )

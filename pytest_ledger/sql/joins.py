@@ -232,3 +232,21 @@ def column_for(source: Source, stored: Field) -> exp.Column | None:
     """The source's column that is the stored one, under whatever name, if it has one."""
     columns = map(source.column, names_of(source.relation))
     return next((c for c in columns if all(field_of(v) is stored for v in inline(c))), None)
+
+
+def equated(source: Source) -> list[tuple[Field, Field | None]]:
+    """The stored columns that the source is joined on, each with the one it is joined to."""
+    found = []
+    for join in joins_in(source.owner) if isinstance(source.owner, Block) else ():
+        for ends in join.equalities if source in (join.left, join.right) else ():
+            own, other = (field_of(inline(e)[0]) for e in (ends if source is join.left else ends[::-1]))
+            found += [(own, other)] if own else []
+    return found
+
+
+def join_of(test: exp.Expr, block: Block) -> Join | None:
+    """The join between two of the block's own sources that the condition is part of."""
+    if len(block.joined) < 2 or len(sources_in(test, block)) != 2:
+        return None
+    own = (join for join in joins_in(block) if any(each is test for each in join.conditions))
+    return next((join for join in own if not join.only_filters), None)

@@ -76,6 +76,9 @@ class Mender:
         cast = "DATE(_1)" if self.context.catalog.engine == "sqlite" else "CAST(_1 AS DATE)"
         return _plausible(lambda node: [self.edit.rewrite(node, cast, node)], [stamp])
 
+    def swap(self, written: exp.Expr, column: exp.Column) -> Edit:
+        return self.edit.replace(written, self._column(column, like=written))
+
     def ways(self, left: Source, right: Source) -> list[list[Equality]]:
         """Each known relationship between two sources, in the columns that they have."""
         links = (
@@ -99,7 +102,7 @@ class Mender:
             raise UnreadableError("the statement already has that condition")
         (first, *others), old = new, (pair.left.written, pair.right.written)
         edits = [
-            self.edit.replace(was, self._column(now, like=was))
+            self.swap(was, now)
             for was, now in zip(old, first, strict=True)
             if unwrap(was) != now
         ]
@@ -123,7 +126,7 @@ class Mender:
             column = column_for(source, now) if source else None
             if column is None:
                 raise UnreadableError("the column is not selected")
-            edits += [] if was is now else [self.edit.replace(node, self._column(column, node))]
+            edits += [] if was is now else [self.swap(node, column)]
         return edits
 
     def _through(self, route: Route, pair: ColumnPair) -> Mend:

@@ -11,7 +11,9 @@ from sqlglot import exp
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context
-from pytest_ledger.sql.relations import UnreadableError
+from pytest_ledger.sql.joins import tables_of
+from pytest_ledger.sql.lineage import fields_read
+from pytest_ledger.sql.relations import Block, Opaque, Source, UnreadableError, under
 from pytest_ledger.sql.tables import ColumnType, Field, Key, Table
 
 MAX_DATES = 5  # of one table, that are paired with one another
@@ -68,14 +70,27 @@ def _succession(key: Key, start: Field, end: Field) -> exp.Select:
     return trees.select(counts, rows)
 
 
-def is_calendar(context: Context, table: Table) -> bool:
+def is_spine(context: Context, source: Source) -> bool:
+    """Whether the source is a series of dates, or values made up in the statement."""
+    relation = source.relation
+    inputs = under(relation)
+    if any(isinstance(e, Opaque) or (isinstance(e, Block) and e.explodes) for e in inputs):
+        return True
+    if isinstance(relation, Block) and relation.collapses:
+        fields = {field for output in relation.outputs.values() for field in fields_read(output)}
+        if fields and all(field.temporal for field in fields):
+            return True
+    return all(_is_calendar(context, table) for table in tables_of(source))
+
+
+def _is_calendar(context: Context, table: Table) -> bool:
     """Whether the table has one row for each day, week, month, quarter or year, and no gaps.
 
-    A few events may fall on consecutive days too, but their table starts with a number of its own.
+    A table of one column is a list of values, and serves as well. A few events may fall on consecutive days too, but their table starts with a number of its own.
     """
-    if any(len(key) == 1 and key[0].temporal for key in table.keys):
-        return True
     fields = list(table.fields.values())
+    if len(fields) == 1 or any(len(key) == 1 and key[0].temporal for key in table.keys):
+        return True
     for column in (each for each in fields[:2] if each.temporal or _is_text(context, each)):
         plan = partial(_spacing, column)
         answer = context.scheduler.ask_about(("calendar", column), plan)
@@ -95,7 +110,9 @@ def _spacing(column: Field) -> exp.Select:
         "days": "DATE_DIFF('day', MIN(_1), MAX(_1))",
     }
     day = trees.name(column.name)
-    return trees.select({n: trees.sql(each, day) for n, each in counts.items()}, column.table.node())
+    return trees.select(
+        {n: trees.sql(each, day) for n, each in counts.items()}, column.table.node()
+    )
 
 
 def _is_text(context: Context, column: Field) -> bool:

@@ -8,12 +8,10 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from pytest_ledger.sql.keys import is_using_column
-from pytest_ledger.sql.lineage import field_of, fields_read, inline
-from pytest_ledger.sql.naming import is_calendar
+from pytest_ledger.sql.lineage import field_of, inline
 from pytest_ledger.sql.relations import (
     Block,
     BoundQuery,
-    Opaque,
     Source,
     names_of,
     source_of,
@@ -174,20 +172,6 @@ def islands(block: Block) -> list[list[Source]]:
     return list(found.values()) if len(found) > 1 else []
 
 
-def is_spine(source: Source) -> bool:
-    """Whether the source is a series of dates, or values made up in the statement."""
-    relation = source.relation
-    inputs = under(relation)
-    tables = [each for each in inputs if isinstance(each, Table)]
-    generated = any(isinstance(e, Opaque) or (isinstance(e, Block) and e.explodes) for e in inputs)
-    if generated or all(map(is_calendar, tables)):
-        return True
-    if not isinstance(relation, Block) or not relation.collapses:
-        return False
-    fields = {field for output in relation.outputs.values() for field in fields_read(output)}
-    return bool(fields) and all(field.temporal for field in fields)
-
-
 def is_scaffold(block: Block, statement: BoundQuery) -> bool:
     """Whether the block's rows are a grid that a later outer join or anti-join fills in."""
     pending, seen = [block], {block}
@@ -239,7 +223,9 @@ def equated(source: Source) -> list[tuple[Field, Field | None]]:
     found = []
     for join in joins_in(source.owner) if isinstance(source.owner, Block) else ():
         for ends in join.equalities if source in (join.left, join.right) else ():
-            own, other = (field_of(inline(e)[0]) for e in (ends if source is join.left else ends[::-1]))
+            own, other = (
+                field_of(inline(e)[0]) for e in (ends if source is join.left else ends[::-1])
+            )
             found += [(own, other)] if own else []
     return found
 

@@ -16,8 +16,6 @@ _KEY_WORDS = {
     *("no", "nr", "num", "number", "nbr", "seq"),
 }
 _GENERIC = _KEY_WORDS | {"name", "title", "type", "kind", "status", "state", "value", "label"}
-_CALENDAR_WORDS = {"calendar", "spine", "date", "day", "week", "month", "quarter", "year", "period"}
-_VALIDITY = r"(dbt_)?(row_)?(valid|effective|eff|active)_?"
 
 
 @cache
@@ -110,28 +108,6 @@ def discriminator(field: Field) -> Field | None:
     before = None if field.is_key else stem(field)
     names = {(*before, word) for word in ("type", "kind")} if before else set()
     return next((f for f in field.table.fields.values() if words(f.spelling) in names), None)
-
-
-def is_calendar(table: Table) -> bool:
-    dated_key = any(len(key) == 1 and key[0].temporal for key in table.keys)
-    return dated_key or _CALENDAR_WORDS.issuperset(entity(table).split("_"))
-
-
-@lru_cache(maxsize=256)
-def validity(table: Table) -> tuple[Field, Field, list[Field]] | None:
-    """For a table of versions: when each starts, when it ends, and any flag for the current one."""
-
-    def matching(pattern: str) -> list[Field]:
-        return [f for f in table.fields.values() if re.fullmatch(pattern, f.name.lower())]
-
-    starts = matching(_VALIDITY + r"(from|start|since)(_\w+)?")
-    ends = matching(_VALIDITY + r"(to|end|until|thru|through)(_\w+)?")
-    flags = matching(r"(\w+_)?(current|latest|active)(_\w+)?|version(_\w+)?")
-    if declared := [f for name in table.declared.validity if (f := table.field_named(name))]:
-        starts, ends = declared[:1], declared[1:]
-    if not (starts and ends):
-        return None
-    return starts[0], ends[0], [flag for flag in flags if not flag.temporal]
 
 
 def numbers_rows(field: Field) -> bool:

@@ -16,10 +16,11 @@ from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context, why_unread
+from pytest_ledger.probes.periods import is_spine
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.aggregates import Aggregate
 from pytest_ledger.sql.grain import Repeated, measured_rows
-from pytest_ledger.sql.joins import is_spine, islands, joins_in
+from pytest_ledger.sql.joins import islands, joins_in
 from pytest_ledger.sql.lineage import Path, inline, leaves
 from pytest_ledger.sql.relations import (
     Block,
@@ -120,7 +121,11 @@ class _Measure:
             return self._outcome("undetermined", failure)
         if not sizes:
             return self._without_rows(paths)
-        nearest_grain = max(sizes, key=lambda size: (not is_spine(size[1][-1]), size[0].once))
+        sizes.sort(key=lambda size: -size[0].once)
+        kept = (
+            size for size in sizes if len(sizes) == 1 or not is_spine(self.context, size[1][-1])
+        )
+        nearest_grain = next(kept, sizes[0])
         return self._repeated(measured, *nearest_grain)
 
     def _outcome(self, status: str, note: str) -> FanOut:
@@ -138,7 +143,7 @@ class _Measure:
         context = self.context
         if context.expectations.counted_once(self.block, (), path):
             return []  # each row is meant to count once, so no grouping excuses a repeat
-        groups = repeats.groups_to_measure(self.aggregate, path, context.statement, context.halved)
+        groups = repeats.groups_to_measure(context, self.aggregate, path)
         if self.aggregate.value and self.signed:
             negative = trees.compare(exp.LT, self.aggregate.value.copy(), 0)
             return [*groups, trees.when(negative, trees.integer(1))]
@@ -208,7 +213,7 @@ class _Measure:
     def _why_meant(self, measured: list[Path], path: Path, culprits: list[Source]) -> str | None:
         """Why reading a row once for each partner is as likely meant as not, if it is."""
         aggregate = self.aggregate
-        if culprits and all(map(is_spine, culprits)):
+        if culprits and all(is_spine(self.context, each) for each in culprits):
             is_rate = repeats.may_be_a_rate(aggregate, path, culprits)
             if (
                 not measured

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlglot import exp
 
-from pytest_ledger.sql import naming
+from pytest_ledger.probes.context import Context, is_unique
+from pytest_ledger.probes.periods import history
 from pytest_ledger.sql.aggregates import Aggregate, makes_new_rows
 from pytest_ledger.sql.grain import value_origins
+from pytest_ledger.sql.joins import equated
 from pytest_ledger.sql.lineage import (
     Origin,
     Path,
@@ -21,57 +22,65 @@ from pytest_ledger.sql.lineage import (
     origin_of,
     origins_in,
 )
-from pytest_ledger.sql.relations import Block, BoundQuery, Opaque, Source, sources_in
+from pytest_ledger.sql.relations import (
+    Block,
+    Opaque,
+    Source,
+    UnreadableError,
+    sources_in,
+)
 from pytest_ledger.sql.syntax import undress
-from pytest_ledger.sql.tables import Catalog, ColumnType, Field, Table
+from pytest_ledger.sql.tables import Catalog, ColumnType, Key, Table
 
 
-def groups_to_measure(
-    aggregate: Aggregate, path: Path, statement: BoundQuery, halved: Collection[tuple[Table, Table]]
-) -> list[exp.Expr]:
+def groups_to_measure(context: Context, aggregate: Aggregate, path: Path) -> list[exp.Expr]:
     """The aggregate's groups, less those that only tell apart partners of which one was meant.
 
     A sale counted under each tier its customer ever held is in no group twice, yet the groups
     add up to more than was sold. So it is with the `halved` tables, joined on part of a key.
     """
     measured = path[-1].relation
-    extra = [
-        other
-        for other in leaves(aggregate.block)
-        if isinstance(table := other[-1].relation, Table)
-        and table is not measured
-        and ((measured, table) in halved or _gives_versions(table, measured, statement))
-    ]
 
     def splits_partners(key: exp.Expr) -> bool:
         origins = (o for variant in inline(key, makes_new_rows) for o in origins_in(variant))
-        return any(origin and origin.path in extra for origin in origins)
+        return any(
+            isinstance(table := origin.relation, Table)
+            and table is not measured
+            and ((measured, table) in context.halved or _gives_versions(context, origin, measured))
+            for origin in filter(None, origins)
+        )
 
-    return [key for key in aggregate.groups if not (extra and splits_partners(key))]
+    return [key for key in aggregate.groups if not splits_partners(key)]
 
 
-def _gives_versions(table: Table, measured: object, statement: BoundQuery) -> bool:
+def _gives_versions(context: Context, origin: Origin, measured: object) -> bool:
     """Whether the statement lets several versions through, and measures other than their owner."""
-    owners = statement.catalog.between(table, measured) if isinstance(measured, Table) else []
-    if any(each.pairs[0][1].table is measured for each in owners):
+    joined = (ends for source in origin.path for ends in equated(source))
+    ties = {own: other for own, other in joined if own.table is origin.relation}
+    key = tuple(ties)
+    if not key or any(set(each).issubset(key) for each in key[0].table.keys):
         return False
-    period = naming.validity(table)
+    period = history(context, key)
     if period is None:
         return False
-    start, end, flags = period
+    declared = context.catalog.targets(key[0])
+    owner = tuple(each for each in ties.values() if each and each.table is measured)
+    if any(each.table is measured for each in declared) or (owner and _is_unique(context, owner)):
+        return False
+    statement = context.statement
     written = (node for node in statement.nodes if isinstance(node, exp.Predicate | exp.Window))
     tests = [*written, *statement.conditions]
-
-    def tests_of(*fields: Field) -> list[exp.Expr]:
-        return [test for test in tests if not fields_read(test).isdisjoint(fields)]
-
-    if tests_of(*flags) or any(
-        isinstance(t, exp.EQ | exp.In | exp.Window) for t in tests_of(start)
-    ):
+    on_start, on_end = ([t for t in tests if end in fields_read(t)] for end in period[:2])
+    if any(isinstance(test, exp.EQ | exp.In | exp.Window) for test in on_start):
         return False
-    on_end = tests_of(end)
-    one_at_a_time = any(len(key) == 2 and start in key for key in table.keys)
-    return not on_end or (one_at_a_time and any(isinstance(t, exp.Between) for t in on_end))
+    return not on_end or any(isinstance(t, exp.Between) and t in on_start for t in on_end)
+
+
+def _is_unique(context: Context, columns: Key) -> bool:
+    answer = context.cardinality(columns)[1]
+    if answer.counts is None:
+        raise UnreadableError(answer.why_not)
+    return is_unique(answer.counts)
 
 
 def counts_pairs(block: Block) -> bool:

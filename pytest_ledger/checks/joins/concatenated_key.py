@@ -100,7 +100,9 @@ def _slots(parts: list[exp.Expr]) -> list[str]:
 
 
 def _separators(node: exp.Expr, scope: Scope) -> list[Edit]:
-    touching = (one for one, other in pairwise(_parts(node)) if not any(map(is_constant, (one, other))))
+    touching = (
+        one for one, other in pairwise(_parts(node)) if not any(map(is_constant, (one, other)))
+    )
     text = ", '-'" if isinstance(node, exp.Concat) else " || '-'"
     return [scope.edit.after(part, text) for part in touching]
 
@@ -112,9 +114,11 @@ def _uses(node: exp.Expr, block: Block, statement: BoundQuery) -> Iterator[exp.E
     parent = node.parent
     if isinstance(parent, exp.Distinct) and isinstance(parent.parent, exp.Count):
         yield parent.parent
-    elif isinstance(parent, exp.Group) or (parent and node.arg_key == "partition_by"):
-        yield parent
-    elif isinstance(parent, exp.EQ) and not any(map(is_constant, (parent.left, parent.right))):
+    elif (
+        isinstance(parent, exp.Group)
+        or (parent and node.arg_key == "partition_by")
+        or (isinstance(parent, exp.EQ) and not any(map(is_constant, (parent.left, parent.right))))
+    ):
         yield parent
     elif isinstance(parent, exp.Alias):
         for source in statement.uses[block]:

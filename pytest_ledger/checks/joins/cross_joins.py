@@ -8,12 +8,12 @@ from pytest_ledger.checks.joins.judgement import Judgement, join_on
 from pytest_ledger.checks.joins.mends import Mender
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context
+from pytest_ledger.probes.periods import is_spine
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import (
     Join,
     is_label,
     is_scaffold,
-    is_spine,
     islands,
     tables_of,
     uses_of,
@@ -65,12 +65,14 @@ def _excuse(
     """Why the island needs no join condition, if it does not."""
     label = island[0].label
     required = [source for source in island if not source.optional] or island
-    if all(map(is_spine, required)):
-        return Judgement("declared", f"{label} is a spine, so it needs no join condition.")
+    is_one_row = context.prover.fix(block).rows.issuperset(island)
+    if not is_one_row and all(is_spine(context, source) for source in required):
+        note = f"{label} is a series of dates or values, so it needs no join condition."
+        return Judgement("declared", note)
     one_row = Judgement("declared", f"{label} has one row, so it needs no join condition.")
     if _is_filtered_in_vain(context, block, island, everything):
-        return None
-    if context.prover.fix(block).rows.issuperset(island):
+        return one_row if is_one_row and all(is_spine(context, s) for s in required) else None
+    if is_one_row:
         return one_row
     rows = Rows.alone(context, block, island)
     first_two = rows.selecting({"found": trees.integer(1)}).limit(2, copy=False)

@@ -89,7 +89,9 @@ def _at_most(test: exp.Expr) -> tuple[exp.Expr, exp.Expr]:
     """The lower and the upper side of a test that lets the two be equal."""
     if isinstance(test, exp.Between):
         return test.this, test.args["high"]
-    return (test.this, test.expression) if isinstance(test, exp.LTE) else (test.expression, test.this)
+    return (
+        (test.this, test.expression) if isinstance(test, exp.LTE) else (test.expression, test.this)
+    )
 
 
 def _below(point: exp.Expr, scope: Scope) -> list[exp.Expr]:

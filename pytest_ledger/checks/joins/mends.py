@@ -102,9 +102,7 @@ class Mender:
             raise UnreadableError("the statement already has that condition")
         (first, *others), old = new, (pair.left.written, pair.right.written)
         edits = [
-            self.swap(was, now)
-            for was, now in zip(old, first, strict=True)
-            if unwrap(was) != now
+            self.swap(was, now) for was, now in zip(old, first, strict=True) if unwrap(was) != now
         ]
         test = pair.left.written.find_ancestor(exp.Predicate)
         if others and test:

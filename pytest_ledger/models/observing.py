@@ -1,7 +1,8 @@
-"""What the data shows about a model's tables: their keys, short value lists and private columns.
+"""What the data shows about a model's tables: keys, references, value lists and private columns.
 
 A table costs a look at its first rows, one scan for its counts, usually one for its values, and at
-most three more when it has no key of one column.
+most three more when it has no key of one column. A column that is named after another table's key
+costs one or two more.
 """
 
 import re
@@ -12,7 +13,9 @@ from math import prod
 
 from sqlglot import exp
 
-from pytest_ledger.semantic.model import Model, Table
+from pytest_ledger.probes.references import References
+from pytest_ledger.probes.scheduler import Scheduler
+from pytest_ledger.semantic.model import Model, Relationship, Table
 from pytest_ledger.semantic.personal import (
     FEW_VALUES,
     is_category,
@@ -20,6 +23,10 @@ from pytest_ledger.semantic.personal import (
     value_looks_personal,
     words_of,
 )
+from pytest_ledger.sql import tables
+from pytest_ledger.sql.relations import UnreadableError
+from pytest_ledger.sql.roles import Roles
+from pytest_ledger.sql.tables import Catalog
 from pytest_ledger.warehouse import QueryFailed, Refused, Warehouse
 
 MAX_VALUE_LENGTH = 60
@@ -55,7 +62,26 @@ def observe(model: Model, warehouse: Warehouse) -> Observations:
                 seen.places.append(("tables", key, *place))
         except (QueryFailed, Refused) as failure:
             seen.notices.append(f"could not look at the data of {key}: {failure}")
+    _add_references(model, warehouse, seen)
     return seen
+
+
+def _add_references(model: Model, warehouse: Warehouse, seen: Observations) -> None:
+    """By the same rule as a check with no model infers them."""
+    catalog = Catalog(model, warehouse.tables(), warehouse.dialect)
+    references = References(Scheduler(warehouse), Roles(catalog))
+
+    def of(table: tables.Table) -> list[tables.Relationship]:
+        try:
+            return references.of(table)
+        except UnreadableError as why:
+            seen.notices.append(f"could not look for the references of {table.name}: {why}")
+            return []
+
+    for links in references.scheduler.run(of, catalog.tables.values()):
+        for ((source, target),) in (link.pairs for link in links):
+            seen.places.append(("relationships", str(len(model.relationships))))
+            model.relationships.append(Relationship(source=[str(source)], target=[str(target)]))
 
 
 class _Observer:

@@ -37,6 +37,8 @@ def history(context: Context, key: Key) -> History | None:
     dates = [each for each in table.fields.values() if each.temporal and each not in key]
     pairs = list(combinations(dates[-MAX_DATES:] if len(dates) > MAX_DATES else dates, 2))
     pairs += (p for p in pairwise(table.fields.values()) if all(_is_text(context, f) for f in p))
+    declared = list(filter(None, map(table.field_named, table.declared.validity)))
+    pairs = list(pairwise(declared)) or pairs
     found = context.each(lambda pair: as_history(context, key, *pair), pairs)
     return next(filter(None, found), None)
 
@@ -86,7 +88,8 @@ def is_spine(context: Context, source: Source) -> bool:
 def _is_calendar(context: Context, table: Table) -> bool:
     """Whether the table has one row for each day, week, month, quarter or year, and no gaps.
 
-    A table of one column is a list of values, and serves as well. A few events may fall on consecutive days too, but their table starts with a number of its own.
+    A table of one column is a list of values, and serves as well. A few events may fall on
+    consecutive days too, but their table starts with a number of its own.
     """
     fields = list(table.fields.values())
     if len(fields) == 1 or any(len(key) == 1 and key[0].temporal for key in table.keys):

@@ -119,7 +119,9 @@ class References:
         own = [link for link in self.roles.links[table] if link.pairs[0][0].table is table]
         found = self._holding([link for link in own if link.cardinality == SUGGESTED])
         sources = [link.pairs[0][0] for link in found]
-        return [link for link in found if sources.count(link.pairs[0][0]) == 1]
+        lone = (link for link in found if sources.count(link.pairs[0][0]) == 1)
+        copies = {k for k in found if naming.entity(k.pairs[0][1].table) == naming.entity(table)}
+        return [k for k in lone if k not in copies or k.pairs[0][0] is not naming.likely_key(table)]
 
     def routes(self, start: Table, end: Table) -> list[Route]:
         """The shortest ways to join two tables, directly or through others."""

@@ -48,8 +48,9 @@ def entry_lines(
             yield from entry_lines((*place, key), inner, f"{indent}  ", comments)
     else:
         yield head + comment
-        for item in value:
-            yield from _item(place, item, f"{indent}  ")
+        for position, item in enumerate(value):
+            first, *rest = _item(place, item, f"{indent}  ")
+            yield from (first + _comment([(*place, str(position))], comments), *rest)
 
 
 def _comment(places: list[Place], comments: Mapping[Place, str]) -> str:

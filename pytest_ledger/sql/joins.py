@@ -48,6 +48,11 @@ class Join:
         return comparison is not None and is_negated(comparison)
 
     @property
+    def merges(self) -> bool:
+        """Whether it is written with USING or NATURAL."""
+        return bool(self.right.join and self.right.join.meta_get("merges"))
+
+    @property
     def natural(self) -> bool:
         return bool(self.right.join and self.right.join.meta_get("natural"))
 

@@ -14,7 +14,14 @@ from pytest_ledger.probes.context import Context, is_unique
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import Join
 from pytest_ledger.sql.lineage import Path, routes
-from pytest_ledger.sql.relations import Block, BoundQuery, SetOperation, Source, told_apart
+from pytest_ledger.sql.relations import (
+    Block,
+    BoundQuery,
+    SetOperation,
+    Source,
+    source_of,
+    told_apart,
+)
 from pytest_ledger.sql.roles import TablePair
 
 
@@ -40,7 +47,7 @@ def measure_cardinality(
         end in prover.fix(block, other).rows for end, other in zip(ends, ends[::-1], strict=True)
     ]
     if any(ones):
-        note = f"A key makes {ends[ones.index(True)].label} the one side of the join."
+        note = f"A key allows at most one {_names(join)[ones.index(True)]} row for each value."
         return Cardinality("proved", note, ["one" if one else "many" for one in ones])
     for source in block.joined:
         if prover.fix(block, source).rows.issuperset(ends):
@@ -61,12 +68,22 @@ def measure_cardinality(
             return None  # a side with no keys repeats nothing today, and proves nothing
     if "one" in found.sides:
         found.status = "one_side"
-        found.note = (
-            f"In today's data {ends[found.sides.index('one')].label} is the one side of the join."
-        )
+        one = _names(join)[found.sides.index("one")]
+        found.note = f"In today's data, {one} has at most one row for each value."
     elif found.both_repeat:
         found.status, found.note = _both_repeat(context, join, table_pairs, stem, found.probes)
     return found
+
+
+def _names(join: Join) -> list[str]:
+    return told_apart({source: source.label for source in (join.left, join.right)})
+
+
+def _compares_ranges(join: Join) -> bool:
+    """Whether two columns of each side are in its inequalities, where a point would have one."""
+    bounds = [each for each in join.conditions if not isinstance(each, exp.EQ)]
+    columns = {column for bound in bounds for column in bound.find_all(exp.Column)}
+    return all(sum(source_of(c) is end for c in columns) > 1 for end in (join.left, join.right))
 
 
 def _keys_of(
@@ -90,12 +107,15 @@ def _columns(context: Context, join: Join, side: int) -> str:
 def _both_repeat(
     context: Context, join: Join, table_pairs: Sequence[TablePair], stem: str, probes: list[str]
 ) -> tuple[str, str]:
-    names = told_apart({side: side.label for side in (join.left, join.right)})
-    repeat = f"Keys repeat in both {' and '.join(names)}"
+    repeat = "Keys repeat in both {} and {}".format(*_names(join))
     if any(m.relationship and m.relationship.cardinality == "many_to_many" for m in table_pairs):
         return "harmless", f"{repeat}, as the model declares."
-    if all(m.pairs and m.tables[0] is m.tables[1] for m in table_pairs) and join.has_inequality:
+    is_self_join = all(m.pairs and m.tables[0] is m.tables[1] for m in table_pairs)
+    are_peers = join.left.relation is join.right.relation and len(join.equalities) == 1
+    if is_self_join and (join.has_inequality or are_peers):
         return "harmless", f"{repeat}: the statement pairs a table's rows with one another."
+    if _compares_ranges(join):
+        return "harmless", f"{repeat}: the statement pairs the ranges that overlap."
     statement = context.statement
     found = routes(join.left, statement)
     route = next((each for each in found if _is_returned(each[0].owner, statement)), found[0])
@@ -116,7 +136,7 @@ def _both_repeat(
             return "one_side", f"{repeat}, but the statement's other conditions leave one partner."
         sizes.append(answer.counts)
     if not returned:
-        return "harmless", f"{repeat}. The result folds those rows, so `fan_out` decides."
+        return "harmless", f"{repeat}. The joined rows are grouped or cut down before the result."
     size = "{1:,} and {2:,} rows become {0:,}".format(*sizes[0])
     return "multiplies", f"{repeat}, so the join multiplies rows: {size}."
 

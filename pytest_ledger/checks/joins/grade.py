@@ -1,7 +1,77 @@
-"""`join`, `join_key`, `cardinality` and `dropped_rows`: tables are joined on the right columns.
+"""Tables are joined on the right columns, and the join neither multiplies nor loses rows.
 
-`orders JOIN customers ON orders.id = customers.id` trips `join` when the model relates the two by
-`orders.customer_id`.
+A join is read wherever it is written: in ON, WHERE, USING, NATURAL, IN or a correlated subquery,
+and through CTEs and views. Its parts are named for the two tables, in lower case and sorted, as in
+`join:customers-orders`.
+
+    wrong: SELECT c.segment, o.total FROM orders o JOIN customers c ON c.id = o.id
+    right: SELECT c.segment, o.total FROM orders o JOIN customers c ON c.id = o.customer_id
+
+# join
+
+The join is confirmed when a model or a foreign key declares it, when both columns refer to the same
+key, or when it is on a range or a date. With no model, and in a dbt project, it is also confirmed
+when the data bears it out. A model file is expected to list every relationship, so there such a
+join is a `model_gap`, and `ledger model suggest` adds it. A declared relationship whose columns
+share no value is a `model_gap` too, or a note if there is no model file.
+
+It is a defect when:
+
+- the columns hold the keys of different things, or two different keys of one table;
+- under 90% of its values find a partner, and other columns relate the two tables;
+- the columns share no value;
+- it is on part of a composite key, and rows repeat because of that;
+- a timestamp is joined to days, or NATURAL also compares a column that loses rows;
+- it has no condition. That is allowed if one side has one row or is a series of dates or values,
+  or if a later outer join fills in the grid. `FROM supplier, nation WHERE n_name = 'PERU'` is
+  still a defect: it has one nation, and returns every supplier.
+
+It is noted when keys of the same name share no value today, as in sparse tables; when a table is
+empty; when only `<>` ties two tables; when a key is joined to arithmetic on another; when two
+unrelated `id` columns overlap; and when part of a key repeats no row but the whole key would give
+another answer. `NOT IN` between columns that share no value is sound, and so is a LEFT JOIN on a
+column that is NULL in every row.
+
+It is unresolved when too few values find a partner to tell (under half, or 90% for integers), when
+an inner join that nothing declares has no rows to test, or when a probe gave no answer.
+
+# With nothing declared
+
+A name only says what to measure. `invoices.account_id` suggests `accounts`, and is taken to refer
+to it if that table's key is unique and holds 90% of the column's values. A join on other columns
+is then judged against that better one, which becomes the fix. A column with a `_type` or `_kind`
+beside it that the statement filters on may refer to several tables.
+
+Small integers match one another by accident. If no name in either table marks a key, such a join
+is confirmed only when the numbers fit no other column or key. Otherwise it is unresolved, and
+declaring the relationship settles it.
+
+    setup: |
+      CREATE TABLE accounts (account_id INTEGER, plan TEXT);
+      INSERT INTO accounts VALUES (1, 'pro'), (2, 'basic'), (3, 'free');
+      CREATE TABLE invoices (invoice_id INTEGER, account_id INTEGER, due INTEGER);
+      INSERT INTO invoices VALUES (1, 2, 10), (2, 2, 20), (3, 1, 35);
+    wrong: SELECT a.plan, i.due FROM accounts a JOIN invoices i ON a.account_id = i.invoice_id
+    right: SELECT a.plan, i.due FROM accounts a JOIN invoices i ON a.account_id = i.account_id
+
+# join_key
+
+For a join that nothing declares: confirmed when values of one side exist on the other, and a defect
+when none does. Reports show it together with its `join`.
+
+# cardinality
+
+Confirmed when one side has at most one row for each value of the whole key, NULLs aside, after the
+statement's own filters. When both sides repeat, the join multiplies rows, which is a defect if
+those rows reach the result. It is only noted if they are grouped first (`fan_out` then checks each
+aggregate), if the model declares `many_to_many`, or if the statement pairs a table's rows with one
+another or compares two ranges. A declared join on a key that holds has no such part, and neither
+has a join to a side with no keys.
+
+# dropped_rows
+
+Always a note. It says how many rows of the referring table an inner join finds no partner for, over
+the whole table.
 """
 
 from collections.abc import Mapping, Sequence

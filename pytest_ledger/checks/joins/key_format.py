@@ -25,13 +25,12 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
-from pytest_ledger.probes.context import is_unique
 from pytest_ledger.probes.overlap import Overlap, overlap
 from pytest_ledger.sql.joins import Join, join_of
 from pytest_ledger.sql.lineage import field_of, fields_in, inline, row_of
 from pytest_ledger.sql.relations import UnreadableError, sources_in
 from pytest_ledger.sql.syntax import unwrap
-from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.sql.tables import ColumnType, Field
 
 _ANY_FORM = "LTRIM(UPPER(TRIM(CAST(_1 AS TEXT))), '0')"
 # What differs, and the smallest change to the referring side, then to the other, that hides it.
@@ -56,7 +55,7 @@ class KeyFormat(Check):
     keys: int
     differs: str
     partner: str
-    is_data_fault: bool
+    is_proved: bool  # the statement, and not only the data, is at fault
 
     @classmethod
     def find(cls, node: exp.EQ, scope: Scope) -> Iterator[Self]:
@@ -71,38 +70,39 @@ class KeyFormat(Check):
         if exact.identical or not all(exact.keys):
             return
         loose = _overlap(scope, stored, [_ANY_FORM] * 2)
-        for side, other in ((0, 1), (1, 0)):
-            orphans = loose.keys[side] - loose.matched
-            lost = exact.keys[side] - exact.matched - orphans
-            if lost <= 0 or loose.keys[other] < exact.keys[other]:
-                continue
-            counts = scope.context.cardinality((columns[other],))[1].counts
-            if not counts or not is_unique(counts):
-                continue
-            ends = (stored[side], stored[other])
-            for differs, *forms in _MENDS:
-                found = _overlap(scope, ends, forms)
-                if found.matched and found.matched >= loose.matched and _mends(found, loose, side):
-                    scope.probes += [lambda: exact.answer, lambda: loose.answer]
-                    edits = zip((written[side], written[other]), forms, strict=True)
-                    declared = scope.context.catalog.between(*(each.table for each in columns))
-                    yield cls(
-                        subject=str(columns[side]),
-                        keys=lost,
-                        differs=differs,
-                        partner=str(columns[other]),
-                        is_data_fault=bool(declared) and not exact.matched,
-                        instead=[scope.edit.rewrite(n, f, n) for n, f in edits if f != "_1"],
-                        mended="when they match",
-                    )
-                    return
+        side = next((n for n in (0, 1) if _misses(exact, loose, n, columns[1 - n], scope)), None)
+        if side is None:
+            return
+        orphans = loose.keys[side] - loose.matched
+        for mend in _MENDS:
+            differs, *forms = mend
+            found = _overlap(scope, (stored[side], stored[1 - side]), forms)
+            if found.matched >= loose.matched and found.keys[0] - found.matched <= orphans:
+                break
+        else:
+            return
+        scope.probes += [lambda: exact.answer, lambda: loose.answer]
+        declared = scope.context.catalog.between(*(each.table for each in columns))
+        # USING has no condition to edit, so under a filter the loss is not proved.
+        edits = [] if join.merges else zip((written[side], written[1 - side]), forms, strict=True)
+        is_unsure = join.merges and any(block.where for block in scope.statement.blocks)
+        yield cls(
+            subject=str(columns[side]),
+            keys=exact.keys[side] - exact.matched - orphans,
+            differs=differs,
+            partner=str(columns[1 - side]),
+            is_proved=bool(exact.matched or not declared) and not is_unsure,
+            at=join.right.node if join.merges else None,
+            instead=[scope.edit.rewrite(n, form, n) for n, form in edits if form != "_1"],
+            mended="when they match",
+        )
 
     def grade(self) -> Verdict:
         note = (
             f"The join misses {how_many(self.keys, 'value')} of {self.subject} that "
             f"{self.partner} holds but for {self.differs}."
         )
-        grade = Grade.NOTED if self.is_data_fault else Grade.QUERY_DEFECT
+        grade = Grade.QUERY_DEFECT if self.is_proved else Grade.NOTED
         return Verdict(grade, note, f"Ignore {self.differs} in the join, or clean the keys.")
 
 
@@ -132,6 +132,9 @@ def _overlap(scope: Scope, stored: Sequence[exp.Expr], forms: Sequence[str]) -> 
     return found
 
 
-def _mends(found: Overlap, loose: Overlap, side: int) -> bool:
-    """Whether it leaves no more keys without a partner than ignoring every difference does."""
-    return found.keys[0] - found.matched <= loose.keys[side] - loose.matched
+def _misses(exact: Overlap, loose: Overlap, side: int, partner: Field, scope: Scope) -> bool:
+    """Whether some of the side's keys would each find exactly one partner, and now find none."""
+    rescued = exact.keys[side] - exact.matched > loose.keys[side] - loose.matched
+    if not rescued or loose.keys[1 - side] < exact.keys[1 - side]:
+        return False
+    return scope.context.references.profile(partner).unique

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from pytest_ledger.checks.joins.cardinality import Cardinality
 from pytest_ledger.checks.joins.half_keys import HalfKey
-from pytest_ledger.checks.joins.judgement import Judgement, condition, expects_declarations
+from pytest_ledger.checks.joins.judgement import Judgement, condition, expects_declarations, noted
 from pytest_ledger.checks.joins.mends import Mender
 from pytest_ledger.checks.joins.undeclared import UndeclaredJoin
 from pytest_ledger.probes import trees
@@ -18,14 +18,17 @@ from pytest_ledger.probes.overlap import dropped_rows, overlap
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import Join
 from pytest_ledger.sql.lineage import field_of, fields_in
+from pytest_ledger.sql.relations import told_apart
 from pytest_ledger.sql.roles import ColumnPair, JoinBasis, JoinSide, TablePair, stored_sides
+from pytest_ledger.sql.syntax import unwrap
 from pytest_ledger.sql.tables import ColumnType, Relationship
 
 _STAMP_AND_DAY = {ColumnType.TIMESTAMP, ColumnType.DATE}
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod)
 _SOUND = {
-    JoinBasis.FOLLOWS: "{} follows from the model: both sides hold the same key.",
-    JoinBasis.HALF_KEY: "{} is part of a key, and here it is enough.",
-    JoinBasis.COMPARES: "{} only filters rows that the model's joins relate.",
+    JoinBasis.FOLLOWS: "Both sides of {} hold the same key.",
+    JoinBasis.HALF_KEY: "{} is part of a key, and repeats no row here.",
+    JoinBasis.COMPARES: "{} only filters rows that other conditions have joined.",
     JoinBasis.COMPUTED: "A join on a range, a date or a computed value needs no declaration.",
 }
 
@@ -63,9 +66,36 @@ class KeyJudge:
             ).judge()
         if relationship and table_pair.basis is JoinBasis.DECLARED:
             return self._declared(table_pair, relationship)
+        if table_pair.basis is JoinBasis.COMPUTED and (doubt := self._doubt(table_pair)):
+            return noted(doubt)
         sides = (self.join.left, self.join.right)
         written = condition((pair.fields for pair in table_pair.pairs), sides)
         return Judgement("declared", _SOUND[table_pair.basis].format(written))
+
+    def _doubt(self, table_pair: TablePair) -> str | None:
+        """Why a join that no model could declare may still not be what was meant."""
+        join, references = self.join, self.context.references
+        if all(isinstance(each, exp.NEQ) for each in join.conditions):
+            if join.left.relation is join.right.relation and len(join.block.joined) == 2:
+                return None  # every pair of a table's rows
+            names = " to ".join(told_apart({s: s.label for s in (join.right, join.left)}))
+            return f"Only <> ties {names}, so each row meets nearly every row of the other."
+        for ends in table_pair.computed if len(join.conditions) == 1 else ():
+            for key, worked in (ends, ends[::-1]):
+                value = worked.over_table
+                if not (key.field and value and isinstance(unwrap(value), _ARITHMETIC)):
+                    continue
+                column, *others = fields_in(value)
+                if others or column.temporal or column.table is key.field.table:
+                    continue
+                for link in references.between(column.table, key.field.table):
+                    if any(key.field in pair for pair in link.pairs):
+                        shown = self.context.statement.show(worked.written)
+                        return (
+                            f"{key.field} is joined to the calculated value {shown}, "
+                            f"though the tables are related by {condition(link.pairs)}."
+                        )
+        return None
 
     def _without_partner(self, pairs: list[ColumnPair], relationship: Relationship) -> Answer:
         forward = pairs[0].fields[0] is relationship.pairs[0][0]
@@ -104,6 +134,8 @@ class KeyJudge:
         elif found.never_meets and not expects_declarations(self.context):
             found.note = f"{written} is declared, but the two columns share no value today."
         found.noted = found.note is not None
+        if not found.noted and not self.context.catalog.has_model:
+            found.note = f"A foreign key declares {written}."
         return found
 
     def _emptied(self, table_pair: TablePair) -> Judgement | None:
@@ -168,7 +200,7 @@ class KeyJudge:
         )
         if exact * 2 >= by_day:
             return None
-        note = f"{column} has a time of day, so {exact:,} of those days' {by_day:,} rows match."
+        note = f"{column} has a time of day, so only {exact:,} of its {by_day:,} rows match a day."
         mends = Mender(self.context, join).as_a_day(stamp.written)
         return Judgement("wrong_key", note, f"Cast {column.spelling} to a date first.", mends=mends)
 

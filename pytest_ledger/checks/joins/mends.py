@@ -94,7 +94,7 @@ class Mender:
         return joined[: joined.index(source)] if source in joined else []
 
     def _instead(self, way: Sequence[Equality], pair: ColumnPair) -> Mend:
-        if self._merges(self.join.right):
+        if self.join.merges:
             return [self._on(self._condition(way))]
         written = [(unwrap(a), unwrap(b)) for a, b in self.join.equalities]
         new = [ends for ends in way if ends not in written]
@@ -164,7 +164,7 @@ class Mender:
     def _also(self, way: Sequence[Equality], source: Source) -> Mend:
         """Add equalities where the source's conditions are written, or would be."""
         edit, clause = self.edit, source.join
-        if self._merges(source):
+        if self.join.merges and self.join.conditions:
             if self.join.natural or any(a.name != b.name for a, b in way):
                 raise UnreadableError("USING cannot say it")
             assert clause
@@ -205,9 +205,6 @@ class Mender:
         if not using:
             raise UnreadableError("a NATURAL join has no condition to change")
         return Edit(using[-1], end, f"{self.edit.keywords('ON')} {condition}")
-
-    def _merges(self, source: Source) -> bool:
-        return bool(source.join and source.join.meta_get("merges"))
 
     def _and(self, way: Sequence[Equality]) -> str:
         return self.edit.keywords(" AND ") + self._condition(way)

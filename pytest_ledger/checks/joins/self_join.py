@@ -29,7 +29,7 @@ from pytest_ledger.sql.joins import column_for, join_of
 from pytest_ledger.sql.lineage import fields_tested
 from pytest_ledger.sql.relations import sources_in
 from pytest_ledger.sql.syntax import unwrap
-from pytest_ledger.sql.tables import Field
+from pytest_ledger.sql.tables import ColumnType, Field
 
 
 class SelfJoin(Check):
@@ -49,10 +49,16 @@ class SelfJoin(Check):
         declared = next(iter(scope.context.catalog.targets(link)), None)
         key = declared or naming.likely_key(link.table) or next(iter(link.table.fields.values()))
         others = [each for each in join.conditions if each is not node]
-        if key.table is not link.table or key is link or key in fields_tested(others):
+        apart = any(each is key or each.kind is ColumnType.TEXT for each in fields_tested(others))
+        if key.table is not link.table or key is link or apart:
             return
         own, partner = column_for(join.left, key), column_for(join.right, key)
-        if not own or not partner or not (declared or _is_parent_link(link, key, scope)):
+        if (
+            join.merges
+            or not own
+            or not partner
+            or not (declared or _is_parent_link(link, key, scope))
+        ):
             return
         written = [unwrap(node.left), unwrap(node.right)]
         written.sort(key=lambda side: sources_in(side, scope.block) == [join.right])
@@ -70,7 +76,7 @@ class SelfJoin(Check):
         )
 
     def grade(self) -> Verdict:
-        selves = f", and {how_many(self.own_pairs, 'row')} with themselves" * bool(self.own_pairs)
+        selves = f" ({how_many(self.own_pairs, 'pair')} of a row and itself)" * bool(self.own_pairs)
         note = (
             f"{self.subject} refers to {self.key}, but is joined to itself. "
             f"That pairs rows with their peers{selves}, and not with their parent."

@@ -203,12 +203,25 @@ class UndeclaredJoin:
         if not keys:
             return None
         unique = [self.references.profile(column).unique for column in self.fields]
-        if self.alike and not all(unique):
+        if self.alike and not (all(unique) and self._may_be_own_keys()):
             return None
         if sum(unique) == 1 and not self.references.has_rival(*self.both_ways[unique[0]]):
             return None
         why = f"both sides of {self.written} are small integers, which may match by accident"
         return Judgement("undetermined", f"{why}; declare the relationship in a model")
+
+    def _may_be_own_keys(self) -> bool:
+        """Whether two columns of one name may each count their own table's rows, as `id` does."""
+        profile = self.references.profile
+        one, other = map(profile, self.fields)
+        if one.low == other.low == 1 and one.high != other.high:
+            return True
+        return any(
+            not profile(each).unique and profile(each).lies_in(profile(key))
+            for column, key in self.both_ways
+            for each in column.table.fields.values()
+            if each.kind is ColumnType.INTEGER
+        )
 
     def _pinned(self, column: Field) -> set[Field]:
         """The columns beside a reference that the statement sets to a value of its own."""

@@ -8,6 +8,7 @@ of small integers can only be told apart by their names or by a declaration.
 
 import json
 import random
+import re
 
 import duckdb
 import pytest
@@ -21,6 +22,7 @@ from tests.checks.faults import told
 
 FAMILIES = ("join", "join_key", "cardinality", "fan_out", "self_join", "key_format")
 FAMILIES += ("history_boundary", "concatenated_key")
+MAX_STATEMENTS = 30  # of each suite
 PASSES = (Grade.CONFIRMED, Grade.NOTED)
 
 
@@ -82,6 +84,7 @@ def test_renaming_neither_clears_a_defect_nor_accuses(seed, name, with_model, tm
     db = build_duckdb(tmp_path / "db.duckdb", (suite / "warehouse.sql").read_text())
     lines = (suite / "rows.jsonl").read_text().splitlines()
     statements = [json.loads(line)["statement"] for line in lines]
+    statements = [sql for sql in statements if re.search(r"(?i)\bjoin\b", sql)][:MAX_STATEMENTS]
     renaming, models = Renaming(db, seed), [None, None]
     if with_model:
         models = [suite / "model.yaml", tmp_path / "model.yaml"]

@@ -2,8 +2,7 @@
 
 With no separator, store 1 with till 12 and store 11 with till 2 both become `112`. It is a defect
 when different rows get the same key, the key is counted, grouped, partitioned or joined on, and the
-answer changes. It is noted when `COUNT(DISTINCT ...)` leaves rows out because one NULL part makes
-their whole key NULL.
+answer changes. A key that one NULL part makes NULL is for `null_operand`.
 
     setup: |
       CREATE TABLE receipts (store INTEGER, till INTEGER);
@@ -34,59 +33,42 @@ class ConcatenatedKey(Check):
     family = "concatenated_key"
     looks_at = (exp.Concat, exp.DPipe)
 
-    merged: int = 0  # keys that stand for several combinations
-    null_rows: int = 0
+    merged: int  # the keys that are lost
 
     @classmethod
     def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
         parts = _parts(node)
-        varying = [part for part in parts if not is_constant(part)]
-        if len(varying) < 2 or isinstance(parent_of(node), exp.DPipe):
+        if not _touching(node) or isinstance(parent_of(node), exp.DPipe):
             return
         if any(is_aggregate(n) or isinstance(n, exp.Window) for n in walk_own(node)):
             return
         uses = list(_uses(node, scope.block, scope.statement))
-        subject = scope.statement.show(node)
-        if uses and (separators := _separators(node, scope)):
+        joins = [list(_keys(use)) for use in uses if isinstance(use, exp.EQ)]
+        if not uses or any(
+            [len(_parts(end)) for end in ends] != [len(parts)] * 2 for ends in joins
+        ):
+            return  # no key, or one that must match how another is stored
+        slots = (f"COALESCE(CAST(_{n + 1} AS TEXT), '')" for n in range(len(parts)))
+        apart = trees.when(
+            trees.not_null(node.copy()), trees.sql(" || '|' || ".join(slots), *parts)
+        )
+        keys, combinations = scope.measure(
+            {"keys": trees.count_distinct(node.copy()), "combinations": trees.count_distinct(apart)}
+        )
+        if combinations > keys:
             twins = [each for each in scope.block.nodes if each == node]
-            others = [end for use in uses if isinstance(use, exp.EQ) for end in _keys(use)]
-            if any(isinstance(use, exp.EQ) for use in uses):
-                if len(others) < 2 or any(len(_parts(end)) != len(parts) for end in others):
-                    return  # the other side is stored that way
-                separators = [edit for end in others for edit in _separators(end, scope)]
-            apart = trees.sql("CONCAT(" + ", '|', ".join(_slots(varying)) + ")", *varying)
-            both = {"keys": node, "combinations": trees.when(trees.not_null(node.copy()), apart)}
-            keys, combinations = scope.measure(
-                {name: trees.count_distinct(each.copy()) for name, each in both.items()}
+            every = [*twins, *(end for ends in joins for end in ends)]
+            yield cls(
+                subject=scope.statement.show(node),
+                merged=combinations - keys,
+                instead=sorted({edit for each in every for edit in _separators(each, scope)}),
+                mended="with a separator",
             )
-            if combinations > keys:
-                separators += [edit for twin in twins for edit in _separators(twin, scope)]
-                yield cls(
-                    subject=subject,
-                    merged=combinations - keys,
-                    instead=sorted(set(separators)),
-                    mended="with a separator",
-                )
-                return
-        if any(isinstance(use, exp.Count) for use in uses):
-            some = trees.sql(" OR ".join(f"{s} IS NOT NULL" for s in _slots(varying)), *varying)
-            if rows := scope.count(trees.is_null(node.copy()), some):
-                nulls = scope.context.each(lambda p: scope.count(trees.is_null(p.copy())), varying)
-                filled = [
-                    scope.edit.rewrite(part, "COALESCE(CAST(_1 AS TEXT), '')", part)
-                    for part, count in zip(varying, nulls, strict=True)
-                    if count
-                ]
-                yield cls(subject=subject, null_rows=rows, instead=filled, mended="with them")
 
     def grade(self) -> Verdict:
-        if self.merged:
-            lost = how_many(self.merged, "key")
-            note = f"{self.subject} is the same for different rows, which loses {lost}."
-            return Verdict(Grade.QUERY_DEFECT, note, "Put a separator between the parts.")
-        rows = how_many(self.null_rows, "row")
-        note = f"One NULL part makes {self.subject} NULL, so the count leaves out {rows}."
-        return Verdict(Grade.NOTED, note, "Wrap that part in COALESCE if those rows should count.")
+        lost = how_many(self.merged, "key")
+        note = f"{self.subject} is the same for different rows, which loses {lost}."
+        return Verdict(Grade.QUERY_DEFECT, note, "Put a separator between the parts.")
 
 
 def _parts(node: exp.Expr) -> list[exp.Expr]:
@@ -95,16 +77,14 @@ def _parts(node: exp.Expr) -> list[exp.Expr]:
     return list(node.expressions) if isinstance(node, exp.Concat) else [node]
 
 
-def _slots(parts: list[exp.Expr]) -> list[str]:
-    return [f"_{place}" for place, _ in enumerate(parts, start=1)]
+def _touching(node: exp.Expr) -> list[exp.Expr]:
+    """The parts that run straight into the next."""
+    return [pair[0] for pair in pairwise(_parts(node)) if not any(map(is_constant, pair))]
 
 
 def _separators(node: exp.Expr, scope: Scope) -> list[Edit]:
-    touching = (
-        one for one, other in pairwise(_parts(node)) if not any(map(is_constant, (one, other)))
-    )
     text = ", '-'" if isinstance(node, exp.Concat) else " || '-'"
-    return [scope.edit.after(part, text) for part in touching]
+    return [scope.edit.after(part, text) for part in _touching(node)]
 
 
 def _uses(node: exp.Expr, block: Block, statement: BoundQuery) -> Iterator[exp.Expr]:

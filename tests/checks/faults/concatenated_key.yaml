@@ -27,8 +27,3 @@ cases:
     right: SELECT fare, SUM(fare) OVER (PARTITION BY coach, seat) AS in_place FROM seats
     want: defect
     fixable: true
-  - name: a-null-part
-    setup: *seats
-    wrong: SELECT COUNT(DISTINCT coach || '-' || deck) AS decks FROM seats
-    right: SELECT COUNT(DISTINCT coach || '-' || COALESCE(deck, '')) AS decks FROM seats
-    want: noted

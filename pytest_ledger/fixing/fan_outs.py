@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 from sqlglot import exp
@@ -31,10 +32,22 @@ def fan_out_mends(context: Context) -> dict[tuple[int, ...], Mends]:
     for own, repeated in context.fan_outs:
         for block in dict.fromkeys(each.aggregate.block for each in repeated):
             group = [each for each in repeated if each.aggregate.block is block]
-            mends = [] if block.view else or_unresolved(_Mender(own, group).mends, lambda why: [])
+            mends = [] if block.view else or_unresolved(partial(_mends, own, group), lambda why: [])
             for each in group if mends else ():
                 found |= dict.fromkeys(own.proof([each.aggregate.node]).spans, mends)
     return found
+
+
+def _mends(context: Context, repeated: Sequence[Repeated]) -> Mends:
+    """With repeats at several levels, the finest goes first and the others wait for a later round."""
+    mender = _Mender(context, repeated)
+    if (found := mender.mends()) or any(len(each.arms) > 1 for each in repeated):
+        return found
+    sources = {path[0] for each in repeated for path in each.arms[0]}
+    for finest in repeated if len(sources) > 1 else ():
+        if mender.prover.fix(mender.block, finest.arms[0][0][0]).rows >= sources:
+            return _Mender(context, [replace(each, arms=finest.arms) for each in repeated]).mends()
+    return []
 
 
 class _Mender:

@@ -8,7 +8,7 @@ A file in `faults/` is named for the family that must find its cases. A case hol
     wrong, want     a statement, and `defect` or `noted`
     family          the family that finds it, if not the file's
     right           what was meant
-    fixable         true if the row's fix.sql gives the rows of `right`
+    fixable         true if the row's fix.sql gives the rows of `right`; false if it must have none
     ordered         true if their order counts
     innocent        more statements that are right
     may_note        true if the family may note the right statements

@@ -32,6 +32,8 @@ def test_a_fault_is_found_and_its_look_alikes_are_not(name, tmp_path):
         faults.assert_sound(case, row)
     if wrong:
         faults.assert_caught(case, wrong)
+    if case.get("fixable") is False:
+        assert wrong.fix is None
     if case.get("fixable"):
         assert faults.found(case, wrong)[0].evidence.get("fixed"), faults.told(wrong)
         mended = (wrong.directory / "fix.sql").read_text()
@@ -57,6 +59,7 @@ def test_the_same_on_other_engines(name, engine, load_tables, tmp_path):
             faults.assert_sound(case, row)
     if wrong and grades(wrong)["runs"] == "confirmed" and engine not in case["not_on"]:
         faults.assert_caught(case, wrong)
+        assert wrong.fix or not case.get("fixable"), faults.told(wrong)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -201,9 +201,9 @@ class _Measure:
         )
         found.repeats.repeated_at = self.context.proof(self._joins_to(culprits, path)).spans
         groups = aggregate.groups if aggregate.windowed else self.block.group_keys
-        exact = len(measured) < 2 and all(key in self._groups(path) for key in groups)
-        found.repeated = Repeated(aggregate, [measured or [path]], exact, not measured)
-        found.repeated.in_several_groups = reads.once > reads.rows
+        across = not all(key in self._groups(path) for key in groups)
+        exact, spread = len(measured) < 2 and not across, across or reads.once > reads.rows
+        found.repeated = Repeated(aggregate, [measured or [path]], exact, not measured, spread)
         found.fix = (
             f"Reduce {through} to one row for each {table} row before joining: aggregate it, "
             "complete the join's condition, or use EXISTS if it only filters."

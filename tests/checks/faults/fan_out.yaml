@@ -70,6 +70,16 @@ cases:
     right: SELECT 1 UNION ALL SELECT 3
     want: defect
     fixable: true
+    not_on: [mariadb]  # it has no correlated derived table, which the true answer needs
+
+  - name: three-levels
+    setup: *garage
+    wrong: |
+      SELECT SUM(o.age) AS ages, SUM(j.labour) AS labour, SUM(p.cost) AS cost FROM owners o
+      JOIN jobs j ON j.owner_id = o.owner_id JOIN parts p ON p.job_id = j.job_id
+    right: SELECT 124, 410, 108
+    want: defect
+    fixable: true
 
   - name: sum-of-a-list
     setup: *garage
@@ -183,3 +193,14 @@ cases:
     right: SELECT 'n', 1000, 180 UNION ALL SELECT 's', 200, 20
     want: defect
     fixable: true
+
+  - name: versions-are-not-merged-away
+    setup: |
+      CREATE TABLE fares (id INTEGER PRIMARY KEY, rider INTEGER, fare INTEGER);
+      INSERT INTO fares VALUES (1,1,5), (2,1,6), (3,2,7);
+      CREATE TABLE plans (rider INTEGER, plan VARCHAR, valid_from DATE, valid_to DATE);
+      INSERT INTO plans VALUES (1,'a','2026-01-01','2026-02-01'), (1,'b','2026-02-01','2026-03-01'),
+        (1,'a','2026-03-01',NULL), (2,'a','2026-01-01',NULL);
+    wrong: SELECT p.plan, SUM(f.fare) FROM fares f JOIN plans p ON p.rider = f.rider GROUP BY 1
+    want: defect
+    fixable: false

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -77,12 +77,14 @@ class _Uses:
 
     def __init__(self, context: Context, values: list[_Named]) -> None:
         self._context = context
-        self._texts: dict[object, set[str]] = defaultdict(set)  # by column
+        self._texts: dict[object, dict[Comparison, dict[str, None]]] = defaultdict(
+            dict
+        )  # by column
         self._matching: set[object] = set()
         alive: dict[Comparison, bool] = defaultdict(bool)
         for each in values:
             for comparison, value in each.places:
-                self._texts[_column_of(comparison)].add(value.text)
+                self._texts[_column_of(comparison)].setdefault(comparison, {})[value.text] = None
                 alive[comparison] |= comparison.negated or not (each.is_absent and comparison.whole)
                 if not each.is_absent:
                     self._matching.add(_column_of(comparison))
@@ -96,7 +98,17 @@ class _Uses:
             for each, _ in named.places
             if named.is_absent
         )
-        return Use(picks, self._texts[column])
+        own = named.places[0][0]
+        texts = [
+            each for other, each in self._texts[column].items() if not _in_two_roles(own, other)
+        ]
+        return Use(picks, not (beside or context.definition), ChainMap(*texts))
+
+
+def _in_two_roles(one: Comparison, other: Comparison) -> bool:
+    """As a buyer's nation and a seller's are, when one SELECT reads the table twice."""
+    sources = {source_of(each.subject) for each in (one, other)}
+    return one.block is other.block and len(sources - {None}) == 2
 
 
 def _column_of(comparison: Comparison) -> object:

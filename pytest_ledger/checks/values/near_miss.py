@@ -9,6 +9,7 @@ from pytest_ledger.semantic.personal import squashed
 # Each is the way that one column writes true and false.
 _FLAGS = (("1", "0"), ("t", "f"), ("true", "false"), ("y", "n"), ("yes", "no"))
 _SOUND_ALIKE = ("aeiouy", "csz", "ck")
+_ENDINGS = ("ed", "es", "ful", "al", "ly")
 _LONG_WORD = 8  # so long that two real words seldom differ by one letter
 
 
@@ -48,6 +49,15 @@ def other_flag(value: str, held: Collection[str]) -> list[str] | None:
     if theirs is None or ours is None or theirs == ours:
         return None
     return [each for each in held if each.lower() == theirs[ours.index(value.lower())]]
+
+
+def inflections(value: str, held: Iterable[str]) -> list[str]:
+    """The same word with another ending, as 'success' is for 'successful'."""
+
+    def is_inflected(short: str, long: str) -> bool:
+        return len(short) >= 5 and long.startswith(short) and long[len(short) :] in _ENDINGS
+
+    return [each for each in held if is_inflected(*sorted((value.lower(), each.lower()), key=len))]
 
 
 def other_forms(value: str, held: Collection[str]) -> list[str]:

@@ -40,6 +40,7 @@ class Use:
     """What the statement does with a value that matches no row."""
 
     picks_the_rows: bool
+    alone: bool  # in a one-off query, in which no other value of the column matches
     also_named: Collection[str] = field(default_factory=set)  # of the same column
 
 
@@ -135,6 +136,7 @@ class ValueJudge:
             known = [*(search.alike(value, stem, probes) if few is None else held), *self._list]
             slips = near_miss.twins(text, known) or near_miss.typos(text, dict.fromkeys(known))
             slips = slips or near_miss.other_width(text, held if few else ())
+            slips = slips or near_miss.inflections(text, held if few and use.alone else ())
         if unused := [each for each in slips if each not in use.also_named]:
             return self._mistaken(value, unused, held, is_slip=True)
         beside = any(each.text in slips for each in self.comparison.values)

@@ -145,6 +145,28 @@ cases:
     fixable: true
     innocent:
       - SELECT id FROM goods WHERE title IN ('Steel bracket 1', 'Steel bracket 77')
+  - name: another-ending-in-a-lone-count
+    may_note: true
+    setup: |
+      CREATE TABLE jobs (id INTEGER, outcome VARCHAR);
+      INSERT INTO jobs VALUES (1, 'success'), (2, 'success'), (3, 'failure'), (4, 'success');
+    wrong: SELECT COUNT(*) AS n, COUNT(CASE WHEN outcome = 'successful' THEN 1 END) AS good FROM jobs
+    right: SELECT COUNT(*) AS n, COUNT(CASE WHEN outcome = 'success' THEN 1 END) AS good FROM jobs
+    want: defect
+    fixable: true
+    innocent:
+      - SELECT COUNT(*) AS n, COUNT(CASE WHEN outcome = 'skipped' THEN 1 END) AS skipped FROM jobs
+  - name: spelt-right-only-in-the-other-role
+    setup: |
+      CREATE TABLE ports (id INTEGER PRIMARY KEY, land VARCHAR);
+      INSERT INTO ports VALUES (1, 'PERU'), (2, 'CHILE');
+      CREATE TABLE trips (from_id INTEGER REFERENCES ports, to_id INTEGER REFERENCES ports);
+      INSERT INTO trips VALUES (1, 2), (2, 1), (2, 2);
+    wrong: SELECT COUNT(*) AS n FROM trips JOIN ports a ON a.id = from_id JOIN ports b ON b.id = to_id WHERE a.land = 'Peru' OR b.land = 'PERU'
+    right: SELECT COUNT(*) AS n FROM trips WHERE from_id = 1 OR to_id = 1
+    want: defect
+    not_on: [mariadb]
+    fixable: true
   - name: in-the-column-beside-it
     may_note: true
     setup: |

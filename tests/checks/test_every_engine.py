@@ -39,8 +39,8 @@ NOT_PORTABLE = (
 NOT_ON_TRINO = re.compile(r"NATURAL|RECURSIVE|(placed_at|day) [<>]?= '|' >= placed_at")
 # These compare text without case, so a value in another case is no mistake there.
 IGNORES_CASE = {
-    "mariadb": ("Shipped", "Web", "UK", "product 7", "prod%", "Large", "Paid"),
-    "sqlite": ("prod%",),  # in LIKE only
+    "mariadb": ("Shipped", "Web", "UK", "product 7", "prod%", "product 1%", "Large", "Paid"),
+    "sqlite": ("prod%", "product 1%"),  # in LIKE only
 }
 
 

@@ -49,6 +49,12 @@ class _Facts:
         self.values = {same[f]: v for f, v in other.values.items() if f in same} | self.values
 
 
+@dataclass(frozen=True)
+class _Way:
+    tables: frozenset[int] = frozenset()  # the ids of the stored tables that a column comes through
+    joins: bool = False  # whether a join on the way could repeat it
+
+
 class Upstream:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -63,7 +69,7 @@ class Upstream:
         self._root = cache(self._bind)
         self._own = _once(self._from_below, _Facts())
         self._facts = _once(self._from_above, _Facts())
-        self._repeaters = _once(self._find_repeaters, None)
+        self._way = _once(self._find_way, None)
 
     def inherit(self, tables: Iterable[Table]) -> None:
         """Give each table the keys, value lists and sensitive columns that its rows bring along."""
@@ -84,7 +90,8 @@ class Upstream:
         opened: set[int] = set()
         for block in statement.blocks:
             for aggregate in filter(is_followed, aggregates_in(block)):
-                opened |= self._of_columns(aggregate.value or exp.Null()) or set()
+                way = self._of_columns(aggregate.value or exp.Null())
+                opened |= way.tables if way and way.joins else set()
         return opened
 
     def not_rebuilt(self, names: Iterable[str]) -> str | None:
@@ -96,35 +103,36 @@ class Upstream:
             tables += (parent for parent in self._parents[table] if parent not in tables)
         return None
 
-    def _find_repeaters(self, relation: Relation, name: str) -> frozenset[int] | None:
-        """The tables that a column comes through, as far as the last join. None for no join."""
+    def _find_way(self, relation: Relation, name: str) -> _Way | None:
+        """Back to a column's last join, or to the GROUP BY that made it. None if it is stored."""
         if isinstance(relation, Table):
-            stored = relation.stored
-            if id(stored) not in self._catalog.upstream:  # a source may be a view
-                return frozenset([id(stored)]) if stored.definition else None
+            own = frozenset([id(relation.stored)])
+            if id(relation.stored) not in self._catalog.upstream:  # a source may be a view
+                return _Way(own, joins=True) if relation.stored.definition else None
             root = self._root(relation)
-            inner = self._repeaters(root, name) if root else None
-            return None if inner is None else inner | {id(stored)}
-        if isinstance(relation, SetOperation) and name in relation.names:
-            outputs = [relation.output(arm, name) for arm in relation.suppliers]
-            return self._of_columns(exp.Tuple(expressions=outputs))
+            way = self._way(root, name) if root else None
+            return way and _Way(way.tables | own, way.joins)
+        if isinstance(relation, SetOperation):
+            return self._of_columns(exp.Tuple(expressions=_outputs(relation, name)))
         if not isinstance(relation, Block) or name not in relation.outputs:
             return None
         output = relation.outputs[name]
-        joins = len(relation.joined) > 1 or relation.explodes
         if any(is_aggregate(n) and not isinstance(n, PICK_A_ROW) for n in walk_own(output)):
-            return None  # a new number, whose own model answers for it
+            return _Way()  # a new number, whose own model answers for what lies behind it
         below = self._of_columns(output)
-        return frozenset() if below is None and joins else below
+        if len(relation.joined) > 1 or relation.explodes:
+            return _Way((below or _Way()).tables, joins=True)
+        return below
 
-    def _of_columns(self, expression: exp.Expr) -> frozenset[int] | None:
-        found = [
-            self._repeaters(source.relation, source.inner_name(node.name))
+    def _of_columns(self, expression: exp.Expr) -> _Way | None:
+        ways = [
+            way
             for node in walk_own(expression)
             if isinstance(node, exp.Column) and (source := source_of(node))
+            if (way := self._way(source.relation, source.inner_name(node.name)))
         ]
-        known = [each for each in found if each is not None]
-        return frozenset().union(*known) if known else None
+        tables = frozenset[int]().union(*(way.tables for way in ways))
+        return _Way(tables, any(way.joins for way in ways)) if ways else None
 
     def _bind(self, table: Table) -> Relation | None:
         if not (sql := self._catalog.upstream.get(id(table.stored))):

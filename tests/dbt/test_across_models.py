@@ -56,8 +56,9 @@ def test_a_model_gets_no_metric_part(rows):
 
 
 SOURCES = """
-    CREATE TABLE orders AS FROM (VALUES (1, 'paid', 30, 'ann'), (2, 'paid', 12, 'bo'), (3, 'open', 5, 'bo')) t(id, status, total, who);
+    CREATE TABLE orders AS SELECT *, DATE '2025-01-01' AS day FROM (VALUES (1, 'paid', 30, 'ann'), (2, 'paid', 12, 'bo'), (3, 'open', 5, 'bo')) t(id, status, total, who);
     CREATE TABLE items AS FROM (VALUES (1, 1, 2), (2, 1, 6), (3, 2, 1), (4, 3, 1)) t(id, order_id, units);
+    CREATE TABLE parts AS FROM (VALUES (1, 3), (1, 4), (2, 5)) t(units, cost);
 """
 LINES = "select o.id as order_id, i.id as item_id, total, units from @orders o join @items i on i.order_id = o.id"
 
@@ -70,7 +71,7 @@ def check(tmp_path, monkeypatch):
     def run(**models):
         with duckdb.connect("shop.duckdb") as connection:
             connection.execute(SOURCES)
-        write_project(tmp_path, ["orders", "items"], models)
+        write_project(tmp_path, ["orders", "items", "parts"], models)
         main(["check", "."])
         return {row.line.name: row for row in grade_run(".ledger/run").rows.values()}
 
@@ -211,3 +212,37 @@ def test_the_suggested_tests_pass_in_dbt(project, capsys):
     results = json.loads(Path("target/run_results.json").read_text())["results"]
     tested = sorted(each["unique_id"].split(".")[2].partition("_stg")[0] for each in results)
     assert tested == ["accepted_values", "relationships"]
+
+
+def test_only_the_join_that_repeats_is_named(check):
+    rows = check(
+        named=model("select o.*, p.who as payer from @orders o join @orders p on p.id = o.id"),
+        lines=model("select total, units from @items i join @named o on o.id = i.order_id"),
+        revenue=model("select sum(total) as revenue from @lines"),
+    )
+    assert defects(rows["revenue"])["fan_out:SUM(total)"].evidence["via"] == ["lines"]
+
+
+def test_a_cost_that_is_looked_up_for_each_line_may_be_added_up(check):
+    rows = check(
+        costs=model("select units, sum(cost) as cost from @parts group by 1"),
+        lines=model(
+            "select i.id, c.cost from @items i join @orders o on o.id = i.order_id left join @costs c using (units)"
+        ),
+        spent=model("select sum(cost) as spent from @lines"),
+    )
+    assert not defects(rows["spent"])
+
+
+@pytest.mark.parametrize("totals", ["@sums", "@paid"])
+def test_an_order_s_own_total_is_no_such_cost(check, totals):
+    rows = check(
+        sums=model("select order_id, sum(units) as n from @items group by 1"),
+        keyed=model("select id from @orders", unique="id"),
+        paid=model("select units as order_id, sum(cost) as n from @parts group by 1"),
+        lines=model(
+            f"select t.n from @items i join @orders o on o.id = i.order_id join {totals} t on t.order_id = o.id"
+        ),
+        units=model("select sum(n) as n from @lines"),
+    )
+    assert list(defects(rows["units"])) == ["fan_out:SUM(n)"]

@@ -18,6 +18,7 @@ from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context, why_unread
 from pytest_ledger.probes.periods import is_spine
 from pytest_ledger.probes.rows import Rows
+from pytest_ledger.probes.variety import varying
 from pytest_ledger.sql.aggregates import Aggregate
 from pytest_ledger.sql.grain import Repeated, measured_rows
 from pytest_ledger.sql.joins import islands, joins_in
@@ -226,7 +227,7 @@ class _Measure:
             return None
         if aggregate.is_typical_value:
             why = f"That is right for an average over {_name(first[-1])} rows."
-        elif repeats.may_be_a_price(aggregate, first, self.context.catalog):
+        elif repeats.may_be_a_price(aggregate, first, path, self.context):
             why = f"That is right if it is due once for each {_name(first[-1])} row."
         else:
             return None
@@ -327,7 +328,26 @@ class _Measure:
                 near = prover.fix(block, source).columns
                 untied = [island[0] for island in islands(block) if source not in island]
                 found += [s for s in loose if s in untied] or [s for s in loose if near[s]] or loose
-        return found
+        return self._measured_culprits(path, found)
+
+    def _measured_culprits(self, path: Path, suspects: list[Source]) -> list[Source]:
+        """Behind a view lie many joins that no key vouches for, and most of them repeat nothing."""
+        owners = [source.owner for source in path]
+        is_plain = not any(owner.collapses for owner in owners[1:])  # carrying would regroup it
+        if len(suspects) < 2 or not is_plain or any(each.needs for each in suspects):
+            return suspects
+        if not any(isinstance(owner, Block) and owner.view for owner in owners):
+            return suspects
+        rows, probes = Rows.joined(self.context, self.block), list[str]()
+        found = varying(
+            rows,
+            rows.identity(path),
+            [(*path[: owners.index(each.owner)], each) for each in suspects],
+            lambda probe: self.context.ask(f"{self.stem}.joins", probe, probes).counts or (),
+            within=[*self._groups(path), *rows.per_outer_row],
+        )
+        self.probes += probes if found else []
+        return [each[-1] for each in found] or suspects
 
     def _joins_to(self, culprits: list[Source], path: Path) -> Iterator[exp.Expr]:
         """Where the joins that bring the culprits in are written."""

@@ -11,6 +11,7 @@ from pytest_ledger.probes.periods import history
 from pytest_ledger.sql.aggregates import Aggregate, makes_new_rows
 from pytest_ledger.sql.grain import value_origins
 from pytest_ledger.sql.joins import equated
+from pytest_ledger.sql.keys import Prover
 from pytest_ledger.sql.lineage import (
     Origin,
     Path,
@@ -28,9 +29,10 @@ from pytest_ledger.sql.relations import (
     Source,
     UnreadableError,
     sources_in,
+    under,
 )
 from pytest_ledger.sql.syntax import undress
-from pytest_ledger.sql.tables import Catalog, ColumnType, Key, Table
+from pytest_ledger.sql.tables import ColumnType, Key, Table
 
 
 def groups_to_measure(context: Context, aggregate: Aggregate, path: Path) -> list[exp.Expr]:
@@ -155,11 +157,23 @@ def may_be_a_rate(aggregate: Aggregate, path: Path, series: list[Source]) -> boo
     return any(f.temporal and f.table is path[-1].relation for f in fields_tested(ties))
 
 
-def may_be_a_price(aggregate: Aggregate, first: Path, catalog: Catalog) -> bool:
+def _totals_an_event(first: Path, summary: Path, prover: Prover) -> bool:
+    """Whether the summary adds up the very rows that repeat it, or belongs to one dated row."""
+    if first[-1].relation in under(summary[-1].relation):
+        return True
+    pinned = (prover.fix(s.owner, s).rows for s in summary if isinstance(s.owner, Block))
+    others = (s.relation for rows in pinned for s in rows if s not in summary)
+    tables = (table for other in others for table in under(other) if isinstance(table, Table))
+    return any(field.temporal for table in tables for field in table.fields.values())
+
+
+def may_be_a_price(aggregate: Aggregate, first: Path, measured: Path, context: Context) -> bool:
     """Whether it sums a property of things, which have no dates, over events or links."""
     fields = [field for value in aggregate.values for field in fields_in(value)]
     if not fields and aggregate.value:  # a summary for each thing, such as the cost of its parts
         fields = list(fields_read(aggregate.value))
+        if _totals_an_event(first, measured, context.expectations):
+            return False
     if not isinstance(aggregate.call, exp.Sum) or len(fields) != 1:
         return False
     if fields[0].aggregation or any(each.temporal for each in fields[0].table.fields.values()):
@@ -167,6 +181,7 @@ def may_be_a_price(aggregate: Aggregate, first: Path, catalog: Catalog) -> bool:
     uses = first[-1].relation
     columns = uses.fields.values() if isinstance(uses, Table) else ()
     links = max(
-        len(list(leaves(aggregate.block))) - 1, sum(bool(catalog.targets(c)) for c in columns)
+        len(list(leaves(aggregate.block))) - 1,
+        sum(bool(context.catalog.targets(c)) for c in columns),
     )
     return links > 1 or any(each.temporal for each in columns)

@@ -17,6 +17,7 @@ from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows, with_ctes
+from pytest_ledger.probes.variety import varying
 from pytest_ledger.sql.relations import Block, Relation, SetOperation, Source, names_of, source_of
 from pytest_ledger.sql.syntax import walk_own
 from pytest_ledger.sql.tables import Table
@@ -127,16 +128,8 @@ def _differing(scope: Scope, block: Block, key: Sequence[exp.Expr]) -> list[Sour
         return [] if block.explodes else block.joined
     if lateral := [source for source in block.joined if source.needs]:
         return lateral  # whose rows cannot be numbered
-    rows = Rows.joined(scope.context, block)
-    keys = trees.numbered("k", (each.copy() for each in key))
-    ids = [trees.numbered(f"s{n}_", rows.identity((s,))) for n, s in enumerate(block.joined)]
-    columns = {name: value for own in ids for name, value in own.items()}
-    ways = {name: trees.count_distinct(trees.name(name)) for name in columns}
-    filled = [trees.not_null(trees.name(name)) for name in keys]
-    each = trees.select(ways, rows.selecting(keys | columns), where=filled, group=list(keys))
-    several = {n: trees.count_if(trees.compare(exp.GT, trees.name(n), 1)) for n in columns}
-    counts = scope.counts(rows.finish(trees.select(several, each)))
-    return [s for s, own in zip(block.joined, ids, strict=True) if any(map(counts.get, own))]
+    rows, paths = Rows.joined(scope.context, block), [(source,) for source in block.joined]
+    return [path[0] for path in varying(rows, key, paths, lambda probe: scope.ask(probe).rows[0])]
 
 
 def _name(source: Source) -> str:

@@ -25,7 +25,7 @@ from pytest_ledger.grading.row import GradedRow, grade_directory
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.grading.status import record_statuses
 from pytest_ledger.hooks import installed_hooks
-from pytest_ledger.models.reading import _Columns, model_for
+from pytest_ledger.models.reading import StoredColumns, model_for
 from pytest_ledger.options import DEFAULT_RUN_DIR
 from pytest_ledger.probes.scheduler import Scheduler
 from pytest_ledger.probes.tasks import current_job
@@ -107,7 +107,7 @@ class Checker:
             dialect=self.warehouse.dialect,
             options=self.settings.sheets,
             dbt=self.settings.dbt,
-            in_warehouse=_Columns(self.warehouse).of,
+            in_warehouse=StoredColumns(self.warehouse).of,
             notices=self.notices,
             warehouse=self.warehouse,
         )

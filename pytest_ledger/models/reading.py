@@ -42,7 +42,7 @@ def read_model(path: Path, warehouse: Warehouse | None) -> tuple[Model, list[str
     if manifest := find_manifest(path):
         from pytest_ledger.semantic.dbt.importing import import_dbt
 
-        return import_dbt(manifest, _Columns(warehouse).of if warehouse else None)
+        return import_dbt(manifest, StoredColumns(warehouse).of if warehouse else None)
     if tree := find_tree(path):
         from pytest_ledger.semantic.agami.importing import import_agami
 
@@ -65,7 +65,7 @@ def protect_personal(model: Model) -> list[str]:
     return [f"treated as sensitive, because they look personal: {marked}"] if marked else []
 
 
-class _Columns:
+class StoredColumns:
     """The warehouse's columns, by names as dbt spells them."""
 
     def __init__(self, warehouse: Warehouse) -> None:

@@ -39,7 +39,7 @@ def fan_out_mends(context: Context) -> dict[tuple[int, ...], Mends]:
 
 
 def _mends(context: Context, repeated: Sequence[Repeated]) -> Mends:
-    """With repeats at several levels, the finest goes first and the others wait for a later round."""
+    """With repeats at several levels, the finest goes first and the others wait a round."""
     mender = _Mender(context, repeated)
     if (found := mender.mends()) or any(len(each.arms) > 1 for each in repeated):
         return found

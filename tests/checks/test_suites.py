@@ -13,7 +13,7 @@ from tests.checking import SUITES, build_duckdb
 
 # What we make of the rows that we get wrong. docs/figures.md says which kinds they are.
 MISSES = {
-    "hotel": {3: "accused", 19: "accused", 83: "accused"},
+    "hotel": {3: "accused", 19: "accused"},
     "insurer": {20: "clean", 24: "clean"},
     "campus": {3: "accused", 28: "clean", 84: "accused"},
 }

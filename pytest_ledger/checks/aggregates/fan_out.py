@@ -20,6 +20,7 @@ from pytest_ledger.probes.periods import is_spine
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.variety import varying
 from pytest_ledger.sql.aggregates import Aggregate
+from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.grain import Repeated, measured_rows
 from pytest_ledger.sql.joins import islands, joins_in
 from pytest_ledger.sql.lineage import Path, inline, leaves
@@ -215,12 +216,10 @@ class _Measure:
         """Why reading a row once for each partner is as likely meant as not, if it is."""
         aggregate = self.aggregate
         if culprits and all(is_spine(self.context, each) for each in culprits):
+            is_capacity = repeats.is_capacity(path, culprits, Editor(self.context.statement))
+            by_design = not measured or is_capacity or repeats.divides_by_days(aggregate)
             is_rate = repeats.may_be_a_rate(aggregate, path, culprits)
-            if (
-                not measured
-                or repeats.divides_by_days(aggregate)
-                or (is_rate and not self._grows(path))
-            ):
+            if by_design or (is_rate and not self._grows(path)):
                 return "That is right if each is meant to count once for every step of the series."
         first = next(leaves(self.block))
         if not measured or first in measured:

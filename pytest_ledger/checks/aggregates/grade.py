@@ -35,16 +35,18 @@ It is only noted in these cases:
   `AVG(c.age) FROM sales s JOIN customers c` is an average over sales, but with `customers` first it
   is a defect.
 - It sums such a looked-up value, such as a price for each sale. The looked-up table must have no
-  dates, and the model must not say how the column adds up.
+  dates, the table after FROM must have dates or link two tables, and the model must declare no
+  `aggregation` for the column.
 - It counts a row once for each day of a series. The same goes for a sum over the row's own days,
   unless the model calls the column `additive` or longer rows have larger values, as totals do.
+- It sums a table with no dates over a `CROSS JOIN` to a calendar, as for rooms on each night.
 
 It is unresolved when no row reaches the aggregate and, without the filters, the join repeats rows
 or is empty too. So is a `COUNT(*)` over a many-to-many join whose rows only today's groups keep
 apart; count a column to settle it.
 
-Any other column that is summed once for each partner is accused, even if that is meant, as with a
-course's credits for each enrolment. Say so by multiplying: `SUM(c.credits * e.enrolments)`.
+Any other column that is summed once for each partner is accused, even if that is meant. Say so by
+multiplying it by a count of the partners: `SUM(c.credits * e.enrolments)`.
 
 In a run that another program wrote, fan-out is inferred and not measured. An aggregate then depends
 on the joins that its evidence names, or on every join if it names none, and is unresolved unless

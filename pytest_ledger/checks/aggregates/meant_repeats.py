@@ -9,6 +9,7 @@ from sqlglot import exp
 from pytest_ledger.probes.context import Context, is_unique
 from pytest_ledger.probes.periods import history
 from pytest_ledger.sql.aggregates import Aggregate, makes_new_rows
+from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.grain import value_origins
 from pytest_ledger.sql.joins import equated
 from pytest_ledger.sql.keys import Prover
@@ -26,6 +27,7 @@ from pytest_ledger.sql.lineage import (
 from pytest_ledger.sql.relations import (
     Block,
     Opaque,
+    Relation,
     Source,
     UnreadableError,
     sources_in,
@@ -176,12 +178,22 @@ def may_be_a_price(aggregate: Aggregate, first: Path, measured: Path, context: C
             return False
     if not isinstance(aggregate.call, exp.Sum) or len(fields) != 1:
         return False
-    if fields[0].aggregation or any(each.temporal for each in fields[0].table.fields.values()):
+    if fields[0].aggregation or _is_dated(fields[0].table):
         return False
     uses = first[-1].relation
     columns = uses.fields.values() if isinstance(uses, Table) else ()
-    links = max(
-        len(list(leaves(aggregate.block))) - 1,
-        sum(bool(context.catalog.targets(c)) for c in columns),
-    )
-    return links > 1 or any(each.temporal for each in columns)
+    joined = len(list(leaves(aggregate.block))) - 1
+    is_link = max(joined, sum(bool(context.catalog.targets(column)) for column in columns)) > 1
+    return is_link or _is_dated(uses)
+
+
+def is_capacity(path: Path, series: list[Source], edit: Editor) -> bool:
+    """Whether things with no dates are paired with every day, by a CROSS JOIN that says so."""
+    by_day = all(any(map(_is_dated, under(source.relation))) for source in series)
+    if not by_day or any(map(_is_dated, under(path[-1].relation))):
+        return False
+    return all(s.join and edit.text(s.join).lower().startswith("cross") for s in series)
+
+
+def _is_dated(relation: Relation) -> bool:
+    return isinstance(relation, Table) and any(each.temporal for each in relation.fields.values())

@@ -204,3 +204,12 @@ cases:
     wrong: SELECT p.plan, SUM(f.fare) FROM fares f JOIN plans p ON p.rider = f.rider GROUP BY 1
     want: defect
     fixable: false
+
+  - name: capacity-for-each-day
+    setup: |
+      CREATE TABLE halls (id INTEGER PRIMARY KEY, seats INTEGER);
+      INSERT INTO halls VALUES (1,90), (2,40);
+      CREATE TABLE days (day DATE PRIMARY KEY);
+      INSERT INTO days VALUES ('2026-01-01'), ('2026-01-02'), ('2026-01-03');
+    wrong: SELECT SUM(h.seats) AS seat_days FROM halls h CROSS JOIN days d
+    want: noted

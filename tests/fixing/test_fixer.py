@@ -104,3 +104,36 @@ def test_an_archive_regrades_with_its_fix(db, tmp_path):
 
     assert (row.ledger, row.fix) == (run.rows[1].ledger, run.rows[1].fix)
     assert (row.directory / "fix.sql").read_text() == row.fix
+
+
+@pytest.mark.parametrize(
+    ("sql", "says", "counts"),
+    [
+        (
+            "SELECT SUM(o.total) AS revenue FROM orders o JOIN items i ON i.order_id = o.id",
+            "revenue is 1.7 times too high: 260, and 150 when each orders row is counted once.",
+            {"rows": 2, "counted": 4},
+        ),
+        (  # no fix, and order 1 is in both groups
+            "SELECT kind, SUM(total) AS revenue FROM orders o JOIN items ON order_id = o.id GROUP BY 1",
+            "revenue is 37% too high: 205, and 150 when",
+            {"rows": 2, "once": 3, "counted": 4},
+        ),
+        ("SELECT SUM(rate) AS rate FROM orders", "rate is 2 times too high: 6, and 3 as an", {}),
+    ],
+)
+def test_a_size_is_against_the_true_answer(sql, says, counts, tmp_path):
+    db = build_duckdb(
+        tmp_path / "shop.duckdb",
+        """CREATE TABLE orders AS FROM (VALUES (1, 55, 2), (2, 95, 4)) t(id, total, rate);
+        CREATE TABLE items AS FROM (VALUES (1, 'a'), (1, 'a'), (1, 'b'), (2, 'a')) t(order_id, kind);""",
+    )
+    (model := tmp_path / "model.yaml").write_text(
+        "tables: {orders: {key: [id], columns: {id: {}, total: {}, rate: {aggregation: averageable}}},"
+        " items: {columns: [order_id, kind]}}"
+    )
+
+    ((_, found),) = check([sql], db, model, tmp_path / "run").parts(Grade.QUERY_DEFECT)
+
+    assert found.evidence["size"]["says"].startswith(says)
+    assert counts.items() <= found.evidence.items()

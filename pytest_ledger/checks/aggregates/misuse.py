@@ -29,6 +29,7 @@ from pytest_ledger.sql.lineage import Path, leaves, name_above, seen_from
 from pytest_ledger.sql.relations import Block, UnreadableError, source_of
 from pytest_ledger.sql.syntax import branches, conjuncts, is_constant, number, undress
 from pytest_ledger.sql.tables import Table
+from pytest_ledger.sql.views import rewritten
 
 
 @dataclass
@@ -80,7 +81,10 @@ class _Check:
             )
             entry = f"{column.spelling}: {{aggregation: {column.aggregation}}}"
             declared = f"{column.table.name}:\n  columns:\n    {entry}"
-            yield Misuse("bad_aggregation", reason, fix, declared=declared)
+            size = None
+            if column.aggregation == "averageable":  # one of two readings, so it is no mend
+                size = self._size(self._averaged, "as an average")
+            yield Misuse("bad_aggregation", reason, fix, declared=declared, size=size)
         for balance in balances(aggregate, context.metrics, context.statement):
             yield from self._across_snapshots(balance)
         if may_merge_rows(aggregate) and not aggregate.over_groups:
@@ -145,20 +149,24 @@ class _Check:
             )
             fix = "Drop DISTINCT. If a join repeats rows, aggregate before it or use EXISTS."
             mends = self._mends(self._without_distinct)
-            yield Misuse("distinct_measure", reason, fix, mends=mends, size=self._true_size(paths))
+            # Dropping DISTINCT alone would show the repeats that it was hiding.
+            repeated = [Repeated(aggregate, [paths], exact=True, counts_joined_rows=False)]
+            size = self._size(lambda: counted_once(self.context, repeated), "with each row once")
+            yield Misuse("distinct_measure", reason, fix, mends=mends, size=size)
 
     def _without_distinct(self, each: Aggregate) -> Edit:
         assert each.value is not None
         argument = each.value.find_ancestor(exp.Distinct) or each.value
         return self.edit.rewrite(each.call, f"{each.call.key}(_1)", argument.expressions[0])
 
-    def _true_size(self, paths: list[Path]) -> Size | None:
-        """Not that of dropping DISTINCT, which would show the repeats that it was hiding."""
-        context, repeated = self.context, Repeated(self.aggregate, [paths], True, False)
-        size = or_unresolved(
-            lambda: what_if(context, counted_once(context, [repeated])), lambda why: None
-        )
-        return size and size.model_copy(update={"mended": "when each row is counted once"})
+    def _averaged(self) -> str:
+        calls = (each.call for each in self.aggregate.occurrences)
+        edits = {self.edit.rewrite(call, "AVG(_1)", call.this) for call in calls}
+        return rewritten(self.context.statement, edits)
+
+    def _size(self, other: Callable[[], str], mended: str) -> Size | None:
+        size = or_unresolved(lambda: what_if(self.context, other()), lambda why: None)
+        return size and size.model_copy(update={"mended": mended})
 
     def _mends(self, mend: Callable[[Aggregate], Edit]) -> list[list[Edit]]:
         """One edit wherever the aggregate is written."""

@@ -161,7 +161,7 @@ WITH unused AS (SELECT SUM(o.total) FROM orders o JOIN items i ON i.order_id = o
 
 -- a filter that leaves no row today hides nothing
 -- unresolved fan_out:SUM(o.total)
-SELECT SUM(o.total) FROM orders o JOIN items i ON i.order_id = o.id WHERE o.placed_at > (SELECT MAX(placed_at) FROM orders)
+SELECT SUM(o.total) FROM orders o JOIN items i ON i.order_id = o.id WHERE o.placed_at >= DATE '2031-01-01'
 
 -- no row today, and none would repeat
 -- confirmed fan_out:SUM(o.total)

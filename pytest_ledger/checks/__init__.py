@@ -26,6 +26,7 @@ CHECKS = (
     "logic.contradiction",
     "logic.never_true",
     "logic.constant_count",
+    "logic.late_limit",
     "logic.always_true",
     "logic.or_precedence",
     "logic.bare_value",

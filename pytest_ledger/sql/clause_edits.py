@@ -25,7 +25,9 @@ def add_clause(edit: Editor, query: exp.Expr, key: str, text: str) -> Edit:
     written = edit.written(query)
     keys = _CLAUSES[: _CLAUSES.index(key) + 1] if key in _CLAUSES else (*_CLAUSES, "windows", key)
     nodes = [node for node in written.iter_expressions() if node.arg_key in keys]
-    end = max(edit.span(node)[1] for node in nodes or [written.expression])
+    # DuckDB's `FROM t` has a star that nobody typed.
+    typed = [node for node in nodes if not isinstance(node, exp.Star) or len(nodes) == 1]
+    end = max(edit.span(node)[1] for node in typed or [written.expression])
     return Edit(end, end, text)
 
 

@@ -1,7 +1,8 @@
 """ANY_VALUE, FIRST and DISTINCT ON pick any one of a group's values.
 
 That is harmless when the rows of each group agree. It is noted when they differ, nothing orders
-them, and the value reaches the result. It is never a defect, since any one may do.
+them or the order leaves them tied, as in ARG_MAX, and the value reaches the result. It is never a
+defect, since any one may do.
 
     wrong: SELECT customer_id, ANY_VALUE(total) FROM orders GROUP BY customer_id
     right: SELECT customer_id, MAX(total) FROM orders GROUP BY customer_id
@@ -12,7 +13,7 @@ from typing import Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.arbitrary.choices import another_pick, mixed_groups
+from pytest_ledger.checks.arbitrary.choices import another_pick, first_change, mixed_groups
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.operands import is_read
 from pytest_ledger.checks.scope import Scope
@@ -24,7 +25,7 @@ from pytest_ledger.sql.syntax import decorated, unwrap
 
 class AnyValue(Check):
     family = "any_value"
-    looks_at = (exp.AnyValue, exp.First, exp.Last, exp.Distinct)
+    looks_at = (exp.AnyValue, exp.First, exp.Last, exp.ArgMax, exp.ArgMin, exp.Distinct)
     accuses = False
 
     groups: int
@@ -35,14 +36,36 @@ class AnyValue(Check):
             yield from cls._distinct_on(node, scope)
             return
         block, value = scope.block, node.this
-        if isinstance(value, exp.Order | exp.HavingMax) or not is_read(node, scope):
+        if isinstance(value, exp.HavingMax) or not is_read(node, scope):
             return
         if isinstance(decorated(node), exp.Window | exp.Filter | exp.WithinGroup):
             return
-        if scope.context.prover.fix(block, values=block.group_keys).covers(value):
+        if isinstance(value, exp.Order) or isinstance(node, exp.ArgMax | exp.ArgMin):
+            yield from cls._ordered(node, scope)
+        elif scope.context.prover.fix(block, values=block.group_keys).covers(value):
             return
-        if groups := mixed_groups(value, scope, returned=True):
+        elif groups := mixed_groups(value, scope, returned=True):
             yield cls(subject=scope.name(value), groups=groups)
+
+    @classmethod
+    def _ordered(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
+        edit, value = scope.edit, node.this
+        if scope.engine != "duckdb" or node.args.get("count"):
+            return  # no other engine can be told how to break such a tie
+        if isinstance(value, exp.Order):
+            value, keys = value.this, [key.this for key in value.expressions]
+        else:
+            keys = [node.expression]
+        if not (groups := _tied([*scope.block.group_keys, *keys], scope)):
+            return
+        breakers = [edit.text(value) + edit.keywords(way) for way in ("", " DESC")]
+        if isinstance(node.this, exp.Order):
+            picks = [edit.after(node.this.expressions[-1], f", {each}") for each in breakers]
+        else:
+            template = f"ANY_VALUE(_1 ORDER BY _2{' DESC' * isinstance(node, exp.ArgMax)}, _3)"
+            picks = [edit.rewrite(node, template, value, keys[0], each) for each in breakers]
+        if (pick := first_change(picks, scope)) is not None:
+            yield cls(subject=scope.name(value), groups=groups, **pick)
 
     @classmethod
     def _distinct_on(cls, node: exp.Distinct, scope: Scope) -> Iterator[Self]:
@@ -52,14 +75,7 @@ class AnyValue(Check):
         on = node.args["on"].expressions
         written = [*on, *(key.this for key in order.expressions)] if order else on
         keys = list(dict.fromkeys(block.sorted_by(unwrap(key)) for key in written))
-        if any(key.find(exp.Window) for key in keys):
-            return
-        if scope.context.prover.fix(block, values=keys).whole_row:
-            return
-        rows, columns = scope.rows(), trees.numbered("_key", (key.copy() for key in keys))
-        alike = trees.select({"n": trees.count()}, rows.selecting(columns), group=columns)
-        tied = trees.count_if(trees.compare(exp.GT, trees.name("n"), 1))
-        groups = scope.counts(rows.finish(trees.select({"groups": tied}, alike)))["groups"]
+        groups = _tied(keys, scope)
         first = (
             []
             if order
@@ -70,5 +86,17 @@ class AnyValue(Check):
 
     def grade(self) -> Verdict:
         groups = how_many(self.groups, "group")
-        note = f"The engine picks any one row for {self.subject}, and the rows differ in {groups}."
+        note = f"The engine picks any one row for {self.subject}, from several in {groups}."
         return Verdict(Grade.NOTED, note, "Say which row is meant with an ORDER BY, MIN or MAX.")
+
+
+def _tied(keys: list[exp.Expr], scope: Scope) -> int:
+    """How many values of the keys several rows share."""
+    if any(key.find(exp.Window) for key in keys):
+        return 0
+    if scope.context.prover.fix(scope.block, values=keys).whole_row:
+        return 0
+    rows, columns = scope.rows(), trees.numbered("_key", (key.copy() for key in keys))
+    alike = trees.select({"n": trees.count()}, rows.selecting(columns), group=columns)
+    tied = trees.count_if(trees.compare(exp.GT, trees.name("n"), 1))
+    return int(scope.counts(rows.finish(trees.select({"groups": tied}, alike)))["groups"])

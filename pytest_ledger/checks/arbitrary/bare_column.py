@@ -75,14 +75,20 @@ class BareColumn(Check):
 
 
 def _loose(block: Block) -> Iterator[exp.Column]:
-    """The columns outside every aggregate and group key."""
+    """The columns outside every group key and aggregate, which an unknown function may be."""
 
     def settled(node: exp.Expr) -> bool:
         folded = isinstance(node, exp.Filter) and node is decorated(node.this)
-        return folded or folds_group(node) or isinstance(node, exp.Query) or node in keys
+        return (
+            folded
+            or folds_group(node)
+            or isinstance(node, exp.Query | exp.Anonymous)
+            or node in keys
+        )
 
     query, keys = block.query, block.group_keys
-    for clause in filter(None, [*query.expressions, *map(query.args.get, ("having", "order"))]):
+    clauses = map(query.args.get, ("having", "order") if keys else ("having",))
+    for clause in filter(None, [*query.expressions, *clauses]):
         for node in clause.dfs(prune=settled):
             source = source_of(node) if isinstance(node, exp.Column) else None
             if isinstance(node, exp.Column) and source and source.owner is block:

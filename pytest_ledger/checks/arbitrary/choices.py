@@ -1,6 +1,6 @@
 """Whether it matters which of several rows the engine picks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlglot import exp
@@ -10,6 +10,7 @@ from pytest_ledger.checks.what_if import what_if
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.clause_edits import add_keys
+from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.syntax import is_constant, unwrap
 from pytest_ledger.sql.tables import ColumnType
 from pytest_ledger.sql.views import rewritten
@@ -22,11 +23,17 @@ def another_pick(
 
     `first` are sort keys that must come before those that break the ties.
     """
-    context, keys = scope.context, _tie_breakers(query, scope)
-    for way in ("", scope.edit.keywords(" DESC")) if keys else ():
-        edits = [add_keys(scope.edit, query, "order", [*first, *(key + way for key in keys)])]
-        if size := what_if(context, rewritten(scope.statement, edits)):
-            return {"instead": edits, "size": size, "mended": "with other rows picked"}
+    keys = _tie_breakers(query, scope)
+    ways = ([*first, *(key + way for key in keys)] for way in ("", scope.edit.keywords(" DESC")))
+    return first_change((add_keys(scope.edit, query, "order", way) for way in ways if keys), scope)
+
+
+def first_change(picks: Iterable[Edit], scope: Scope) -> dict[str, Any] | None:
+    """The fields of a finding for the first of these edits that changes the answer."""
+    context = scope.context
+    for pick in picks:
+        if size := what_if(context, rewritten(scope.statement, [pick])):
+            return {"instead": [pick], "size": size, "mended": "with other rows picked"}
     return {} if context.steady.get(False) is False else None  # it changed between two runs
 
 

@@ -42,8 +42,8 @@ class LimitTie(Check):
         is_root = node is getattr(scope.statement.root, "query", None)
         if not cuts or isinstance(node.parent, exp.Exists) or (is_root and not order):
             return
-        if order and order.find(exp.Rand):
-            return
+        if order and (order.find(exp.Rand) or isinstance(order.expressions[0].this, exp.Var)):
+            return  # a shuffle, or ORDER BY ALL
         if is_root and scope.rows_returned < cuts.get("limit", 0):
             del cuts["limit"]
         if node is scope.block.query:

@@ -42,12 +42,16 @@ class SubqueryRows(Check):
         outer = (each for block in scope.statement.blocks for each in block.subqueries)
         if holder.arg_key == "query" or not any(each.relation is relation for each in outer):
             return
-        if node.args.get("limit") or node.args.get("order") or len(names_of(relation)) > 1:
+        blocks = [each for each in under(relation) if isinstance(each, Block)]
+        ordered = any(
+            query.args.get("order") for query in (node, *(b.query for b in blocks if not b.limit))
+        )
+        if node.args.get("limit") or ordered or len(names_of(relation)) > 1:
             return
         if isinstance(holder.parent, exp.Subquery) or scope.context.prover.unique(relation, ()):
             return
         values = None
-        if not any(isinstance(each, Block) and each.outer_columns for each in under(relation)):
+        if not any(block.outer_columns for block in blocks):
             column = trees.count_distinct(trees.name(names_of(relation)[0]))
             probe = trees.select({"n": column}, trees.derived(node.copy()))
             if (values := scope.counts(with_ctes(scope.context, probe))["n"]) < 2:

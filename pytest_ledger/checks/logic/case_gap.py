@@ -2,7 +2,8 @@
 
 `BETWEEN 0 AND 49` followed by `BETWEEN 50 AND 99` leaves out 49.50. That is a defect when rows hold
 such a value. `< 18` followed by `> 18` leaves out 18 itself, which is noted when there is no ELSE.
-A wider gap, or one at zero, is taken as meant. There is no fix, since either band may own the gap.
+A wider gap, one at zero, and an ELSE between a top and a bottom band are taken as meant. There is
+no fix, since either band may own the gap.
 
     setup: |
       CREATE TABLE products (price DECIMAL(8, 2));
@@ -13,6 +14,7 @@ A wider gap, or one at zero, is taken as meant. There is no fix, since either ba
 
 from collections.abc import Iterator
 from itertools import pairwise
+from math import inf
 from typing import Self
 
 from sqlglot import exp
@@ -49,7 +51,9 @@ class CaseGap(Check):
         others = [arm.this for place, arm in enumerate(node.args["ifs"]) if place not in bands]
         if not all(isinstance(each, exp.Is) for each in others):
             return
-        for low, high, owners in _gaps(bands, has_else=bool(node.args.get("default"))):
+        for low, high, owners in _gaps(
+            bands, has_else=not isinstance(node.args.get("default") or exp.Null(), exp.Null)
+        ):
             whole = number_type(first.subject) is ColumnType.INTEGER
             if (whole and low != high) or (copies := with_copies(node, scope.block))[0] is not node:
                 continue
@@ -88,13 +92,19 @@ def _gaps(bands: dict[int, Condition], *, has_else: bool) -> Iterator[tuple[str,
 
     values = [float(value) for value, side in points(bands.values()) if not side]
     gaps = [(a, a, (a, -1), (a, 0), (a, 1)) for a in values if a and not has_else]
-    gaps += [
-        (a, b, (a, 0), (a, 1), (b, 0)) for a, b in pairwise(values) if round(b - a, 9) in _STEPS
-    ]
+    gaps += [(a, b, (a, 0), (a, 1), (b, 0)) for a, b in pairwise(values) if _are_consecutive(a, b)]
     for low, high, before, inside, after in gaps:
         owners = [n for n in map(owner, (before, after)) if n is not None and bands[n].is_range]
-        if owner(inside) is None and len(set(owners)) == 2:
+        if owner(inside) is not None or len(set(owners)) < 2:
+            continue
+        open_ended = (bands[n].holds((-inf, 0)) or bands[n].holds((inf, 0)) for n in owners)
+        if not (all(open_ended) and (has_else or (low, high) == (0, 1))):  # a middle band is meant
             yield f"{low:.15g}", f"{high:.15g}", owners
+
+
+def _are_consecutive(low: float, high: float) -> bool:
+    step = round(high - low, 9)
+    return step in _STEPS and round(low / step, 6).is_integer()
 
 
 def _branch(copies: list[exp.Expr], place: int, test: str, scope: Scope) -> list[Edit]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -76,6 +77,8 @@ def condition(node: exp.Expr) -> Condition | None:
         return Condition(node, inner.subject, inner.constants, lambda p: not inner.holds(p))
     if isinstance(test, exp.And | exp.Or):
         return _combined(node, test)
+    if isinstance(test, exp.Like):
+        return _prefix(node, test)
     if type(test) in _OPERATORS:
         swapped = is_constant(test.this)
         subject, values = (
@@ -91,17 +94,29 @@ def condition(node: exp.Expr) -> Condition | None:
     if len(found) < len(values) or len(set(map(type, found))) != 1 or is_constant(subject):
         return None
     at = [(value, 0) for value in found]
+    listed = set(at)
 
     def holds(point: Point) -> bool:
         if isinstance(test, exp.Between):
             return at[0] <= point <= at[1]
         return (
-            point in at
+            point in listed
             if isinstance(test, exp.In)
             else _OPERATORS[type(test)][swapped](point, at[0])
         )
 
     return Condition(node, unwrap(subject), found, holds)
+
+
+def _prefix(node: exp.Expr, test: exp.Like) -> Condition | None:
+    """`LIKE 'abc%'` is the range of text that starts so."""
+    start = test.right.is_string and re.fullmatch(r"([^%_\\]+)%", test.right.name)
+    if not start or is_constant(test.this):
+        return None
+    low, high, negated = start[1], start[1] + chr(sys.maxunicode), bool(test.args.get("negate"))
+    return Condition(
+        node, unwrap(test.this), (low, high), lambda p: ((low, 0) <= p <= (high, 0)) != negated
+    )
 
 
 def _combined(node: exp.Expr, test: exp.And | exp.Or) -> Condition | None:

@@ -41,7 +41,7 @@ class NeverTrue(Check):
         listed, test = unwrap(inner.query.expressions[0]), parent_of(node)
         if isinstance(node, exp.In) and isinstance(test, exp.Not):
             words = "missing from the list of all its values"
-        elif isinstance(listed, {exp.GT: exp.Max, exp.LT: exp.Min}.get(type(node), ())):
+        elif (type(node), type(listed)) in ((exp.GT, exp.Max), (exp.LT, exp.Min)):
             words = (
                 f"{'above' if isinstance(node, exp.GT) else 'below'} its own {listed.key.upper()}"
             )

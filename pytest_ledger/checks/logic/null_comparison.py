@@ -1,6 +1,6 @@
 """A comparison with NULL is never true.
 
-`= NULL`, `<> NULL` and `CASE x WHEN NULL` are unknown for every row, so no row passes them. It is a
+`= NULL`, `<> NULL`, `CASE x WHEN NULL` and the NULL in `IN (1, NULL)` match no row at all. It is a
 defect when `IS NULL` or `IS NOT NULL` would give another answer.
 
     wrong: SELECT COUNT(*) FROM orders WHERE customer_id = NULL
@@ -13,7 +13,7 @@ from typing import Self
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
-from pytest_ledger.checks.logic.simple_case import with_null_test
+from pytest_ledger.checks.logic.hidden_equals import with_null_test
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
@@ -23,15 +23,15 @@ from pytest_ledger.sql.syntax import is_constant, operands, outermost, undress
 
 class NullComparison(Check):
     family = "null_comparison"
-    looks_at = (exp.EQ, exp.NEQ, exp.Case)
+    looks_at = (exp.EQ, exp.NEQ, exp.Case, exp.In)
 
     rows: int
     test: str
 
     @classmethod
-    def find(cls, node: exp.Binary | exp.Case, scope: Scope) -> Iterator[Self]:
+    def find(cls, node: exp.Binary | exp.Case | exp.In, scope: Scope) -> Iterator[Self]:
         test = "IS NOT NULL" if isinstance(node, exp.NEQ) else "IS NULL"
-        if isinstance(node, exp.Case):
+        if isinstance(node, exp.Case | exp.In):
             value, instead = node.this, with_null_test(node, scope)
         else:
             value, other = sorted((node.left, node.right), key=lambda n: undress(n).key == "null")

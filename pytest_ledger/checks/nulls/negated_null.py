@@ -1,8 +1,8 @@
 """A test that excludes some values also drops the rows where the column is NULL.
 
-`reason <> 'fraud'` is unknown for a NULL, and so are NOT IN, NOT LIKE and NOT. It is noted when
-WHERE drops rows for that alone, and keeping them would change the answer. There is no part when the
-SELECT has its own test for that NULL, or when the value excluded is '' or 0.
+`reason <> 'fraud'` is unknown for a NULL, and so are NOT IN, NOT LIKE and NOT. It is noted when a
+filter drops rows for that alone, and keeping them would change the answer. There is no part when
+the SELECT has its own test for that NULL, or when the value excluded is '' or 0.
 
     setup: |
       CREATE TABLE orders (hold_reason VARCHAR);
@@ -18,7 +18,7 @@ from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.logic.both_kinds import rows_without
-from pytest_ledger.checks.logic.conditions import constant
+from pytest_ledger.checks.logic.conditions import condition, constant
 from pytest_ledger.checks.operands import can_hold_null, tests_for_null
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.types.text_forms import MISSING
@@ -32,16 +32,22 @@ from pytest_ledger.sql.syntax import operands, unwrap
 
 class NegatedNull(Check):
     family = "negated_null"
-    looks_at = (exp.Where,)
+    looks_at = (exp.Where, exp.Join, exp.If)
     accuses = False
 
     rows: int
 
     @classmethod
-    def find(cls, node: exp.Where, scope: Scope) -> Iterator[Self]:
+    def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
         block, edit = scope.block, scope.edit
+        if isinstance(node, exp.If) and not isinstance(
+            node.find_ancestor(exp.AggFunc, exp.Select), exp.AggFunc
+        ):
+            return  # outside an aggregate, the NULL gets the next branch's label and is not lost
         by_column: dict[exp.Expr, list[exp.Expr]] = {}
-        for term in operands(node.this, exp.And):
+        for term in operands(
+            node.args.get("on") if isinstance(node, exp.Join) else node.this, exp.And
+        ):
             if (column := _excluded_from(term, block)) is not None:
                 by_column.setdefault(column, []).append(term)
         for column, terms in by_column.items():
@@ -50,7 +56,7 @@ class NegatedNull(Check):
             dropped = sql("_1 IS NULL", column)
             if other := _other_column(terms[0]):
                 dropped = sql("(_1 IS NULL) <> (_2 IS NULL)", column, other)
-            if len(terms) == 1 or node.parent is not block.query:
+            if len(terms) == 1 or node is not block.query.args.get("where"):
                 rows = scope.count(dropped, without=terms[0])
             else:
                 own = rows_without(terms, scope)
@@ -82,6 +88,8 @@ def _other_column(term: exp.Expr) -> exp.Expr | None:
 def _excluded_from(term: exp.Expr, block: Block) -> exp.Expr | None:
     """The column of `x <> 1`, `x NOT IN (1, 2)`, `x NOT LIKE 'a%'` or `NOT x`."""
     test = unwrap(term.this) if isinstance(term, exp.Not) else term
+    if test is not term and isinstance(test, exp.Or) and condition(test):
+        test = operands(test, exp.Or)[0]
     negated = (test is not term) != (isinstance(test, exp.NEQ) or bool(test.args.get("negate")))
     kinds = exp.EQ | exp.NEQ | exp.In | exp.Like | exp.ILike | exp.Between | exp.Column
     if not negated or not isinstance(test, kinds):

@@ -32,7 +32,7 @@ from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.lineage import inline
-from pytest_ledger.sql.syntax import is_constant, parent_of
+from pytest_ledger.sql.syntax import is_constant, number, parent_of, unwrap
 
 _SUMS, _JOINS = (exp.Add, exp.Sub), (exp.DPipe, exp.Concat)
 _SETTLES_NULL = (exp.Avg, exp.Coalesce, exp.Join, exp.Order, exp.Div, exp.Median, exp.Min, exp.Max)
@@ -52,9 +52,9 @@ class NullOperand(Check):
         if isinstance(parent_of(node), kinds) or node.args.get("coalesce"):
             return
         parts = [part for part in _parts(node, kinds) if not is_constant(part)]
-        if len(parts) < 2 or isinstance(
-            node.find_ancestor(*_SETTLES_NULL, exp.Select), _SETTLES_NULL
-        ):
+        around = node.find_ancestor(*_SETTLES_NULL, exp.Sum, exp.Select)
+        scaled = _scaled_by(node) if len(parts) == 1 else []
+        if len(parts + scaled) < 2 or isinstance(around, _SETTLES_NULL):
             return
         if None not in (returned_values(node, scope) or [None]) or not is_read(node, scope):
             return
@@ -75,7 +75,7 @@ class NullOperand(Check):
             or (copies := with_copies(node, block))[0] is not node
         ):
             return
-        some = exp.or_(*(sql("_1 IS NOT NULL", part) for part in parts))
+        some = exp.or_(*(sql("_1 IS NOT NULL", part) for part in parts + scaled))
         counts = scope.context.each(
             lambda part: scope.count(sql("_1 IS NULL", part), some, without=node), open_parts
         )
@@ -100,6 +100,18 @@ class NullOperand(Check):
         return Verdict(
             Grade.NOTED, note, f"To keep the other parts, use COALESCE(..., {self.neutral})."
         )
+
+
+def _scaled_by(node: exp.Expr) -> list[exp.Expr]:
+    """The `price` of `price * (1 - discount)`."""
+    product = parent_of(node)
+    if not isinstance(product, exp.Mul) or not isinstance(node, _SUMS) or number(node.left) != 1:
+        return []
+    return [
+        side
+        for side in product.iter_expressions()
+        if unwrap(side) is not node and not is_constant(side)
+    ]
 
 
 def _parts(node: exp.Expr, kinds: tuple[type[exp.Expr], ...]) -> list[exp.Expr]:

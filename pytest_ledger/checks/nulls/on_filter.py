@@ -2,7 +2,7 @@
 
 Rows that fail it stay in the result, with NULL for the partner. It is noted when moving the test to
 WHERE would change the answer. It is never a defect, since a join can be meant for some rows only,
-and there is no part when the tested column is shown or decides another join too.
+and there is no part when the tested column is grouped by or decides another join too.
 
     wrong: |
       SELECT SUM(o.total) FROM orders o
@@ -49,11 +49,12 @@ class OnFilter(Check):
                 or column is None
             ):
                 continue
-            if term.find(exp.Is, exp.Query) or sum(each == column for each in block.nodes) > sum(
-                each == column for each in term.dfs()
-            ):
+            elsewhere = (test for test, join in block.conditions if join and join is not node)
+            if term.find(exp.Is, exp.Query) or column in block.group_keys:
                 continue
-            if rows := scope.count(sql("_1 IS NOT TRUE", term)):
+            if any(column in test.dfs() for test in elsewhere):
+                continue
+            if rows := scope.count(sql("CASE WHEN _1 THEN 1 END IS NULL", term)):
                 text = edit.text(term)
                 instead = [
                     *remove_terms(edit, terms, [term]),

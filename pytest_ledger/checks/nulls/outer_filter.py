@@ -22,7 +22,7 @@ from typing import Any, Self
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
-from pytest_ledger.checks.logic.conditions import condition
+from pytest_ledger.checks.logic.conditions import Condition, condition, points
 from pytest_ledger.checks.nulls.outer_joins import join_keys, null_tested, where_terms, written_on
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
@@ -35,7 +35,11 @@ from pytest_ledger.sql.relations import Source, source_of, sources_in
 from pytest_ledger.sql.syntax import operands, unwrap
 
 _STRICT = exp.EQ | exp.NEQ | exp.GT | exp.GTE | exp.LT | exp.LTE | exp.In | exp.Between
-_PASSES_NULL_ON = exp.Cast | exp.Lower | exp.Upper | exp.Trim | exp.Year | exp.Extract | exp.Paren
+_PASSES_NULL_ON = (
+    *(exp.Paren, exp.Cast, exp.Lower, exp.Upper, exp.Trim, exp.Add, exp.Sub, exp.Mul, exp.Div),
+    *(exp.Year, exp.Month, exp.Extract, exp.Date, exp.DateTrunc, exp.TimestampTrunc, exp.TimeToStr),
+    exp.TsOrDsToTimestamp,
+)
 
 
 class OuterFilter(Check):
@@ -171,15 +175,15 @@ def _asks_for_unmatched(optional: Source, scope: Scope) -> bool:
 
     having = block.query.args.get("having")
     counts = filter(None, map(condition, operands(having and having.this, exp.And)))
-    counted = [
-        test.subject.this
-        for test in counts
-        if isinstance(test.subject, exp.Count)
-        and isinstance(test.constants[0], float)
-        and test.holds((0.0, 0))
-        and not any(test.holds((max(1.0, n), side)) for n in test.constants for side in (0, 1))
-    ]
+    counted = [test.subject.this for test in counts if _wants_none(test)]
     return any(map(always_set, [*map(null_tested, block.where), *counted]))
+
+
+def _wants_none(test: Condition) -> bool:
+    if not isinstance(test.subject, exp.Count) or not isinstance(test.constants[0], float):
+        return False
+    some = [(1.0, 0), *(point for point in points([test]) if point > (1.0, 0))]
+    return test.holds((0.0, 0)) and not any(map(test.holds, some))
 
 
 def _into_on(optional: Source, scope: Scope) -> list[Edit]:

@@ -25,12 +25,13 @@ from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.lineage import field_of, inline
+from pytest_ledger.sql.relations import source_of
 from pytest_ledger.sql.syntax import number
-from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.sql.tables import ColumnType, Table
 
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Sum, exp.Avg)
 _TOLERANCE = "0.000001"
-_ALMOST = f"_1 <> _2 AND ABS(_1 - _2) < {_TOLERANCE} AND ABS(_1 - _2) < 1e-10 * (1 + ABS(_1))"
+_ALMOST = f"_1 <> _2 AND ABS(_1 - _2) < {_TOLERANCE} AND ABS(_1 - _2) < 1e-9 * (1 + ABS(_1))"
 
 
 class FloatEquality(Check):
@@ -45,6 +46,8 @@ class FloatEquality(Check):
         if any(side.is_string for side in sides) or isinstance(
             node.find_ancestor(exp.Join, exp.Select), exp.Join
         ):
+            return
+        if all(_is_stored_or_typed(side) for side in sides):
             return
         computed = next((s for s in sides if any(_is_inexact(v, scope) for v in inline(s))), None)
         if computed is None or not all(map(number_type, sides)):
@@ -65,6 +68,11 @@ class FloatEquality(Check):
         misses = f"misses the other side by a rounding error in {how_many(self.rows, 'row')}"
         note = f"{self.subject} is worked out in floating point, and {misses}."
         return Verdict(Grade.QUERY_DEFECT, note, "Allow a small difference, or round both sides.")
+
+
+def _is_stored_or_typed(side: exp.Expr) -> bool:
+    source = source_of(side)
+    return isinstance(side, exp.Literal) or bool(source and isinstance(source.relation, Table))
 
 
 def _is_inexact(value: exp.Expr, scope: Scope, computed: bool = False) -> bool:

@@ -184,6 +184,15 @@ class Dates:
         return f"'{text}'" if re.fullmatch(r"\d{4}-\d\d-\d\d[ :\d]*", text) else None
 
 
+def form_of(column: exp.Expr, scope: Scope, without: exp.Expr | None) -> Numbers | Dates | None:
+    """What all the column's values are, unless they already sort rightly as text."""
+    shapes = shapes_of(column, scope, without)
+    numbers = Numbers.read(shapes)
+    if numbers.numbers and not numbers.others and not numbers.padded:
+        return numbers
+    return Dates.read(shapes, scope.engine)
+
+
 def _named_formats(shapes: list[Shape]) -> Iterator[str]:
     for form in _MONTH_NAMES:
         with suppress(ValueError):

@@ -24,22 +24,26 @@ from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.logic.conditions import condition, constant
-from pytest_ledger.checks.operands import RANGE_TESTS, number_type, returned_values, text_field
+from pytest_ledger.checks.operands import RANGE_TESTS, returned_values, text_field
 from pytest_ledger.checks.scope import Scope
-from pytest_ledger.checks.types.text_forms import PLACEHOLDER, Dates, Numbers, shapes_of
+from pytest_ledger.checks.types.text_comparisons import (
+    COMPARISONS,
+    comparisons_with_extremes,
+    converted,
+)
+from pytest_ledger.checks.types.text_forms import PLACEHOLDER, Dates, Numbers, form_of
 from pytest_ledger.checks.what_if import what_if
 from pytest_ledger.ledger import Grade
+from pytest_ledger.probes import trees
 from pytest_ledger.probes.trees import sql
-from pytest_ledger.sql.clause_edits import with_copies
-from pytest_ledger.sql.lineage import field_of, inline
 from pytest_ledger.sql.naming import stem
 from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.syntax import decorated, unwrap
 from pytest_ledger.sql.tables import Field
 from pytest_ledger.sql.views import rewritten
 
+SAMPLE = 20
 LONG = 7  # digits: phone and account numbers
-_COMPARISONS = (*RANGE_TESTS, exp.Between, exp.EQ, exp.NEQ)
 
 
 @dataclass
@@ -86,7 +90,7 @@ class TextOrder(Check):
             return None
         form, edits = read[0][1], [edit for _, own in mends for edit in own]
         if moved:
-            edits += _comparisons_with_extremes(field, form, [use.node for use in used], scope)
+            edits += comparisons_with_extremes(field, form, [use.node for use in used], scope)
         instead, order = _outermost(edits), scope.statement.root_order
         listed = any(use.node.parent is order for use in used)
         size = what_if(scope.context, rewritten(scope.statement, instead), ordered=listed)
@@ -119,8 +123,9 @@ class TextOrder(Check):
 def _uses(scope: Scope) -> Iterator[_Use]:
     block = scope.block
     for node in block.nodes:
-        if isinstance(node, exp.Min | exp.Max) and not node.expressions:
-            yield _Use(node, unwrap(node.this), scope)
+        if isinstance(node, exp.Min | exp.Max):
+            if len(list(node.iter_expressions())) == 1 and _may_show_misread(node, scope):
+                yield _Use(node, unwrap(node.this), scope)
         elif isinstance(node, exp.ArgMin | exp.ArgMax):
             yield _Use(node, unwrap(node.expression), scope)
         elif isinstance(node, exp.Order) and not isinstance(node.parent, exp.SetOperation):
@@ -132,8 +137,7 @@ def _uses(scope: Scope) -> Iterator[_Use]:
                 and scope.engine not in ("duckdb", "sqlite")
             ):
                 continue  # the key must then be an output
-            values = returned_values(column, scope) or [None]
-            if all(value is None or _may_be_misread(str(value)) for value in values):
+            if _may_show_misread(column, scope):
                 yield _Use(key, column, scope)
         elif isinstance(node, (*RANGE_TESTS, exp.Between)):
             sides = [unwrap(side) for side in node.iter_expressions()]
@@ -141,6 +145,12 @@ def _uses(scope: Scope) -> Iterator[_Use]:
                 yield from (
                     _Use(node, side, scope) for side in sides[: 1 if node.key == "between" else 2]
                 )
+
+
+def _may_show_misread(node: exp.Expr, scope: Scope) -> bool:
+    """Words or ISO dates in the result settle it with no probe."""
+    values = returned_values(node, scope) or []
+    return all(value is None or _may_be_misread(str(value)) for value in values[:SAMPLE])
 
 
 def _may_be_misread(text: str, *, iso: bool = False) -> bool:
@@ -151,15 +161,7 @@ def _may_be_misread(text: str, *, iso: bool = False) -> bool:
 
 def _form(use: _Use) -> Numbers | Dates | None:
     joins = isinstance(use.node.find_ancestor(exp.Join, exp.Select), exp.Join)
-    return _form_of(use.column, use.scope, None if joins else use.node)
-
-
-def _form_of(column: exp.Expr, scope: Scope, without: exp.Expr | None) -> Numbers | Dates | None:
-    shapes = shapes_of(column, scope, without)
-    numbers = Numbers.read(shapes)
-    if numbers.numbers and not numbers.others and not numbers.padded:
-        return numbers
-    return Dates.read(shapes, scope.engine)
+    return form_of(use.column, use.scope, None if joins else use.node)
 
 
 def _picks_another(use: _Use, form: Numbers | Dates) -> bool:
@@ -173,10 +175,22 @@ def _picks_another(use: _Use, form: Numbers | Dates) -> bool:
     return bool(use.scope.count(differs, without=use.node))
 
 
+def _sorts_otherwise(use: _Use, template: str) -> bool:
+    rows, value = use.scope.rows(), trees.name("_value")
+    values = rows.selecting({"_value": use.column.copy()}).distinct(copy=False)
+    keys = {"as_text": value, "by_value": sql(template, value)}
+    ranks = {name: sql("DENSE_RANK() OVER (ORDER BY _1)", key) for name, key in keys.items()}
+    moved = {"moved": trees.count_if(sql("_1 <> _2", *map(trees.name, ranks)))}
+    probe = trees.select(moved, trees.select(ranks, values))
+    return bool(use.scope.counts(rows.finish(probe))["moved"])
+
+
 def _mend(use: _Use, form: Numbers | Dates, field: Field, extremes: bool) -> list[Edit]:
     edit, node = use.scope.edit, use.node
     template = form.template(use.scope.engine)
     if isinstance(node, exp.Ordered):
+        if not _sorts_otherwise(use, template):
+            return []  # the orders agree, so only ties could come out otherwise
         written = edit.written(node)
         starred = use.column.this.meta_get("start") is None
         text = edit.write(template, use.scope.statement.show(use.column) if starred else use.column)
@@ -192,71 +206,7 @@ def _mend(use: _Use, form: Numbers | Dates, field: Field, extremes: bool) -> lis
     if isinstance(node, exp.Func):
         wanted = extremes or isinstance(node, exp.ArgMin | exp.ArgMax)
         return [edit.rewrite(use.column, template, use.column)] if wanted else []
-    return _converted(node, form, field, extremes, use.scope)
-
-
-def _converted(
-    test: exp.Expr, form: Numbers | Dates, field: Field, extremes: bool, scope: Scope
-) -> list[Edit]:
-    """A comparison with each side as a value; no edits if one side cannot be."""
-    edit, edits = scope.edit, []
-    for copy in with_copies(test, scope.block):
-        for side in copy.iter_expressions():
-            own: Numbers | Dates | None = form
-            if side.is_string:
-                if (literal := form.literal(side)) is None:
-                    return []
-                edits.append(edit.replace(side, literal))
-                continue
-            source, is_extreme = _drawn_from(side)
-            if source is field and is_extreme and extremes:
-                continue
-            if source is not field and text_field(side, scope):
-                own = _form_of(side, scope, test)
-                if type(own) is not type(form):
-                    return []
-            elif source is not field:
-                is_value = (
-                    number_type(side)
-                    if isinstance(form, Numbers)
-                    else side.find(exp.Cast, exp.Date, exp.CurrentDate)
-                )
-                if not is_value:
-                    return []
-                continue
-            assert own is not None
-            edits += _wrapped(side, own.template(scope.engine, lenient=True), scope)
-    return edits
-
-
-def _drawn_from(node: exp.Expr) -> tuple[Field | None, bool]:
-    """The stored column whose value the node is, and whether that is its MIN or MAX."""
-    value, is_extreme = inline(node)[0], False
-    while isinstance(
-        value, exp.Subquery | exp.Select | exp.Min | exp.Max | exp.Window | exp.Filter
-    ):
-        is_extreme |= isinstance(value, exp.Min | exp.Max)
-        value = inline(value.expressions[0])[0] if isinstance(value, exp.Select) else value.this
-    return field_of(value), is_extreme
-
-
-def _comparisons_with_extremes(
-    field: Field, form: Numbers | Dates, done: list[exp.Expr], scope: Scope
-) -> Iterator[Edit]:
-    """Once a MIN or MAX is a value, so must be whatever it is compared with."""
-    for block in scope.statement.blocks:
-        for test in (node for node in block.nodes if isinstance(node, _COMPARISONS)):
-            if test not in done and (field, True) in map(_drawn_from, test.iter_expressions()):
-                yield from _converted(test, form, field, True, Scope(scope.context, block))
-
-
-def _wrapped(node: exp.Expr, template: str, scope: Scope) -> list[Edit]:
-    """Where it can, this leaves the node's own text open to other edits."""
-    edit = scope.edit
-    opening, *closing = edit.write(template, "\0").split("\0")
-    if len(closing) == 1 and isinstance(node, exp.Subquery):
-        return [edit.before(node, opening), edit.after(node, closing[0])]
-    return [edit.rewrite(node, template, node)]
+    return converted(node, form, field, extremes, use.scope)
 
 
 def _outermost(edits: list[Edit]) -> list[Edit]:
@@ -267,12 +217,21 @@ def _outermost(edits: list[Edit]) -> list[Edit]:
     return kept
 
 
+def _only_numbers_rows(key: exp.Ordered) -> bool:
+    """Whether the order only makes a list, or a surrogate key, come out the same each time."""
+    owner = key.parent and key.parent.parent
+    if isinstance(owner, exp.Window):
+        whole = not owner.args.get("partition_by") and not key.args.get("desc")
+        return whole and isinstance(owner.this, exp.RowNumber | exp.DenseRank)
+    return isinstance(owner, exp.GroupConcat | exp.ArrayAgg | exp.List | exp.WithinGroup)
+
+
 def _may_be_a_code(use: _Use, form: Numbers, field: Field) -> bool:
     """Any steady order will do to pick one identifier or to page, and codes have prefix ranges."""
     if form.fractions or form.dressed:
         return False
     node, block = use.node, use.scope.block
-    if isinstance(node, _COMPARISONS):
+    if isinstance(node, COMPARISONS):
         tests = (
             condition(each) for each in block.nodes if isinstance(each, (*RANGE_TESTS, exp.Between))
         )
@@ -291,5 +250,7 @@ def _may_be_a_code(use: _Use, form: Numbers, field: Field) -> bool:
         node.args.get("desc") and node.parent is block.query.args.get("order")
     ):
         return False
+    elif isinstance(node, exp.Ordered) and _only_numbers_rows(node):
+        return True
     refers = use.scope.context.catalog.targets(field)
     return field.is_key or bool(refers) or stem(field) is not None or form.digits >= LONG

@@ -40,3 +40,13 @@ cases:
     right: SELECT id FROM loans l WHERE days = (SELECT MAX(days) FROM loans WHERE branch = l.branch)
     want: defect
     fixable: true
+  - name: two-prefixes
+    setup: |
+      CREATE TABLE loans (id INTEGER, branch VARCHAR, kind VARCHAR, days INTEGER, fine DECIMAL(6, 2));
+      INSERT INTO loans VALUES (1, 'east', 'book', 7, 0.50), (2, 'east', 'film', 21, 9.50), (3, 'west', 'book', 21, 12.00), (4, 'west', 'map', 40, 4.25), (5, 'north', NULL, 3, NULL), (6, 'east', 'book', 14, 2.00);
+    wrong: SELECT id FROM loans WHERE branch NOT LIKE 'ea%' OR branch NOT LIKE 'no%'
+    right: SELECT id FROM loans WHERE branch = 'west'
+    want: defect
+    fixable: true
+    innocent:
+      - SELECT id FROM loans WHERE branch NOT LIKE 'e%' OR branch NOT LIKE 'ea%'

@@ -22,3 +22,16 @@ cases:
     not_on:
       - sqlite
       - mariadb
+  - name: tied-for-the-most
+    setup: |
+      CREATE TABLE loans (id INTEGER, branch VARCHAR, kind VARCHAR, days INTEGER, fine DECIMAL(6, 2));
+      INSERT INTO loans VALUES (1, 'east', 'book', 7, 0.50), (2, 'east', 'film', 21, 9.50), (3, 'west', 'book', 21, 12.00), (4, 'west', 'map', 40, 4.25), (5, 'north', NULL, 3, NULL), (6, 'east', 'book', 14, 2.00);
+    wrong: SELECT arg_max(branch, days) FROM loans WHERE days < 30
+    right: SELECT arg_max(branch, id) FROM loans WHERE days < 30
+    want: noted
+    not_on:
+      - sqlite
+      - postgres
+      - mariadb
+    innocent:
+      - SELECT arg_max(branch, days), first(kind ORDER BY days) FROM loans

@@ -7,6 +7,8 @@ cases:
     right: SELECT CASE WHEN fine < 10 THEN 'small' WHEN fine < 20 THEN 'large' ELSE 'other' END AS size, COUNT(*) FROM loans GROUP BY size
     want: defect
     innocent:
+      - SELECT CASE WHEN fine <= 0 THEN 0 WHEN fine >= 1 THEN 1 ELSE fine END FROM loans
+      - SELECT CASE WHEN fine <= 9 THEN 'low' WHEN fine >= 10 THEN 'high' ELSE 'middling' END FROM loans
       - SELECT CASE WHEN fine = 9 THEN 'nine' WHEN fine = 10 THEN 'ten' END FROM loans
       - SELECT CASE WHEN days <= 13 THEN 'short' WHEN days >= 14 THEN 'long' END FROM loans
   - name: one-point

@@ -11,3 +11,5 @@ cases:
     innocent:
       - SELECT m.id FROM visits v JOIN members m ON v.member_id = m.id GROUP BY m.id HAVING COUNT(*) BETWEEN 1 AND 2
       - SELECT m.id FROM visits v JOIN members m ON v.member_id = m.id WHERE m.town = 'Brent' GROUP BY m.id HAVING COUNT(*) < 2
+    not_on:
+      - mariadb

@@ -19,3 +19,10 @@ cases:
     innocent:
       - SELECT SUM(fine) FROM loans WHERE kind <> 'map'
       - SELECT id FROM loans WHERE fine <> 0
+  - name: counted-in-a-case
+    setup: |
+      CREATE TABLE loans (id INTEGER, branch VARCHAR, kind VARCHAR, days INTEGER, fine DECIMAL(6, 2));
+      INSERT INTO loans VALUES (1, 'east', 'book', 7, 0.50), (2, 'east', 'film', 21, 9.50), (3, 'west', 'book', 21, 12.00), (4, 'west', 'map', 40, 4.25), (5, 'north', NULL, 3, NULL), (6, 'east', 'book', 14, 2.00);
+    wrong: SELECT SUM(CASE WHEN NOT (kind = 'map' OR kind = 'film') THEN days ELSE 0 END) FROM loans
+    right: SELECT SUM(CASE WHEN kind IN ('map', 'film') THEN 0 ELSE days END) FROM loans
+    want: noted

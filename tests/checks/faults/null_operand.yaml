@@ -27,3 +27,10 @@ cases:
     wrong: SELECT branch || '/' || kind AS shelf, COUNT(*) FROM loans GROUP BY branch || '/' || kind
     right: SELECT branch || '/' || COALESCE(kind, '') AS shelf, COUNT(*) FROM loans GROUP BY 1
     want: noted
+  - name: a-discount
+    setup: |
+      CREATE TABLE loans (id INTEGER, branch VARCHAR, kind VARCHAR, days INTEGER, fine DECIMAL(6, 2));
+      INSERT INTO loans VALUES (1, 'east', 'book', 7, 0.50), (2, 'east', 'film', 21, 9.50), (3, 'west', 'book', 21, 12.00), (4, 'west', 'map', 40, 4.25), (5, 'north', NULL, 3, NULL), (6, 'east', 'book', 14, 2.00);
+    wrong: SELECT COALESCE(SUM(days * (1 - fine / 100)), 0) FROM loans
+    right: SELECT SUM(days * (1 - COALESCE(fine, 0) / 100)) FROM loans
+    want: noted

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from pytest_ledger.checks.aggregates.counted_once import counted_once
-from pytest_ledger.checks.aggregates.fan_out import contributes, group_columns
+from pytest_ledger.checks.aggregates.reads import contributes, group_columns
 from pytest_ledger.checks.aggregates.suitability import (
     Balance,
     balances,

@@ -139,11 +139,12 @@ cases:
       CREATE TABLE ventas (id INTEGER PRIMARY KEY, equipo INTEGER, importe INTEGER);
       INSERT INTO ventas VALUES (1,1,100), (2,1,40), (3,2,60), (4,2,10);
       CREATE TABLE reparto (equipo INTEGER, persona INTEGER, cuota DOUBLE, share DOUBLE);
-      INSERT INTO reparto VALUES (1,1,0.5,0.9), (1,2,0.5,0.8), (2,1,0.25,0.7), (2,3,0.75,0.7);
+      INSERT INTO reparto VALUES (1,1,0.5,0.9), (1,2,0.25,0.8), (1,4,0.25,0.1), (2,1,0.25,0.7), (2,3,0.5,0.7), (2,4,0.25,0.1);
     wrong: SELECT SUM(v.importe * r.share) FROM ventas v JOIN reparto r ON r.equipo = v.equipo
     want: defect
     innocent:
       - SELECT SUM(v.importe * r.cuota) FROM ventas v JOIN reparto r ON r.equipo = v.equipo
+      - SELECT SUM(v.importe * r.cuota) FROM ventas v JOIN reparto r ON r.equipo = v.equipo WHERE r.persona < 4
 
   - name: total-spread-over-its-days
     setup: &stays |

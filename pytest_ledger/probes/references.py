@@ -98,8 +98,13 @@ class References:
             return column
         if column is naming.likely_key(column.table) and self.profile(column).unique:
             return column
-        named = self.roles.named_keys(column)[:MAX_NAMESAKES]
-        return next((key for key in named if self.refers(column, key)), None)
+        named = self.roles.named_keys(column) or self.roles.abbreviated_keys(column)
+        return next((key for key in named[:MAX_NAMESAKES] if self.refers(column, key)), None)
+
+    def holder(self, table: Table, key: Field) -> Field | None:
+        """The table's column that refers to the key."""
+        named = (f for f in table.fields.values() if key in self.roles.named_keys(f))
+        return next((each for each in named if self.meaning(each) is key), None)
 
     def between(self, one: Table, other: Table) -> list[Relationship]:
         """The relationships that are declared between two tables, or else those inferred."""

@@ -139,6 +139,14 @@ class Roles:
         named = [*chain.from_iterable(by_name), *next(filter(None, by_entity), [])]
         return [key for key in dict.fromkeys(named) if key is not column]
 
+    def abbreviated_keys(self, column: Field) -> list[Field]:
+        """The one key that a short name may point to: `departments.id` for `dept_id`."""
+        if len("".join(naming.stem(column) or ())) < 3:
+            return []
+        keys = chain.from_iterable(self._keys_by_entity.values())
+        found = [key for key in keys if abbreviates(column, key)]
+        return found if len(found) == 1 else []
+
     def identifies(self, column: Field) -> Field | None:
         """The key that the column stands for by declaration: what it refers to, or itself."""
         targets = self.catalog.targets(column)

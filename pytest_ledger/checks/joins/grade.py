@@ -27,10 +27,10 @@ It is a defect when:
   still a defect: it has one nation, and returns every supplier.
 
 It is noted when keys of the same name share no value today, as in sparse tables; when a table is
-empty; when only `<>` ties two tables; when a key is joined to arithmetic on another; when two
-unrelated `id` columns overlap; and when part of a key repeats no row but the whole key would give
-another answer. `NOT IN` between columns that share no value is sound, and so is a LEFT JOIN on a
-column that is NULL in every row.
+empty; when only `<>` ties two tables; when a key is joined to arithmetic on another; when small
+integers may match by accident, as two unrelated `id` columns do; and when part of a key repeats no
+row but the whole key would give another answer. `NOT IN` between columns that share no value is
+sound, and so is a LEFT JOIN on a column that is NULL in every row.
 
 It is unresolved when too few values find a partner to tell (under half, or 90% for integers), when
 an inner join that nothing declares has no rows to test, or when a probe gave no answer.

@@ -141,15 +141,29 @@ class UndeclaredJoin:
             if key is not column:
                 self._share_in(column, key)
         routes = self.references.routes(*self.table_pair.tables)
+        known = (self.roles.named_keys(f) or self.roles.identifies(f) for f in self.fields)
+        if not all(k or f in (one, other) for k, f in zip(known, self.fields, strict=True)):
+            is_direct = routes and len(routes[0]) == 1  # a short name is a weaker hint
+            return self._suspect(self._roles()) if is_direct else None
         same_name = own_keys and one.name.lower() == other.name.lower()
         if same_name and found.identical and not (routes and len(routes[0]) == 1):
             return None  # one table extends the other
         counted_apart = own_keys and not same_name and not found.identical
-        if routes or not resolves or (counted_apart and self._both_count()):
+        if (
+            routes
+            or self._has_a_better_partner(one, other)
+            or not resolves
+            or (counted_apart and self._both_count())
+        ):
             return self._suspect(self._roles())
         if expects_declarations(self.context) or not self.names_speak:
             return None
         return noted(f"The values of {self.written} may match by accident: {self._roles()}.")
+
+    def _has_a_better_partner(self, one: Field, other: Field) -> bool:
+        """Whether either table has a column of its own for the key that the other side holds."""
+        left, right = self.table_pair.tables
+        return any(self.references.holder(*each) for each in ((right, one), (left, other)))
 
     def _both_count(self) -> bool:
         """Whether each runs with no gap from the same first number, as unrelated keys do."""
@@ -175,12 +189,25 @@ class UndeclaredJoin:
         assert key
         if loose.aggregation in ("additive", "averageable"):
             return self._wrong(f"{loose} is a measure, and {self._role(other)}")
+        if key is other and related and self._only_counts(loose, key, related[0].pairs[0][0]):
+            why = (
+                f"{loose} only counts from 1, and {condition(related[0].pairs)} relates the tables"
+            )
+            return noted(f"The values of {self.written} may match by accident: {why}.")
         if key is other:
             return self._needs(needed, found.share(side), found)
         declared = self.context.catalog.between(*self.table_pair.tables)
         if declared and left.table is not right.table and self.roles.identifies(other):
             return self._suspect(f"{self._role(other)}, and {loose} is not declared to")
         return self._needs(ALL, self._share_in(loose, key), found)
+
+    def _only_counts(self, column: Field, key: Field, reference: Field) -> bool:
+        """Whether it looks like a line number or a quantity, more than a second reference."""
+        endings = {naming.words(each.spelling)[-1:] for each in (column, reference)}
+        if expects_declarations(self.context) or len(endings) == 1 or not self.names_speak:
+            return False
+        own, keys = map(self.references.profile, (column, key))
+        return own.low == 1 and own.lies_in(keys) and own.distinct == own.high < keys.distinct
 
     def _needs(self, needed: float, share: float, found: Overlap) -> Judgement:
         if share < needed:

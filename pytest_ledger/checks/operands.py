@@ -140,10 +140,10 @@ def readers(node: exp.Expr, scope: Scope) -> Iterator[exp.Expr]:
 def is_read(node: exp.Expr, scope: Scope) -> bool:
     """False for a node in an output that no later step looks at."""
     output = output_of(node, scope.block)
-    return output is None or _is_read(scope.block, output.alias_or_name, scope.statement)
+    return output is None or is_read_from(scope.block, output.alias_or_name, scope.statement)
 
 
-def _is_read(relation: Relation, name: str, statement: BoundQuery) -> bool:
+def is_read_from(relation: Relation, name: str, statement: BoundQuery) -> bool:
     uses = statement.uses[relation]
     if not uses:
         return not (isinstance(relation, Block) and isinstance(relation.query.parent, exp.Exists))
@@ -153,7 +153,7 @@ def _is_read(relation: Relation, name: str, statement: BoundQuery) -> bool:
         for column in use.owner.query.find_all(exp.Column):
             if source_of(column) is use and use.inner_name(column.name) == name:
                 output = output_of(column, use.owner)
-                if output is None or _is_read(use.owner, output.alias_or_name, statement):
+                if output is None or is_read_from(use.owner, output.alias_or_name, statement):
                     return True
     return False
 

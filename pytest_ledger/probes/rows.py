@@ -35,7 +35,8 @@ class _Copy:
 
     def add(self, expression: exp.Expr, alias: str) -> None:
         group = self.select.args.get("group")
-        if self.grouped and not (group and group.args.get("all") and not group.expressions):
+        by_all = group and group.args.get("all") and not group.expressions
+        if self.grouped and not by_all and not isinstance(expression, exp.AggFunc):
             self.select.group_by(expression.copy(), copy=False)
         self.select.append("expressions", trees.named(expression, alias))
         for arm in self.other_arms:
@@ -149,6 +150,10 @@ class Rows:
     def define(self, name: str, query: exp.Query) -> None:
         """Add a CTE that comes after all the others."""
         self._ctes.insert(0, trees.cte(name, query))
+
+    def share_ctes(self, other: Rows) -> None:
+        """For rows that go into one probe with others. Call it before anything is carried."""
+        self._ctes = other._ctes
 
     def finish(self, probe: exp.Select) -> exp.Select:
         """Put the CTEs that the probe reads in front of it."""

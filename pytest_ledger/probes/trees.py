@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from pytest_ledger.sql.editing import needs_brackets, slots, template
 from pytest_ledger.sql.lineage import field_of
@@ -158,3 +158,15 @@ def cardinality(rows: exp.Select, keys: Sequence[str]) -> exp.Select:
         "null_count": total(when(is_null(name("whole")), name("n"))),
     }
     return select(counts, groups)
+
+
+def window(
+    call: exp.Expr, partition: Iterable[exp.Expr], order: Iterable[exp.Expr], engine: str
+) -> exp.Window:
+    """A key that is not yet `Ordered` ascends, with NULLs where the engine puts them."""
+    first = Dialect.get_or_raise(engine).NULL_ORDERING == "nulls_are_small"
+    keys = [
+        k if isinstance(k, exp.Ordered) else exp.Ordered(this=k, nulls_first=first) for k in order
+    ]
+    sort = exp.Order(expressions=keys) if keys else None
+    return exp.Window(this=call, partition_by=list(partition), order=sort, over="OVER")

@@ -41,6 +41,8 @@ def exclusive(test: exp.Expr, scope: Scope, *, upper: bool, bound: str | None = 
 def written_day(node: exp.Expr) -> date | None:
     """The day that a literal names, if it has no time of day."""
     literal = undress(node)
+    if isinstance(literal, exp.Date | exp.TsOrDsToDate) and not literal.args.get("zone"):
+        literal = literal.this or literal
     try:
         is_day = literal.is_string and len(literal.name) == len("2025-01-31")
         return date.fromisoformat(literal.name) if is_day else None

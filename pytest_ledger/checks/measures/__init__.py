@@ -1,0 +1,1 @@
+"""Aggregates that run, and measure something else than they seem to."""

@@ -1,0 +1,1 @@
+"""Window functions: their frames, their ties and their partitions."""

@@ -1,0 +1,90 @@
+"""WHERE runs before a window, so a start date also removes the earlier rows that the window needs.
+
+A balance then starts from nothing, and a customer's first order since March is called their first.
+It is a note when a partition has rows before the start as well as after it. It is never a defect,
+since a total since that date may be meant. A total from 1 January is taken to be one.
+
+    wrong: |
+      SELECT id, SUM(total) OVER (ORDER BY placed_at, id) FROM orders
+      WHERE placed_at >= '2025-03-01'
+    right: |
+      SELECT id, SUM(total) OVER (ORDER BY placed_at, id) FROM orders
+      QUALIFY placed_at >= '2025-03-01'
+"""
+
+from collections.abc import Iterator
+from typing import Self
+
+from sqlglot import exp
+
+from pytest_ledger.checks.check import Check, Verdict
+from pytest_ledger.checks.groups import count_groups
+from pytest_ledger.checks.operands import is_read
+from pytest_ledger.checks.scope import Scope
+from pytest_ledger.checks.time.calendar import is_date
+from pytest_ledger.checks.time.ranges import bounds, written_day
+from pytest_ledger.checks.windows.over import Over
+from pytest_ledger.ledger import Grade
+from pytest_ledger.plural import how_many
+from pytest_ledger.probes import trees
+from pytest_ledger.sql.lineage import fields_read
+from pytest_ledger.sql.syntax import is_constant
+from pytest_ledger.sql.tracing import Traced, pieces
+
+_ON_BOTH_SIDES = "COUNT(_1) > 0 AND COUNT(_2) > 0"
+
+
+class FilteredWindow(Check):
+    family = "filtered_window"
+    looks_at = (exp.Lag, exp.RowNumber, exp.FirstValue, exp.Sum, exp.Avg, exp.Count)
+    accuses = False
+
+    partitions: int
+
+    @classmethod
+    def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
+        over = Over.of(node, scope)
+        if over is None or not over.order or over.order[0].args.get("desc"):
+            return
+        if isinstance(node, exp.RowNumber) and not (over.partition and any(over.cuts())):
+            return
+        ordered_by = fields_read(over.keys[0])
+        starts = [
+            (block, test, value, start)
+            for block in scope.statement.blocks
+            for test, _ in block.conditions
+            for value, start in bounds(test, upper=False, strict=True)
+            if is_constant(start) and fields_read(value) == ordered_by and is_date(value, scope)
+        ]
+        if len(starts) != 1:  # with two, the earlier one is there to feed the window
+            return
+        block, test, value, start = starts[0]
+        day = written_day(start)
+        if (
+            not over.frame
+            and isinstance(node, exp.Sum | exp.Count)
+            and day
+            and day.timetuple().tm_yday == 1
+        ):
+            return
+        found = [
+            next((p.node for p in pieces(Traced(key, scope.block)) if p.block is block), None)
+            for key in (over.keys[0], *over.partition)
+        ]
+        keys = [key for key in found if key and not key.find(exp.AggFunc, exp.Window)]
+        if len(keys) < len(found) or block.outer_columns or not is_read(node, scope):
+            return
+        own = scope if block is scope.block else Scope(scope.context, block)
+        sides = (trees.sql("_1 < _2", value, start), test.copy())
+        earlier, kept = (trees.when(side, trees.integer(1)) for side in sides)
+        cut = count_groups(own, keys[1:], _ON_BOTH_SIDES, earlier, kept, rows=own.rows(test))
+        scope.probes += own.probes if own is not scope else ()
+        if cut:
+            yield cls(subject=scope.name(value), at=test, partitions=cut)
+
+    def grade(self) -> Verdict:
+        note = (
+            f"The filter on {self.subject} runs before the window that is ordered by it, and "
+            f"removes earlier rows from {how_many(self.partitions, 'partition')}."
+        )
+        return Verdict(Grade.NOTED, note, "If those rows should count, filter after the window.")

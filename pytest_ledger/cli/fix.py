@@ -19,13 +19,15 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.written import Edit
 from pytest_ledger.fixing.sources import file_edits, source_edits
 from pytest_ledger.grading.row import GradedRow
-from pytest_ledger.ledger import Grade
+from pytest_ledger.grading.run import GradedRun
+from pytest_ledger.ledger import Grade, Part
 from pytest_ledger.options import CHECK_OPTIONS
 from pytest_ledger.patching import EditedFile
 from pytest_ledger.plural import how_many
 from pytest_ledger.report.console import progress_bar
 from pytest_ledger.report.faults import faults
 from pytest_ledger.report.paragraph import block
+from pytest_ledger.report.places import listing
 from pytest_ledger.report.row_files import statement_of
 from pytest_ledger.report.styled import plain
 from pytest_ledger.report.text import printable
@@ -63,7 +65,9 @@ def run(args: argparse.Namespace) -> int:
     patches: Patches = {}
     for row in graded.rows.values():
         try:
-            if row.fix:
+            if maker := _mended_above(row, graded, patches):
+                patches[maker][row.number] = []
+            elif row.fix:
                 file, edits = _edits(row, row.fix, files)
                 patches.setdefault(file, {})[row.number] = edits
         except LedgerError as why:
@@ -97,9 +101,25 @@ def _as_they_are(statements: Sequence[Statement]) -> dict[str, EditedFile]:
     return {name: files[path] for name, path in paths.items() if name.lower().endswith(".sql")}
 
 
+def _mended_above(row: GradedRow, run: GradedRun, patches: Patches) -> EditedFile | None:
+    """The script, if the row's defects are those of a table that it made earlier and mends."""
+    fixed, written = _fixed(row), row.line.written
+    if not fixed or not written or any(listing(row).spans(part) for part in fixed):
+        return None
+    for file, numbers in patches.items():
+        above = (run.rows[n] for n in numbers if run.rows[n].line.file == row.line.file)
+        if {part.id for part in fixed} <= {part.id for each in above for part in _fixed(each)}:
+            return file
+    return None
+
+
+def _fixed(row: GradedRow) -> list[Part]:
+    return [part for part in row.ledger.parts if part.evidence.get("fixed")]
+
+
 def _edits(row: GradedRow, fix: str, files: dict[str, EditedFile]) -> tuple[EditedFile, list[Edit]]:
     line, sql = row.line, statement_of(row)
-    if any(part.evidence.get("fixed") and part.id in row.accepted for part in row.ledger.parts):
+    if any(part.id in row.accepted for part in _fixed(row)):
         raise LedgerError("the baseline accepts the statement as it is")
     if line.file not in files or not line.line or not line.column:
         raise LedgerError(f"only .sql files are edited; it is in {row.directory / 'fix.sql'}")
@@ -121,7 +141,7 @@ def _put(file: EditedFile, rows: dict[int, list[Edit]], write: bool) -> bool:
 
 
 def _accepting_fixed(row: GradedRow) -> GradedRow:
-    fixed = (part.id for part in row.ledger.parts if part.evidence.get("fixed"))
+    fixed = (part.id for part in _fixed(row))
     return replace(row, accepted={**row.accepted, **dict.fromkeys(fixed)})
 
 

@@ -77,6 +77,8 @@ class _Summary:
         if isinstance(aggregate.call, exp.Sum | exp.Min | exp.Max) and not aggregate.distinct:
             kind = aggregate.call.key
             name = stem if stem and kind == "sum" else f"{kind}_{stem or 'value'}"
+            if not stem and isinstance(alias := edit.written(node).parent, exp.Alias):
+                name = alias.alias.lower()
             part = self._part(edit.text(node), name)
             is_absent = aggregate.counts_rows and not self.branch.columns([node])
             top = "SUM(COALESCE(_1, 1))" if is_absent and self.branch.optional else f"{kind}(_1)"

@@ -93,6 +93,16 @@ def test_a_placeholder_stays_one(capsys):
     assert "EXISTS" in said
 
 
+def test_a_script_s_table_is_mended_where_it_is_made():
+    script = (
+        "CREATE TABLE t AS SELECT * FROM orders WHERE closed_on = NULL;\nSELECT COUNT(*) FROM t;"
+    )
+    Path("q.sql").write_text(script)
+
+    assert fix("q.sql", "--write") == 0
+    assert Path("q.sql").read_text() == script.replace("= NULL", "IS NULL")
+
+
 def test_a_dbt_model_keeps_its_refs():
     sql = (
         "select sum(o.total) as revenue from @orders o\njoin @items i on i.order_id = o.id\n"

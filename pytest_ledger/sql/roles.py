@@ -137,7 +137,8 @@ class Roles:
         by_entity = map(self._keys_by_entity.get, naming.subjects(column))
         by_name = (self._keys_by_name.get(name, []) for name in sorted(naming.called(column)))
         named = [*chain.from_iterable(by_name), *next(filter(None, by_entity), [])]
-        return [key for key in dict.fromkeys(named) if key is not column]
+        keys = [key for key in dict.fromkeys(named) if key is not column]
+        return [k for k in keys if k.table.stored.schema == column.table.stored.schema] or keys
 
     def abbreviated_keys(self, column: Field) -> list[Field]:
         """The one key that a short name may point to: `departments.id` for `dept_id`."""

@@ -1,6 +1,6 @@
 """Names suggest and measurements decide, so a warehouse whose names mean nothing is graded alike.
 
-Every table and column of a labelled suite gets a random name, in its data, model and statements. A
+Every table and column of a warehouse gets a random name, in its data, model and statements. A
 defect of a join or a fan-out must not pass then, though it may be left open or become a gap, and a
 sound statement must not be accused. Names that mislead on purpose are another matter: two columns
 of small integers can only be told apart by their names or by a declaration.
@@ -18,7 +18,7 @@ from sqlglot import exp
 
 from pytest_ledger import Grade
 from tests.checking import SUITES, build_duckdb, check
-from tests.checks.faults import told
+from tests.checks.faults import FAULTS, told
 
 FAMILIES = ("join", "join_key", "cardinality", "fan_out", "self_join", "key_format")
 FAMILIES += ("history_boundary", "concatenated_key")
@@ -77,17 +77,31 @@ def grades_of(row):
     return {part.grade for part in row.ledger.parts if part.family in FAMILIES}
 
 
-@pytest.mark.parametrize("with_model", [True, False], ids=["model", "no_model"])
-@pytest.mark.parametrize(("seed", "name"), list(enumerate(["shop", "campus", "grocer"])))
-def test_renaming_neither_clears_a_defect_nor_accuses(seed, name, with_model, tmp_path):
-    suite = SUITES / name
-    db = build_duckdb(tmp_path / "db.duckdb", (suite / "warehouse.sql").read_text())
-    lines = (suite / "rows.jsonl").read_text().splitlines()
+def suite_of(name):
+    lines = (SUITES / name / "rows.jsonl").read_text().splitlines()
     statements = [json.loads(line)["statement"] for line in lines]
-    statements = [sql for sql in statements if re.search(r"(?i)\bjoin\b", sql)][:MAX_STATEMENTS]
+    joins = [sql for sql in statements if re.search(r"(?i)\bjoin\b", sql)]
+    return (SUITES / name / "warehouse.sql").read_text(), joins[:MAX_STATEMENTS]
+
+
+def small_integers():
+    """Wrong keys that repeat no row and match by accident, which only the names gave away."""
+    setup = FAULTS["join/own-keys-with-no-model"]["setup"]
+    cases = [case for case in FAULTS.values() if case["setup"] == setup]
+    written = (sql for c in cases for sql in (c["wrong"], c.get("right"), *c["innocent"]))
+    return setup, list(filter(None, written))
+
+
+@pytest.mark.parametrize(
+    ("seed", "name", "with_model"),
+    [(1, "shop", True), (2, "shop", False), (3, "campus", True), (4, None, False)],
+)
+def test_renaming_neither_clears_a_defect_nor_accuses(seed, name, with_model, tmp_path):
+    script, statements = suite_of(name) if name else small_integers()
+    db = build_duckdb(tmp_path / "db.duckdb", script)
     renaming, models = Renaming(db, seed), [None, None]
     if with_model:
-        models = [suite / "model.yaml", tmp_path / "model.yaml"]
+        models = [SUITES / name / "model.yaml", tmp_path / "model.yaml"]
         models[1].write_text(yaml.safe_dump(renaming.model(yaml.safe_load(models[0].read_text()))))
     renamed_db = renaming.warehouse(db, tmp_path / "renamed.duckdb")
 

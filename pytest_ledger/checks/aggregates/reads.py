@@ -63,7 +63,7 @@ class RowReads:
             return True
         # Any small rate adds up to less than one, so a bare factor must come to one somewhere.
         counts = self._shares(path, weight, filtered=False)
-        return counts is not None and counts[1] > 0
+        return counts is not None and not counts[0] and counts[1] > 0
 
     def _shares(
         self, path: Path, weight: repeats.Weight, *, filtered: bool

@@ -214,3 +214,12 @@ cases:
       INSERT INTO days VALUES ('2026-01-01'), ('2026-01-02'), ('2026-01-03');
     wrong: SELECT SUM(h.seats) AS seat_days FROM halls h CROSS JOIN days d
     want: noted
+
+  - name: small-rates-are-no-shares
+    setup: |
+      CREATE TABLE bills (id INTEGER PRIMARY KEY, zone INTEGER, amount INTEGER);
+      INSERT INTO bills VALUES (1,1,100), (2,1,40), (3,2,60), (4,3,10);
+      CREATE TABLE levies (zone INTEGER, rate DOUBLE);
+      INSERT INTO levies VALUES (1,0.1), (1,0.2), (2,0.5), (2,0.5), (3,0.9), (3,0.8);
+    wrong: SELECT SUM(b.amount * l.rate) FROM bills b JOIN levies l ON l.zone = b.zone WHERE b.id < 3
+    want: defect

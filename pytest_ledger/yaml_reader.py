@@ -16,6 +16,9 @@ from pytest_ledger.text import did_you_mean, excerpt
 
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+if not isinstance(LOADER("").get_event(), yaml.StreamStartEvent):
+    # PyYAML was imported again, as pytester does, and its C half still has the first classes.
+    LOADER = yaml.SafeLoader
 
 
 def read_document(

@@ -1,5 +1,4 @@
 import pytest
-import yaml  # noqa: F401 (pytester would unload it, and its C half cannot be loaded twice)
 
 from tests import checking, engines, servers
 

@@ -62,10 +62,10 @@ def read_dbt_yaml(path: Path) -> dict[str, Any]:
     """As dbt reads it. A message never quotes the file, which may hold a password."""
     import yaml
 
+    from pytest_ledger.yaml_reader import LOADER
+
     try:
-        data = yaml.load(
-            read_text(path, 20 * MEGABYTE), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        )
+        data = yaml.load(read_text(path, 20 * MEGABYTE), LOADER)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         raise LedgerError(

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+from pytest_ledger.yaml_reader import LOADER
 
 
 @dataclass(slots=True)
@@ -58,7 +58,7 @@ class Layout:
         self.text = text
         self.anchors: dict[str, Node] = {}
         self.aliased: set[str] = set()
-        events = iter(yaml.parse(text, _LOADER))
+        events = iter(yaml.parse(text, LOADER))
         first = next(event for event in events if isinstance(event, yaml.MappingStartEvent))
         self.root = self._node(first, events)
 

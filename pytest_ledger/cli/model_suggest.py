@@ -17,7 +17,7 @@ from pytest_ledger.plural import how_many
 from pytest_ledger.report.text import printable
 from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.semantic.fragments import known_dialect
-from pytest_ledger.semantic.suggesting import ModelFile, Row, Standing, Suggestion, suggest
+from pytest_ledger.semantic.suggesting import ModelFile, RunRow, Standing, Suggestion, suggest
 from pytest_ledger.semantic.suggesting.dbt_tests import DbtTests, with_joins_as_gaps
 from pytest_ledger.text import some_of
 
@@ -49,7 +49,7 @@ def suggest_changes(args: argparse.Namespace) -> None:
     print(printable(_outcome(len(changes), args)), file=sys.stderr)
 
 
-def _suggest_tests(rows: list[Row], manifest: Path, args: argparse.Namespace) -> None:
+def _suggest_tests(rows: list[RunRow], manifest: Path, args: argparse.Namespace) -> None:
     from pytest_ledger.checker import Checker
     from pytest_ledger.settings import Settings
 
@@ -75,7 +75,7 @@ def _list_the_rest(found: Sequence[Suggestion], file: ModelFile | DbtTests) -> N
         _list(heading, [each for each in found if each.standing is standing], file)
 
 
-def _rows(run: GradedRun) -> list[Row]:
+def _rows(run: GradedRun) -> list[RunRow]:
     examples = {n for finding in run.findings if finding.kind is Kind.EXAMPLE for n in finding.rows}
     rows = []
     for number, row in run.rows.items():
@@ -83,9 +83,9 @@ def _rows(run: GradedRun) -> list[Row]:
             line = row.line
             sql = read_statement(row.directory) or line.statement or ""
             gives_expected = line.expected is None or line.statement_match
-            rows.append(Row(number, row.ledger, (line.question or "", sql), gives_expected))
+            rows.append(RunRow(number, row.ledger, (line.question or "", sql), gives_expected))
         else:
-            rows.append(Row(number, row.ledger))
+            rows.append(RunRow(number, row.ledger))
     return rows
 
 

@@ -8,10 +8,10 @@ from pytest_ledger.ledger import Grade
 from pytest_ledger.options import DEFAULT_RUN_DIR
 from pytest_ledger.plugin.arguments import absolute, pasted_id
 from pytest_ledger.plugin.collection import Collection
-from pytest_ledger.plugin.fold import Fold
 from pytest_ledger.plugin.given import given_options
 from pytest_ledger.plugin.outcomes import Outcomes
 from pytest_ledger.plugin.reporting import Reporting
+from pytest_ledger.plugin.run_writer import RunWriter
 from pytest_ledger.plugin.runs import Runs
 
 
@@ -56,8 +56,8 @@ def activate(config: pytest.Config) -> None:
         config.addinivalue_line("markers", f"{grade}: a part of a statement, graded {grade}")
     plugins: list[object] = [runs, Collection(runs), Outcomes(fail_on)]
     if not runs.in_worker:
-        fold = Fold(runs, fail_on)
-        plugins += [fold, Reporting(runs, fold, annotate=given["format"] == "github")]
+        writer = RunWriter(runs, fail_on)
+        plugins += [writer, Reporting(runs, writer, annotate=given["format"] == "github")]
         if config.option.ledger_sql:
             from pytest_ledger.plugin.checking import Checking
 
@@ -66,6 +66,6 @@ def activate(config: pytest.Config) -> None:
         if config.option.ledger_html:
             from pytest_ledger.plugin.page import Page
 
-            plugins.append(Page(config, runs, fold))
+            plugins.append(Page(config, runs, writer))
     for plugin in plugins:
         config.pluginmanager.register(plugin, f"ledger-{type(plugin).__name__.lower()}")

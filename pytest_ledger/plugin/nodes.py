@@ -34,14 +34,14 @@ class RunDirectory(pytest.Collector):
             return self.session.gethookproxy(self.config.rootpath)
         return self.config.hook
 
-    def collect(self) -> Iterator["Row"]:
+    def collect(self) -> Iterator["RowCollector"]:
         pasted = {number for number, _ in self.run.pasted}
         for row in self.run.graded.rows.values():
             if (not pasted or row.number in pasted) and self.selection.may_select(row):
-                yield Row.from_parent(self, row=row)
+                yield RowCollector.from_parent(self, row=row)
 
 
-class Row(pytest.Collector):
+class RowCollector(pytest.Collector):
     parent: RunDirectory
 
     def __init__(self, *, row: GradedRow, parent: RunDirectory, **node: Any) -> None:
@@ -63,7 +63,7 @@ class Row(pytest.Collector):
 
 
 class PartItem(pytest.Item):
-    parent: Row
+    parent: RowCollector
 
     def __init__(self, *, part: Part, **node: Any) -> None:
         super().__init__(**node)

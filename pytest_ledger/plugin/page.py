@@ -1,18 +1,18 @@
-"""`--ledger-html`: the run's page, written once the run is folded."""
+"""`--ledger-html`: the run's page, written after its ledger."""
 
 import pytest
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.plugin.arguments import absolute
-from pytest_ledger.plugin.fold import Fold
+from pytest_ledger.plugin.run_writer import RunWriter
 from pytest_ledger.plugin.runs import Runs
 from pytest_ledger.report.writing import check_report_path, write_report
 
 
 class Page:
-    def __init__(self, config: pytest.Config, runs: Runs, fold: Fold) -> None:
+    def __init__(self, config: pytest.Config, runs: Runs, writer: RunWriter) -> None:
         self.path = absolute(config, config.option.ledger_html)
-        self.fold = fold
+        self.writer = writer
         self.run, *others = runs
         try:
             if others:
@@ -23,8 +23,8 @@ class Page:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         try:
-            if self.fold.finished:
+            if self.writer.finished:
                 write_report(self.run.graded, self.path)
         except (LedgerError, OSError) as error:
-            self.fold.errors.append(str(error))
+            self.writer.errors.append(str(error))
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR

@@ -8,9 +8,9 @@ from typing import Any
 
 import pytest
 
-from pytest_ledger.plugin.fold import Fold
 from pytest_ledger.plugin.nodes import row_title
 from pytest_ledger.plugin.outcomes import reported_grade, was_skipped
+from pytest_ledger.plugin.run_writer import RunWriter
 from pytest_ledger.plugin.runs import Runs
 from pytest_ledger.report.annotations import annotations
 from pytest_ledger.report.faults import Fault, grouped, weight
@@ -20,10 +20,10 @@ from pytest_ledger.report.text import printable
 
 
 class Reporting:
-    def __init__(self, runs: Runs, fold: Fold, *, annotate: bool) -> None:
+    def __init__(self, runs: Runs, writer: RunWriter, *, annotate: bool) -> None:
         self.annotate = annotate
         self.runs = runs
-        self.fold = fold
+        self.writer = writer
 
     @pytest.hookimpl(wrapper=True, tryfirst=True, specname="pytest_terminal_summary")
     def pytest_terminal_summary_of_failures(
@@ -65,26 +65,26 @@ class Reporting:
     def pytest_terminal_summary(
         self, terminalreporter: pytest.TerminalReporter, config: pytest.Config
     ) -> None:
-        if not self.fold.finished or terminalreporter.no_summary:
+        if not self.writer.finished or terminalreporter.no_summary:
             return
         for run in self.runs:
-            only = self.fold.selected(run)
+            only = self.writer.selected(run)
             title = f"ledger of {os.path.relpath(run.directory, config.invocation_params.dir)}"
             terminalreporter.write_sep("=", title if only is None else f"{title}, selected parts")
             lines = summary_lines(
                 run.graded,
                 verbose=config.get_verbosity() > 0,
-                fail_on=self.fold.fail_on,
+                fail_on=self.writer.fail_on,
                 only=only,
                 with_failures=False,
                 width=_width(terminalreporter),
             )
             _write(terminalreporter, lines)
-            for line in annotations(run.graded, self.fold.fail_on) if self.annotate else ():
+            for line in annotations(run.graded, self.writer.fail_on) if self.annotate else ():
                 terminalreporter.write_line(line)
 
     def pytest_unconfigure(self) -> None:
-        for error in self.fold.errors:
+        for error in self.writer.errors:
             print(f"ERROR: {error}", file=sys.stderr)
 
     @pytest.hookimpl(optionalhook=True)

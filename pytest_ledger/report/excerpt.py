@@ -20,7 +20,7 @@ _SIGN_STYLES = {" ": "", "-": "red", "+": "green"}
 
 
 @dataclass(frozen=True, slots=True)
-class _Fold:
+class _ScreenLine:
     """As much of a line as fits the screen."""
 
     number: int
@@ -78,7 +78,7 @@ class Frame:
                 lines += self._changed(line.sign, folds)
         return lines if len(lines) <= MAX_DIFF_LINES else [*lines[:MAX_DIFF_LINES], self._gap()]
 
-    def _changed(self, sign: str, folds: list[_Fold]) -> Iterator[Line]:
+    def _changed(self, sign: str, folds: list[_ScreenLine]) -> Iterator[Line]:
         """Of a line that is several screens wide, only where it changes."""
         style = _SIGN_STYLES[sign]
         kept = [fold for fold in folds if fold.marks or len(folds) <= 3] or folds[:1]
@@ -101,7 +101,7 @@ class Frame:
 
     def _statement(
         self, sql: str, marked: Sequence[Span], causes: Sequence[Span]
-    ) -> Iterator[_Fold]:
+    ) -> Iterator[_ScreenLine]:
         starts = [0, *(found.end() for found in LINE_END.finditer(sql))]
         for n, (start, text) in enumerate(zip(starts, LINE_END.split(sql), strict=True)):
             indent = len(text) - len(text.lstrip())  # which is never underlined
@@ -113,12 +113,12 @@ class Frame:
 
     def _folded(
         self, number: int, text: str, marks: Sequence[Span], causes: Sequence[Span] = ()
-    ) -> Iterator[_Fold]:
+    ) -> Iterator[_ScreenLine]:
         room, cuts = max(20, self.width - self.gutter - 3), [0]
         while len(text) - (start := cuts[-1]) > room:
             cuts.append(text.rfind(" ", start + room // 2, start + room) + 1 or start + room)
         for start, end in pairwise([*cuts, len(text)]):
-            yield _Fold(
+            yield _ScreenLine(
                 number, text[start:end], within(marks, start, end), within(causes, start, end)
             )
 

@@ -12,7 +12,7 @@ from unicodedata import normalize
 from pytest_ledger.sources.grid import Cell, DateText, Grid, Value, column_number, number_or_text
 from pytest_ledger.sources.parsers.delimited import DelimitedGrid
 from pytest_ledger.sources.problems import Problem
-from pytest_ledger.sources.spec import Measure, RecordSet, Row
+from pytest_ledger.sources.spec import Measure, RecordSet, RowSpec
 from pytest_ledger.sources.years import Year
 
 _ARITHMETIC = Context(prec=60)  # whatever the caller's decimal context is
@@ -31,7 +31,7 @@ class Record:
 
     id: str
     record_set: RecordSet
-    row: Row
+    row: RowSpec
     measure: Measure
     grid: Grid
     value: int | float
@@ -74,12 +74,12 @@ class RecordReader:
                     lineage=list(unique.values()),
                 )
 
-    def _column(self, row: Row, measure: Measure) -> str | None:
+    def _column(self, row: RowSpec, measure: Measure) -> str | None:
         return self.year.pick("column", row.column, row.column_by_year) or self.year.pick(
             "column", measure.column, measure.column_by_year
         )
 
-    def _row_guards(self, row: Row) -> list[Link]:
+    def _row_guards(self, row: RowSpec) -> list[Link]:
         header = row.label if row.expected_row_header is None else row.expected_row_header
         self._guard(row.expected_row_header_column, row.row_number, header, "row header")
         self._check_width(row)
@@ -95,7 +95,7 @@ class RecordReader:
                 links.append(Link(cell, "range_label"))
         return links
 
-    def _column_header(self, row: Row, measure: Measure, column: str | None) -> list[Link]:
+    def _column_header(self, row: RowSpec, measure: Measure, column: str | None) -> list[Link]:
         number = row.expected_column_header_row or measure.expected_column_header_row
         for axis in (row, measure):
             expected = self.year.pick(
@@ -120,7 +120,7 @@ class RecordReader:
         found = [cell for cell in self.grid.row_cells(row) if _agrees(cell.value, expected)]
         return f" ({found[0].address} has that value)" if len(found) == 1 else ""
 
-    def _check_width(self, row: Row) -> None:
+    def _check_width(self, row: RowSpec) -> None:
         """A record with more fields than the header has its values under the wrong names."""
         if isinstance(self.grid, DelimitedGrid):
             width = len(self.grid.rows[0])
@@ -140,7 +140,7 @@ class RecordReader:
             message = f"the column has decimal commas ({example}), and only points are read"
             self._fail("decimal_comma", cell, message)
 
-    def _numbers(self, row: Row, column: str | None, role: str) -> list[Link]:
+    def _numbers(self, row: RowSpec, column: str | None, role: str) -> list[Link]:
         links = []
         for number in row.numbers if column else ():
             cell = self.grid.cell(number, column_number(column))
@@ -154,7 +154,7 @@ class RecordReader:
         return links
 
     def _value(
-        self, row: Row, measure: Measure, values: list[Link], divisors: list[Link]
+        self, row: RowSpec, measure: Measure, values: list[Link], divisors: list[Link]
     ) -> int | float:
         with localcontext(_ARITHMETIC):
             value = _total(values) * measure.value_scale * row.value_scale

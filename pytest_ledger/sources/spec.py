@@ -150,7 +150,7 @@ class _Axis(_Strict):
     constraints: list[Constraint] = Field(default_factory=list)
 
 
-class Row(_Axis):
+class RowSpec(_Axis):
     value_id: Id
     row_number: RowNumber
     row_end_number: RowNumber | None = None
@@ -246,7 +246,7 @@ class RecordSet(_Strict):
     assertion: Literal["observation", "source_projection"] = "observation"
     shared_filters: Filters = Field(default_factory=dict)
     shared_constraints: list[Constraint] = Field(default_factory=list)
-    rows: list[Row] = Field(min_length=1)
+    rows: list[RowSpec] = Field(min_length=1)
     measures: list[Measure] = Field(min_length=1)
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources.manifest import Entry, Manifest
-from pytest_ledger.sources.spec import Measure, RecordSet, Row, Spec
+from pytest_ledger.sources.spec import Measure, RecordSet, RowSpec, Spec
 
 T = TypeVar("T")
 
@@ -118,13 +118,13 @@ def _fixed_measures(spec: Spec, record_set: RecordSet) -> list[Measure]:
     return [each for each in record_set.measures if not _follows_year(each, checks_headers)]
 
 
-def _follows_year(axis: Row | Measure, checks_headers: bool) -> bool:
+def _follows_year(axis: RowSpec | Measure, checks_headers: bool) -> bool:
     header_varies = axis.expected_column_header_by_year or _mentions_year(
         axis.expected_column_header
     )
     if axis.column_by_year or (checks_headers and header_varies):
         return True
-    return isinstance(axis, Row) and _mentions_year(
+    return isinstance(axis, RowSpec) and _mentions_year(
         [
             axis.expected_row_header or axis.label,
             [guard.expected_value for guard in axis.guard_cells],

@@ -11,7 +11,7 @@ from pytest_ledger.sources.grid import column_name
 from pytest_ledger.statements.options import SheetOptions, option
 from pytest_ledger.text import did_you_mean, excerpt, some_of
 
-Row = tuple[int, Sequence[Any]]  # its line and its cells
+SheetRow = tuple[int, Sequence[Any]]  # its line and its cells
 
 ROWS_SEARCHED = 100
 # Whole headers, with everything but letters, digits and # taken out.
@@ -48,7 +48,7 @@ def looks_like_sql(cell: Any) -> bool:
     return bool(re.search(r"(?i)\bselect\b", cell)) and not cell.rstrip().endswith("?")
 
 
-def find_header(rows: Sequence[Row], options: SheetOptions) -> Header | None:
+def find_header(rows: Sequence[SheetRow], options: SheetOptions) -> Header | None:
     """The row above the first statement with the most of our headers; titles have fewer."""
     chosen = {_letters(label) for label in _chosen(options).values()}
     best = None
@@ -65,7 +65,7 @@ def find_header(rows: Sequence[Row], options: SheetOptions) -> Header | None:
     return best or _unfamiliar_header(rows)
 
 
-def _unfamiliar_header(rows: Sequence[Row]) -> Header | None:
+def _unfamiliar_header(rows: Sequence[SheetRow]) -> Header | None:
     for index, (_, cells) in enumerate(rows[:ROWS_SEARCHED]):
         if any(map(looks_like_sql, cells)):
             above = [" ".join(str(cell).split()) for cell in rows[index - 1][1]] if index else []
@@ -74,7 +74,7 @@ def _unfamiliar_header(rows: Sequence[Row]) -> Header | None:
 
 
 def assign_columns(
-    header: Header, below: Sequence[Row], options: SheetOptions, where: str
+    header: Header, below: Sequence[SheetRow], options: SheetOptions, where: str
 ) -> dict[str, int]:
     """The position of each field that the sheet has."""
     chosen = _chosen(options)
@@ -98,7 +98,7 @@ def assign_columns(
     return columns
 
 
-def _candidates(header: Header, below: Sequence[Row]) -> Iterator[tuple[str, list[int]]]:
+def _candidates(header: Header, below: Sequence[SheetRow]) -> Iterator[tuple[str, list[int]]]:
     """The columns that a field could be in, the surest first."""
     width = len(header.labels)
     cells = [pair for _, row in below[:ROWS_SEARCHED] for pair in enumerate(row[:width])]

@@ -20,7 +20,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.statements.headers import (
     ROWS_SEARCHED,
     Header,
-    Row,
+    SheetRow,
     assign_columns,
     find_header,
     looks_like_sql,
@@ -83,12 +83,12 @@ def _delimiter(path: Path, text: str, options: SheetOptions) -> str:
     return find_delimiter(text, fit, "\t,;|" if path.suffix.lower() == ".tsv" else DELIMITERS)
 
 
-def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+def _filled(rows: Iterable[SheetRow]) -> Iterator[SheetRow]:
     stripped = ((line, [cell.strip() for cell in cells]) for line, cells in rows)
     return (row for row in stripped if any(row[1]))
 
 
-def _check_widths(path: Path, header: Header, rows: Sequence[Row], delimiter: str) -> None:
+def _check_widths(path: Path, header: Header, rows: Sequence[SheetRow], delimiter: str) -> None:
     """More cells than headers means that a statement was cut at an unquoted delimiter."""
     for line, cells in rows[header.index + 1 :]:
         if any(cells[len(header.labels) :]) and any(map(looks_like_sql, cells)):
@@ -100,7 +100,7 @@ def _check_widths(path: Path, header: Header, rows: Sequence[Row], delimiter: st
 
 def _statements(
     path: Path,
-    rows: Sequence[Row],
+    rows: Sequence[SheetRow],
     header: Header | None,
     options: SheetOptions,
     usual_mark: str | None,

@@ -8,14 +8,14 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.statements.headers import Row
+from pytest_ledger.statements.headers import SheetRow
 from pytest_ledger.text import MEGABYTE, check_size, some_of
 
 MAX_UNPACKED = 200 * MEGABYTE
 MAX_CELLS = 20_000_000
 
 
-def read_sheets(path: Path, only: str | None) -> dict[str, list[Row]]:
+def read_sheets(path: Path, only: str | None) -> dict[str, list[SheetRow]]:
     """The rows that are not empty, of the sheet named or else of every visible one."""
     check_size(path, MAX_UNPACKED)
     try:
@@ -42,7 +42,7 @@ def _names(path: Path, book: CalamineWorkbook, only: str | None) -> list[str]:
     raise LedgerError(f"{path} has no sheet {only!r}, only {some_of(book.sheet_names)}")
 
 
-def _rows(path: Path, book: CalamineWorkbook, name: str) -> list[Row]:
+def _rows(path: Path, book: CalamineWorkbook, name: str) -> list[SheetRow]:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if prod(last + 1 for last in sheet.end or ()) > MAX_CELLS:
         raise LedgerError(f"{path}: {name} spans more than {MAX_CELLS:,} cells; delete stray ones")

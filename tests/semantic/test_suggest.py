@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_ledger.ledger import Grade, Kind, Ledger, Part
-from pytest_ledger.semantic.suggesting import ModelFile, Row, Standing, suggest
+from pytest_ledger.semantic.suggesting import ModelFile, RunRow, Standing, suggest
 
 CHANGE, DECISION, UNSUPPORTED = Standing
 MODEL = """
@@ -69,8 +69,8 @@ def suggested(tmp_path):
 
     def row(number, given):
         if isinstance(given, dict):
-            return Row(number, Ledger(()), **given)
-        return Row(number, Ledger(tuple(given) if isinstance(given, list) else (given,)))
+            return RunRow(number, Ledger(()), **given)
+        return RunRow(number, Ledger(tuple(given) if isinstance(given, list) else (given,)))
 
     def run(*given):
         rows, file = [row(*each) for each in enumerate(given, 1)], ModelFile(path)

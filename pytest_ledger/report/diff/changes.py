@@ -7,7 +7,7 @@ from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import Finding, Grade, Part
 from pytest_ledger.report.diff.parts import Comparison, Fate
-from pytest_ledger.report.diff.rows import Row, match_rows
+from pytest_ledger.report.diff.rows import DiffRow, match_rows
 from pytest_ledger.report.summary import MAX_ENTRIES, MAX_ENTRY_LENGTH
 from pytest_ledger.report.text import printable, shortened
 from pytest_ledger.report.wording import label
@@ -18,11 +18,11 @@ class Snapshot:
     """A run with its statements read, so that comparing it touches no file."""
 
     run: GradedRun
-    rows: dict[int, Row]
+    rows: dict[int, DiffRow]
 
     @classmethod
     def of(cls, run: GradedRun) -> "Snapshot":
-        return cls(run, {number: Row(row) for number, row in run.rows.items()})
+        return cls(run, {number: DiffRow(row) for number, row in run.rows.items()})
 
 
 @dataclass
@@ -149,7 +149,7 @@ def _block(title: str, entries: list[tuple[str, str]], limit: int) -> Iterator[s
     yield ""
 
 
-def _defects(row: Row) -> list[Part]:
+def _defects(row: DiffRow) -> list[Part]:
     return [part for part in row.graded.ledger.parts if part.grade is Grade.QUERY_DEFECT]
 
 

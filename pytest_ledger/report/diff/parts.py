@@ -6,7 +6,7 @@ from enum import Enum
 from functools import cached_property
 
 from pytest_ledger.ledger import Grade, Part
-from pytest_ledger.report.diff.rows import Row
+from pytest_ledger.report.diff.rows import DiffRow
 from pytest_ledger.report.diff.spelling import ALIAS, words
 
 _JOINS = ("join", "join_key", "cardinality")
@@ -47,12 +47,12 @@ class _Subject:
         return all(ours == theirs or ALIAS in (ours, theirs) for ours, theirs in pairs)
 
 
-def _subjects(row: Row, parts: Sequence[Part]) -> list[_Subject]:
+def _subjects(row: DiffRow, parts: Sequence[Part]) -> list[_Subject]:
     ids = {part.id for part in row.graded.ledger.parts}
     return [_subject(row, part, ids) for part in parts]
 
 
-def _subject(row: Row, part: Part, ids: set[str]) -> _Subject:
+def _subject(row: DiffRow, part: Part, ids: set[str]) -> _Subject:
     spelling, evidence = row.spelling, part.evidence
     first, _, number = part.id.rpartition("#")
     text = (first if number.isdigit() and first in ids else part.id).partition(":")[2]
@@ -73,7 +73,7 @@ def _subject(row: Row, part: Part, ids: set[str]) -> _Subject:
     return _Subject(part, tuple(tokens), tuple(spelling.unnamed(tokens)), owners, detail)
 
 
-def _join_columns(row: Row, part: Part) -> list[list[str]]:
+def _join_columns(row: DiffRow, part: Part) -> list[list[str]]:
     join_id = f"join:{part.id.partition(':')[2]}"
     join = next((each for each in row.graded.ledger.parts if each.id == join_id), part)
     return sorted(
@@ -85,7 +85,7 @@ def _join_columns(row: Row, part: Part) -> list[list[str]]:
 class Comparison:
     """One row's parts of one grade, in the old run and in the new."""
 
-    def __init__(self, old: Row, new: Row, grade: Grade) -> None:
+    def __init__(self, old: DiffRow, new: DiffRow, grade: Grade) -> None:
         self._old, self._new, self._grade = old, new, grade
         self.kept, self.lost, self.added = self._pair(grade)
 

@@ -17,7 +17,7 @@ ALIKE_ANYWHERE = 0.7
 MAX_CANDIDATES = 40  # compared with each row, so that time grows no faster than the run
 
 
-class Row:
+class DiffRow:
     """A graded row, and the ways to recognise it."""
 
     def __init__(self, graded: GradedRow) -> None:
@@ -47,7 +47,7 @@ def _is_positional(name: str, file: str) -> bool:
     return bool(found and re.fullmatch(rf"(.*/)?{re.escape(found[1])}(\.\w+)?", file))
 
 
-Key = Callable[[Row], Hashable]
+Key = Callable[[DiffRow], Hashable]
 
 # Surest first, each with whether rows that share the key are interchangeable. A row whose key is
 # empty sits that round out. Names come before text: a statement that is changed into a copy of
@@ -68,11 +68,11 @@ _ROUNDS: tuple[tuple[Key, bool], ...] = (
 )
 
 
-def match_rows(old: Sequence[Row], new: Sequence[Row]) -> dict[Row, Row]:
+def match_rows(old: Sequence[DiffRow], new: Sequence[DiffRow]) -> dict[DiffRow, DiffRow]:
     """Each old row that is still there, with the new row that it became."""
-    matched: dict[Row, Row] = {}
+    matched: dict[DiffRow, DiffRow] = {}
 
-    def unmatched() -> tuple[list[Row], list[Row]]:
+    def unmatched() -> tuple[list[DiffRow], list[DiffRow]]:
         taken = set(matched.values())
         return [row for row in old if row not in matched], [row for row in new if row not in taken]
 
@@ -90,7 +90,7 @@ def match_rows(old: Sequence[Row], new: Sequence[Row]) -> dict[Row, Row]:
     return matched
 
 
-def _grouped(rows: Sequence[Row], key: Key) -> dict[Hashable, list[Row]]:
+def _grouped(rows: Sequence[DiffRow], key: Key) -> dict[Hashable, list[DiffRow]]:
     groups = defaultdict(list)
     for row in rows:
         if value := key(row):
@@ -98,14 +98,16 @@ def _grouped(rows: Sequence[Row], key: Key) -> dict[Hashable, list[Row]]:
     return groups
 
 
-def _edits(old: Sequence[Row], new: Sequence[Row]) -> Iterator[tuple[float, Row, Row]]:
+def _edits(
+    old: Sequence[DiffRow], new: Sequence[DiffRow]
+) -> Iterator[tuple[float, DiffRow, DiffRow]]:
     """Pairs alike enough to be one statement before and after an edit, each with its score."""
-    holders: dict[Hashable, list[Row]] = defaultdict(list)
+    holders: dict[Hashable, list[DiffRow]] = defaultdict(list)
     for row in old:
         for clue in _clues(row):
             holders[clue].append(row)
     for later in new:
-        candidates: dict[Row, None] = {}
+        candidates: dict[DiffRow, None] = {}
         for clue in sorted(_clues(later), key=lambda clue: (len(holders[clue]), clue)):
             if len(candidates) < MAX_CANDIDATES:
                 candidates |= dict.fromkeys(holders[clue][:MAX_CANDIDATES])
@@ -117,11 +119,11 @@ def _edits(old: Sequence[Row], new: Sequence[Row]) -> Iterator[tuple[float, Row,
                 yield likeness + near, earlier, later
 
 
-def _clues(row: Row) -> list[tuple[str, str]]:
+def _clues(row: DiffRow) -> list[tuple[str, str]]:
     return [*row.phrases, ("", row.file)]
 
 
-def _same_source(earlier: Row, later: Row) -> bool:
+def _same_source(earlier: DiffRow, later: DiffRow) -> bool:
     if earlier.question and later.question:
         return earlier.question == later.question
     renamed = earlier.name and later.name and earlier.name != later.name

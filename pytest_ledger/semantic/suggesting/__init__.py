@@ -2,6 +2,6 @@
 
 from pytest_ledger.semantic.suggesting.model_file import ModelFile
 from pytest_ledger.semantic.suggesting.rules import suggest
-from pytest_ledger.semantic.suggesting.suggestion import Row, Standing, Suggestion
+from pytest_ledger.semantic.suggesting.suggestion import RunRow, Standing, Suggestion
 
-__all__ = ["ModelFile", "Row", "Standing", "Suggestion", "suggest"]
+__all__ = ["ModelFile", "RunRow", "Standing", "Suggestion", "suggest"]

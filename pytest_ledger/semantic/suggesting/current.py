@@ -11,7 +11,7 @@ from pytest_ledger.semantic.personal import mark_personal
 Pairs = frozenset[frozenset[str]]
 
 
-class Current:
+class CurrentModel:
     def __init__(self, model: Model, dialect: str | None) -> None:
         self.model = model
         self.dialect = dialect

@@ -12,7 +12,7 @@ from pytest_ledger.semantic.dbt.manifest import Manifest, Node
 from pytest_ledger.semantic.dbt.tables import relation_of
 from pytest_ledger.semantic.model import Model, Relationship
 from pytest_ledger.semantic.names import fold
-from pytest_ledger.semantic.suggesting.suggestion import Addition, Row, Suggestion, combined
+from pytest_ledger.semantic.suggesting.suggestion import Addition, RunRow, Suggestion, combined
 
 Test = tuple[str, str, Any]  # a table, its column, and the test
 
@@ -91,7 +91,7 @@ class DbtTests:
         return f"# {where}\n{yaml.safe_dump(content, sort_keys=False, allow_unicode=True)}"
 
 
-def with_joins_as_gaps(row: Row) -> Row:
+def with_joins_as_gaps(row: RunRow) -> RunRow:
     """A join that the data bears out is no gap, but a test would keep it true.
 
     The test would fail on the first key that has no parent, so every key must have one.

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from pytest_ledger.semantic.names import fold
-from pytest_ledger.semantic.suggesting.current import Current
+from pytest_ledger.semantic.suggesting.current import CurrentModel
 from pytest_ledger.semantic.suggesting.suggestion import Gap, Standing, Suggestion, to_column
 
 
-def decide_scope(gap: Gap, current: Current) -> Iterator[Suggestion]:
+def decide_scope(gap: Gap, current: CurrentModel) -> Iterator[Suggestion]:
     evidence, rows = gap.part.evidence, [gap.row.number]
     of_tables = evidence.get("rule") == "table_scope"
     if not evidence.get("names"):
@@ -23,14 +23,16 @@ def decide_scope(gap: Gap, current: Current) -> Iterator[Suggestion]:
             yield Suggestion(Standing.DECISION, text, rows)
 
 
-def _column(table: str, column: str, rows: list[int], current: Current) -> Iterator[Suggestion]:
+def _column(
+    table: str, column: str, rows: list[int], current: CurrentModel
+) -> Iterator[Suggestion]:
     if not current.names.has_column(table, column):
         entry = {"sensitive": True} if current.looks_personal(table, column) else {}
         text = f"Expose the column {table}.{column}?{' It looks personal.' if entry else ''}"
         yield Suggestion(Standing.DECISION, text, rows, to_column(table, column, entry))
 
 
-def decide_filter(gap: Gap, current: Current) -> Iterator[Suggestion]:
+def decide_filter(gap: Gap, current: CurrentModel) -> Iterator[Suggestion]:
     table = current.names.table(gap.part.evidence["table"])
     if current.model.tables[table].default_filters:
         text = (
@@ -40,7 +42,7 @@ def decide_filter(gap: Gap, current: Current) -> Iterator[Suggestion]:
         yield Suggestion(Standing.DECISION, text, [gap.row.number])
 
 
-def decide_key(gap: Gap, current: Current) -> Iterator[Suggestion]:
+def decide_key(gap: Gap, current: CurrentModel) -> Iterator[Suggestion]:
     name, _, columns = gap.part.subject.rpartition(".")
     table = current.model.tables[current.names.table(name)]
     keys = [set(map(fold, key)) for key in (table.key, *table.unique)]

@@ -6,12 +6,12 @@ from sqlglot import parse_one
 from sqlglot.errors import SqlglotError
 
 from pytest_ledger.semantic.names import Misfit
-from pytest_ledger.semantic.suggesting.current import Current
-from pytest_ledger.semantic.suggesting.suggestion import Addition, Row, Standing, Suggestion
+from pytest_ledger.semantic.suggesting.current import CurrentModel
+from pytest_ledger.semantic.suggesting.suggestion import Addition, RunRow, Standing, Suggestion
 from pytest_ledger.text import excerpt
 
 
-def suggest_examples(rows: Sequence[Row], current: Current) -> list[Suggestion]:
+def suggest_examples(rows: Sequence[RunRow], current: CurrentModel) -> list[Suggestion]:
     suggestions = []
     answers: dict[str, list[tuple[int, str, str]]] = {}
     for row in rows:
@@ -63,7 +63,7 @@ def _example(question: str, sql: str) -> Addition:
     return {"examples": [{"question": question, "sql": sql}]}
 
 
-def _check(row: Row, sql: str, current: Current) -> None:
+def _check(row: RunRow, sql: str, current: CurrentModel) -> None:
     try:
         tree = parse_one(sql, read=current.dialect)
     except (SqlglotError, RecursionError):

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from pytest_ledger.semantic.fragments import checked_metric, parse_fragment
 from pytest_ledger.semantic.names import Misfit, fold
-from pytest_ledger.semantic.suggesting.current import Current
+from pytest_ledger.semantic.suggesting.current import CurrentModel
 from pytest_ledger.semantic.suggesting.suggestion import Gap, Standing, Suggestion, grouped, rows_of
 from pytest_ledger.text import excerpt, some_of
 
@@ -34,7 +34,7 @@ class _Candidate:
         return [spellings[0] for spellings in uses] or ([described] if described else [])
 
 
-def suggest_metrics(gaps: list[Gap], current: Current) -> list[Suggestion]:
+def suggest_metrics(gaps: list[Gap], current: CurrentModel) -> list[Suggestion]:
     candidates: dict[str, _Candidate] = {}
     suggestions = []
     for gap in gaps:
@@ -62,7 +62,7 @@ def suggest_metrics(gaps: list[Gap], current: Current) -> list[Suggestion]:
     ]
 
 
-def _definition(gap: Gap, current: Current) -> tuple[str, exp.Expr]:
+def _definition(gap: Gap, current: CurrentModel) -> tuple[str, exp.Expr]:
     definition = gap.part.evidence.get("definition")
     if not definition:
         raise Misfit("the run records no single aggregate over stored columns for it")

@@ -11,11 +11,11 @@ from pytest_ledger.semantic.fragments import parse_fragment
 from pytest_ledger.semantic.model import Relationship
 from pytest_ledger.semantic.names import Misfit, fold
 from pytest_ledger.semantic.personal import words_of
-from pytest_ledger.semantic.suggesting.current import Current, pairs_of
+from pytest_ledger.semantic.suggesting.current import CurrentModel, pairs_of
 from pytest_ledger.semantic.suggesting.suggestion import Gap, Standing, Suggestion, grouped, rows_of
 
 
-def suggest_relationships(gaps: list[Gap], current: Current) -> list[Suggestion]:
+def suggest_relationships(gaps: list[Gap], current: CurrentModel) -> list[Suggestion]:
     suggestions = []
     for pairs, group in grouped(gaps, _pairs).items():
         written = " AND ".join(map(" = ".join, pairs)) or group[0].part.id
@@ -29,7 +29,7 @@ def suggest_relationships(gaps: list[Gap], current: Current) -> list[Suggestion]
     return suggestions
 
 
-def _doubt_second_parents(suggestions: list[Suggestion], current: Current) -> None:
+def _doubt_second_parents(suggestions: list[Suggestion], current: CurrentModel) -> None:
     """Small integers are found in any table's key, so a column's two parents are both in doubt."""
     proposed = [
         (each, Relationship.model_validate(each.addition["relationships"][0]))
@@ -49,7 +49,7 @@ def _doubt_second_parents(suggestions: list[Suggestion], current: Current) -> No
             )
 
 
-def _is_typed(relationship: Relationship, current: Current) -> bool:
+def _is_typed(relationship: Relationship, current: CurrentModel) -> bool:
     """Whether a `receiver_type` stands beside its `receiver_id`, to say which parent a row has."""
     table, column = current.column(relationship.source[0])
     stem = words_of(column).rpartition(" ")[0]
@@ -63,7 +63,7 @@ def _pairs(gap: Gap) -> tuple[tuple[str, ...], ...]:
 
 
 def _suggestion(
-    pairs: tuple[tuple[str, ...], ...], written: str, gaps: list[Gap], current: Current
+    pairs: tuple[tuple[str, ...], ...], written: str, gaps: list[Gap], current: CurrentModel
 ) -> Suggestion | None:
     rows = rows_of(gaps)
     declared = {frozenset(map(current.names.reference, pair)) for pair in pairs} in current.joins
@@ -115,7 +115,7 @@ def _measured(gap: Gap) -> dict[str, Any] | None:
     return None
 
 
-def _is_computed(gap: Gap, current: Current) -> bool:
+def _is_computed(gap: Gap, current: CurrentModel) -> bool:
     """Whether the join compares one of its columns through a cast or a function."""
     names = {end.rpartition(".")[2] for pair in _pairs(gap) for end in pair}
     with suppress(Misfit):

@@ -5,22 +5,22 @@ from dataclasses import replace
 
 from pytest_ledger.ledger import Grade
 from pytest_ledger.semantic.names import Misfit
-from pytest_ledger.semantic.suggesting.current import Current
+from pytest_ledger.semantic.suggesting.current import CurrentModel
 from pytest_ledger.semantic.suggesting.dbt_tests import DbtTests
 from pytest_ledger.semantic.suggesting.decisions import decide_filter, decide_key, decide_scope
 from pytest_ledger.semantic.suggesting.examples import suggest_examples
 from pytest_ledger.semantic.suggesting.metrics import suggest_metrics
 from pytest_ledger.semantic.suggesting.model_file import ModelFile
 from pytest_ledger.semantic.suggesting.relationships import suggest_relationships
-from pytest_ledger.semantic.suggesting.suggestion import Gap, Row, Standing, Suggestion, grouped
+from pytest_ledger.semantic.suggesting.suggestion import Gap, RunRow, Standing, Suggestion, grouped
 from pytest_ledger.semantic.suggesting.values import suggest_values
 
 _DECISIONS = {"scope": decide_scope, "default_filter": decide_filter, "key": decide_key}
 
 
-def suggest(rows: Sequence[Row], file: ModelFile | DbtTests) -> list[Suggestion]:
+def suggest(rows: Sequence[RunRow], file: ModelFile | DbtTests) -> list[Suggestion]:
     """What the rows show that the file still lacks. Each suggestion comes once, with its rows."""
-    current = Current(file.model, file.dialect)
+    current = CurrentModel(file.model, file.dialect)
     sound = [row for row in rows if row.ledger.verdict is not Grade.QUERY_DEFECT]
     gaps = grouped(_gaps(sound), lambda gap: gap.part.family)
     lists = [*gaps.pop("literal", []), *gaps.pop("values_declared", [])]
@@ -41,11 +41,11 @@ def suggest(rows: Sequence[Row], file: ModelFile | DbtTests) -> list[Suggestion]
     ]
 
 
-def _gaps(rows: Iterable[Row]) -> Iterator[Gap]:
+def _gaps(rows: Iterable[RunRow]) -> Iterator[Gap]:
     return (Gap(row, p) for row in rows for p in row.ledger.parts if p.grade is Grade.MODEL_GAP)
 
 
-def _listed(gap: Gap, current: Current) -> list[Suggestion]:
+def _listed(gap: Gap, current: CurrentModel) -> list[Suggestion]:
     try:
         if decide := _DECISIONS.get(gap.part.family):
             return list(decide(gap, current))

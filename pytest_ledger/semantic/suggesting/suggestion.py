@@ -16,7 +16,7 @@ Addition = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class RunRow:
     """One graded statement."""
 
     number: int
@@ -27,7 +27,7 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    row: Row
+    row: RunRow
     part: Part
 
 

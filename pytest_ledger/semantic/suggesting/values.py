@@ -7,10 +7,10 @@ from pytest_ledger.ledger import Grade
 from pytest_ledger.semantic.model import Unquoted, Value
 from pytest_ledger.semantic.names import Misfit, fold
 from pytest_ledger.semantic.personal import value_looks_personal
-from pytest_ledger.semantic.suggesting.current import Current
+from pytest_ledger.semantic.suggesting.current import CurrentModel
 from pytest_ledger.semantic.suggesting.suggestion import (
     Gap,
-    Row,
+    RunRow,
     Standing,
     Suggestion,
     grouped,
@@ -20,7 +20,9 @@ from pytest_ledger.semantic.suggesting.suggestion import (
 from pytest_ledger.text import excerpt, some_of
 
 
-def suggest_values(gaps: list[Gap], rows: Sequence[Row], current: Current) -> list[Suggestion]:
+def suggest_values(
+    gaps: list[Gap], rows: Sequence[RunRow], current: CurrentModel
+) -> list[Suggestion]:
     absent = _absent_values(rows)
     suggestions = []
     for name, group in grouped(gaps, lambda gap: fold(gap.part.subject)).items():
@@ -33,7 +35,7 @@ def suggest_values(gaps: list[Gap], rows: Sequence[Row], current: Current) -> li
     return suggestions
 
 
-def _suggestion(gaps: list[Gap], absent: list[Gap], current: Current) -> Suggestion | None:
+def _suggestion(gaps: list[Gap], absent: list[Gap], current: CurrentModel) -> Suggestion | None:
     table, name = current.column(gaps[0].part.subject)
     column, subject = current.model.tables[table].columns[name], f"{table}.{name}"
     listed = column.values or []
@@ -102,7 +104,7 @@ def _number(value: Value) -> Decimal | None:
     return number if number.is_finite() else None
 
 
-def _absent_values(rows: Sequence[Row]) -> dict[str, list[Gap]]:
+def _absent_values(rows: Sequence[RunRow]) -> dict[str, list[Gap]]:
     """By column, the values that no row holds and that pass only while it has no list."""
     noted = (
         Gap(row, part)

@@ -17,7 +17,7 @@ from pytest_ledger.plugin.runs import Run, Runs
 PartKey = tuple[int, str]  # row number and part id
 
 
-class Fold:
+class RunWriter:
     def __init__(self, runs: Runs, fail_on: Grade) -> None:
         self.runs = runs
         self.fail_on = fail_on

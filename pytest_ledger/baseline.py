@@ -13,6 +13,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import replace_file
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
+from pytest_ledger.grouping import group_by
 from pytest_ledger.ledger import Grade
 from pytest_ledger.text import MEGABYTE, did_you_mean, json_errors, read_text
 
@@ -70,9 +71,7 @@ class Baseline:
         self, run: GradedRun
     ) -> tuple[dict[tuple[int, str], Entry], list[Entry], list[Entry]]:
         """The entry of each defect, those that are stale, and those the run says nothing of."""
-        by_name = defaultdict(list)
-        for row in run.rows.values():
-            by_name[_short(_name(row))].append(row)
+        by_name = group_by(run.rows.values(), lambda row: _short(_name(row)))
         files = {row.number: self._file(row) for row in run.rows.values()}
         read = {files[n] for n, row in run.rows.items() if not row.line.unreadable}
         matched: dict[tuple[int, str], Entry] = {}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from pytest_ledger.grading.run import GradedRun
+from pytest_ledger.grouping import group_by
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.report.answers import untold_troubles
@@ -83,10 +84,7 @@ def markdown(run: GradedRun) -> str:
 
 def _causes(faults: Sequence[Fault]) -> list[list[Fault]]:
     """Faults that say the same are told once."""
-    causes: dict[object, list[Fault]] = {}
-    for fault in faults:
-        part = fault.part
-        causes.setdefault((part.id, part.note, size_in_words(part)), []).append(fault)
+    causes = group_by(faults, lambda f: (f.part.id, f.part.note, size_in_words(f.part)))
     return list(causes.values())
 
 

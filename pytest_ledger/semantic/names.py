@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from pytest_ledger.grouping import group_by
 from pytest_ledger.semantic.model import Model, Relationship
 from pytest_ledger.text import did_you_mean, excerpt, some_of
 
@@ -106,7 +107,5 @@ class NameIndex:
 
     def _folded_columns(self, table: str) -> dict[str, list[str]]:
         if table not in self._columns:
-            self._columns[table] = defaultdict(list)
-            for name in self._model.tables[table].columns:
-                self._columns[table][fold(name)].append(name)
+            self._columns[table] = group_by(self._model.tables[table].columns, fold)
         return self._columns[table]

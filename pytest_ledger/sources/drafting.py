@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.grouping import group_by
 from pytest_ledger.sources.grid import Grid, column_name
 from pytest_ledger.sources.package import parse_spec, read_records
 from pytest_ledger.sources.tables import Figure, figures, numbers_in_prose, period_type
@@ -120,9 +121,7 @@ def _record_sets(
     sheet: str, found: list[Figure], prefix: str, year: int, unit: str
 ) -> Iterable[dict[str, Any]]:
     """A set has one period, and a number for each of its rows in each of its columns."""
-    columns: dict[Any, list[Figure]] = defaultdict(list)
-    for figure in found:
-        columns[_period(figure, year), figure.cell.column, figure.header].append(figure)
+    columns = group_by(found, lambda each: (_period(each, year), each.cell.column, each.header))
     sets: dict[Any, list[list[Figure]]] = defaultdict(list)
     for (period, *_), column in columns.items():
         sets[period, tuple(figure.cell.row for figure in column)].append(column)

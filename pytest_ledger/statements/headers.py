@@ -1,12 +1,12 @@
 """Finding a sheet's header row, and which of its columns holds what."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.grouping import group_by
 from pytest_ledger.sources.grid import column_name
 from pytest_ledger.statements.options import SheetOptions, option
 from pytest_ledger.text import did_you_mean, excerpt, some_of
@@ -104,9 +104,7 @@ def _candidates(header: Header, below: Sequence[SheetRow]) -> Iterator[tuple[str
     cells = [pair for _, row in below[:ROWS_SEARCHED] for pair in enumerate(row[:width])]
     with_sql = {position for position, cell in cells if looks_like_sql(cell)}
     with_figures = {position for position, cell in cells if _FIGURE.match(str(cell))}
-    spelled: dict[str | None, list[int]] = defaultdict(list)
-    for position, label in enumerate(header.labels):
-        spelled[_spelled(label)].append(position)
+    spelled = group_by(range(width), lambda position: _spelled(header.labels[position]))
 
     def mentioning(word: str) -> list[int]:
         texts = enumerate(map(_letters, header.labels))

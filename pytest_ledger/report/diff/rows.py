@@ -9,6 +9,7 @@ from itertools import pairwise
 from pytest_ledger.checks.names import fold
 from pytest_ledger.evidence.row import read_statement
 from pytest_ledger.grading.row import GradedRow
+from pytest_ledger.grouping import group_by
 from pytest_ledger.report.diff.spelling import Spelling
 
 # The share of pairs of neighbouring words that an edited statement must keep.
@@ -77,7 +78,7 @@ def match_rows(old: Sequence[DiffRow], new: Sequence[DiffRow]) -> dict[DiffRow, 
         return [row for row in old if row not in matched], [row for row in new if row not in taken]
 
     for key, interchangeable in _ROUNDS:
-        olds, news = (_grouped(rows, key) for rows in unmatched())
+        olds, news = (group_by(filter(key, rows), key) for rows in unmatched())
         for value, before in olds.items():
             after = news.get(value, [])
             if interchangeable or len(before) == len(after) == 1:
@@ -88,14 +89,6 @@ def match_rows(old: Sequence[DiffRow], new: Sequence[DiffRow]) -> dict[DiffRow, 
             matched[earlier] = later
             taken.add(later)
     return matched
-
-
-def _grouped(rows: Sequence[DiffRow], key: Key) -> dict[Hashable, list[DiffRow]]:
-    groups = defaultdict(list)
-    for row in rows:
-        if value := key(row):
-            groups[value].append(row)
-    return groups
 
 
 def _edits(

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from pytest_ledger.grouping import group_by
 from pytest_ledger.semantic.fragments import checked_metric, parse_fragment
 from pytest_ledger.semantic.names import Misfit, fold
 from pytest_ledger.semantic.suggesting.current import CurrentModel
-from pytest_ledger.semantic.suggesting.suggestion import Gap, Standing, Suggestion, grouped, rows_of
+from pytest_ledger.semantic.suggesting.suggestion import Gap, Standing, Suggestion, rows_of
 from pytest_ledger.text import excerpt, some_of
 
 _NAME = re.compile(r"[^\W\d][\w -]{0,79}")
@@ -29,7 +30,7 @@ class _Candidate:
     def names(self) -> list[str]:
         """The outputs' own names, the most used first; failing those, one made from the SQL."""
         given = filter(None, (_as_name(gap.part.subject) for gap in self.gaps))
-        uses = sorted(grouped(given, fold).values(), key=len, reverse=True)
+        uses = sorted(group_by(given, fold).values(), key=len, reverse=True)
         described = _described(self.tree)
         return [spellings[0] for spellings in uses] or ([described] if described else [])
 

@@ -6,18 +6,19 @@ from typing import Any
 from pydantic import ValidationError
 from sqlglot import exp
 
+from pytest_ledger.grouping import group_by
 from pytest_ledger.ledger import Grade
 from pytest_ledger.semantic.fragments import parse_fragment
 from pytest_ledger.semantic.model import Relationship
 from pytest_ledger.semantic.names import Misfit, fold
 from pytest_ledger.semantic.personal import words_of
 from pytest_ledger.semantic.suggesting.current import CurrentModel, pairs_of
-from pytest_ledger.semantic.suggesting.suggestion import Gap, Standing, Suggestion, grouped, rows_of
+from pytest_ledger.semantic.suggesting.suggestion import Gap, Standing, Suggestion, rows_of
 
 
 def suggest_relationships(gaps: list[Gap], current: CurrentModel) -> list[Suggestion]:
     suggestions = []
-    for pairs, group in grouped(gaps, _pairs).items():
+    for pairs, group in group_by(gaps, _pairs).items():
         written = " AND ".join(map(" = ".join, pairs)) or group[0].part.id
         try:
             found = _suggestion(pairs, written, group, current)
@@ -37,7 +38,7 @@ def _doubt_second_parents(suggestions: list[Suggestion], current: CurrentModel) 
         if each.standing is Standing.CHANGE
     ]
     everything = [*current.model.relationships, *(relationship for _, relationship in proposed)]
-    parents = grouped(everything, lambda relationship: frozenset(relationship.source))
+    parents = group_by(everything, lambda relationship: frozenset(relationship.source))
     for suggestion, relationship in proposed:
         rival = next(
             (r for r in parents[frozenset(relationship.source)] if r != relationship), None

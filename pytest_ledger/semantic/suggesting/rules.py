@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from pytest_ledger.grouping import group_by
 from pytest_ledger.ledger import Grade
 from pytest_ledger.semantic.names import Misfit
 from pytest_ledger.semantic.suggesting.current import CurrentModel
@@ -12,7 +13,7 @@ from pytest_ledger.semantic.suggesting.examples import suggest_examples
 from pytest_ledger.semantic.suggesting.metrics import suggest_metrics
 from pytest_ledger.semantic.suggesting.model_file import ModelFile
 from pytest_ledger.semantic.suggesting.relationships import suggest_relationships
-from pytest_ledger.semantic.suggesting.suggestion import Gap, RunRow, Standing, Suggestion, grouped
+from pytest_ledger.semantic.suggesting.suggestion import Gap, RunRow, Standing, Suggestion
 from pytest_ledger.semantic.suggesting.values import suggest_values
 
 _DECISIONS = {"scope": decide_scope, "default_filter": decide_filter, "key": decide_key}
@@ -22,7 +23,7 @@ def suggest(rows: Sequence[RunRow], file: ModelFile | DbtTests) -> list[Suggesti
     """What the rows show that the file still lacks. Each suggestion comes once, with its rows."""
     current = CurrentModel(file.model, file.dialect)
     sound = [row for row in rows if row.ledger.verdict is not Grade.QUERY_DEFECT]
-    gaps = grouped(_gaps(sound), lambda gap: gap.part.family)
+    gaps = group_by(_gaps(sound), lambda gap: gap.part.family)
     lists = [*gaps.pop("literal", []), *gaps.pop("values_declared", [])]
     found = [
         *suggest_values(lists, sound, current),
@@ -37,7 +38,7 @@ def suggest(rows: Sequence[RunRow], file: ModelFile | DbtTests) -> list[Suggesti
     ]
     return [
         _fitted(replace(same[0], rows=sorted({row for each in same for row in each.rows})), file)
-        for same in grouped(found, lambda each: (each.text, repr(each.addition))).values()
+        for same in group_by(found, lambda each: (each.text, repr(each.addition))).values()
     ]
 
 

@@ -1,15 +1,11 @@
 """What the rules are given, and what they give back."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, TypeVar
+from typing import Any
 
 from pytest_ledger.ledger import Ledger, Part
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 # A piece of a model file. Its lists extend the file's lists, and its mappings the file's mappings.
 Addition = dict[str, Any]
@@ -47,13 +43,6 @@ class Suggestion:
 
 def rows_of(gaps: Iterable[Gap]) -> list[int]:
     return sorted({gap.row.number for gap in gaps})
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
 
 
 def to_column(table: str, column: str, entry: Addition) -> Addition:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 
+from pytest_ledger.grouping import group_by
 from pytest_ledger.ledger import Grade
 from pytest_ledger.semantic.model import Unquoted, Value
 from pytest_ledger.semantic.names import Misfit, fold
@@ -13,7 +14,6 @@ from pytest_ledger.semantic.suggesting.suggestion import (
     RunRow,
     Standing,
     Suggestion,
-    grouped,
     rows_of,
     to_column,
 )
@@ -25,7 +25,7 @@ def suggest_values(
 ) -> list[Suggestion]:
     absent = _absent_values(rows)
     suggestions = []
-    for name, group in grouped(gaps, lambda gap: fold(gap.part.subject)).items():
+    for name, group in group_by(gaps, lambda gap: fold(gap.part.subject)).items():
         try:
             found = _suggestion(group, absent.get(name, []), current)
         except Misfit as misfit:
@@ -113,4 +113,4 @@ def _absent_values(rows: Sequence[RunRow]) -> dict[str, list[Gap]]:
         if part.grade is Grade.NOTED and part.family == "literal"
         if part.evidence.get("literal", "").strip() and "like" not in str(part.evidence.get("op"))
     )
-    return grouped(noted, lambda gap: fold("{table}.{column}".format_map(gap.part.evidence)))
+    return group_by(noted, lambda gap: fold("{table}.{column}".format_map(gap.part.evidence)))

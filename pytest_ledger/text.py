@@ -11,6 +11,8 @@ from pytest_ledger.errors import LedgerError
 
 MEGABYTE = 1_000_000
 SURROGATE = re.compile("[\ud800-\udfff]")
+# Control characters, and those that reorder the text around them.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def check_size(path: Path, limit: int) -> None:
@@ -81,3 +83,12 @@ def some_of(names: Collection[str], shown: int = 12) -> str:
 def excerpt(value: object, length: int = 60) -> str:
     text = " ".join(str(value).split("\n"))
     return repr(text if len(text) <= length else f"{text[:length]}...")
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with escapes for what a terminal would act on."""
+    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]} ..."

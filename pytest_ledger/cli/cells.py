@@ -8,11 +8,10 @@ from pathlib import Path
 
 from pytest_ledger.cli.store_options import add_file, show
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.report.text import printable
 from pytest_ledger.sources.browsing import browse
 from pytest_ledger.sources.download import download, filename_of
 from pytest_ledger.sources.grid import Cell, Grid
-from pytest_ledger.text import some_of
+from pytest_ledger.text import printable, some_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -30,10 +30,10 @@ from pytest_ledger.report.paragraph import block
 from pytest_ledger.report.places import listing
 from pytest_ledger.report.row_files import statement_of
 from pytest_ledger.report.styled import plain
-from pytest_ledger.report.text import printable
 from pytest_ledger.report.wording import label
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement
+from pytest_ledger.text import printable
 
 Patches = dict[EditedFile, dict[int, list[Edit]]]  # the edits for each row
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pytest_ledger.cli.store_options import add_ids, add_registry, registry_url, show
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.report.text import printable
+from pytest_ledger.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

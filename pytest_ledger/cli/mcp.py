@@ -11,9 +11,9 @@ from pytest_ledger.evidence.run import ROWS_FOLDER
 from pytest_ledger.evidence.staging import staging
 from pytest_ledger.grading.outputs import update_run
 from pytest_ledger.options import CHECK_OPTIONS
-from pytest_ledger.report.text import printable
 from pytest_ledger.server.tools import make_server
 from pytest_ledger.settings import Settings
+from pytest_ledger.text import printable
 
 _OF_FILES = (
     "facts",

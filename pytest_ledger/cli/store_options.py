@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.store import URL_VARIABLE, default_schema
+from pytest_ledger.text import printable
 
 if TYPE_CHECKING:
     from pytest_ledger.sources.manifest import Entry
@@ -127,8 +128,6 @@ def is_run(path: Path) -> bool:
 
 
 def show_table(rows: Sequence[Sequence[object]]) -> None:
-    from pytest_ledger.report.text import printable
-
     cells = [[printable(str(value)) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:

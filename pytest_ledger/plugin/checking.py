@@ -12,9 +12,9 @@ from pytest_ledger.options import CHECK_OPTIONS
 from pytest_ledger.plugin.arguments import absolute
 from pytest_ledger.plugin.given import given_options
 from pytest_ledger.plugin.runs import Run
-from pytest_ledger.report.text import printable
 from pytest_ledger.report.wording import cost
 from pytest_ledger.settings import Settings
+from pytest_ledger.text import printable
 
 
 def settings_of(

@@ -13,7 +13,7 @@ from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Grade, Part
 from pytest_ledger.plugin.keywords import Keywords, row_keyword
 from pytest_ledger.plugin.runs import Run, item_name
-from pytest_ledger.report.text import printable
+from pytest_ledger.text import printable
 
 
 class RunDirectory(pytest.Collector):

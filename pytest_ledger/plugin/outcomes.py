@@ -15,7 +15,7 @@ from pytest_ledger.ledger import Grade, Part, fails
 from pytest_ledger.plugin.nodes import PartItem
 from pytest_ledger.report.faults import size_in_words
 from pytest_ledger.report.paragraph import paragraph
-from pytest_ledger.report.text import printable
+from pytest_ledger.text import printable
 
 # With these hooks a plugin can mark, skip, break or watch an item.
 _ITEM_HOOKS = (

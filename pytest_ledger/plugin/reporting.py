@@ -16,7 +16,7 @@ from pytest_ledger.report.annotations import annotations
 from pytest_ledger.report.faults import Fault, grouped, weight
 from pytest_ledger.report.styled import Line, plain
 from pytest_ledger.report.summary import blocks, summary_json, summary_lines
-from pytest_ledger.report.text import printable
+from pytest_ledger.text import printable
 
 
 class Reporting:

@@ -16,7 +16,7 @@ from pytest_ledger.files import as_text, locked
 from pytest_ledger.grading.outputs import DEFECTS_FILE, FINDINGS_FILE, LEDGER_FILE
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.hooks import register_installed
-from pytest_ledger.report.text import UNPRINTABLE
+from pytest_ledger.text import UNPRINTABLE
 
 # `::` and brackets mean something in a node id, and pytest-html does not escape one.
 _UNSAFE_IN_A_NAME = re.compile(rf"::|[%\[\]<>]|{UNPRINTABLE.pattern}")

@@ -7,8 +7,8 @@ from pytest_ledger.ledger import WEAKEST_FIRST, Grade, fails
 from pytest_ledger.report.edits import diff_text, fix_diff
 from pytest_ledger.report.faults import Fault, ranked
 from pytest_ledger.report.repository import place_in_repository, sentences, sized_notes
-from pytest_ledger.report.text import printable
 from pytest_ledger.report.wording import nothing_checked
+from pytest_ledger.text import printable
 
 _IN_A_MESSAGE = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
 _IN_A_PROPERTY = _IN_A_MESSAGE | {ord(":"): "%3A", ord(","): "%2C"}

@@ -12,7 +12,6 @@ from pytest_ledger.report.edits import diff_text, fix_diff
 from pytest_ledger.report.faults import Fault, ranked, size_in_words
 from pytest_ledger.report.places import place
 from pytest_ledger.report.repository import sized_notes
-from pytest_ledger.report.text import printable, shortened
 from pytest_ledger.report.wording import (
     ACCEPTED,
     advice,
@@ -21,6 +20,7 @@ from pytest_ledger.report.wording import (
     path_in_words,
     rows_by_verdict,
 )
+from pytest_ledger.text import printable, shortened
 
 MAX_DEFECTS = 10
 MAX_OTHERS = 5

@@ -11,8 +11,8 @@ from pytest_ledger.report.excerpt import FRAME, Frame
 from pytest_ledger.report.faults import Fault, size_in_words
 from pytest_ledger.report.places import listing, place
 from pytest_ledger.report.styled import Line, plain
-from pytest_ledger.report.text import printable, shortened
 from pytest_ledger.report.wording import advice, path_in_words
+from pytest_ledger.text import printable, shortened
 
 GRADES = {
     Grade.QUERY_DEFECT: ("defect", "bold red"),

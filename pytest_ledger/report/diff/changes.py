@@ -9,8 +9,8 @@ from pytest_ledger.ledger import Finding, Grade, Part
 from pytest_ledger.report.diff.parts import Comparison, Fate
 from pytest_ledger.report.diff.rows import DiffRow, match_rows
 from pytest_ledger.report.summary import MAX_ENTRIES, MAX_ENTRY_LENGTH
-from pytest_ledger.report.text import printable, shortened
 from pytest_ledger.report.wording import label
+from pytest_ledger.text import printable, shortened
 
 
 @dataclass(frozen=True)

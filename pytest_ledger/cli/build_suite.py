@@ -1,11 +1,11 @@
 """`ledger build-suite`: build a source package or a graded run."""
 
 import argparse
-import sys
 from pathlib import Path
 from typing import Any
 
-from pytest_ledger.cli.store_options import add_ids, add_store, is_run, read_package, show
+from pytest_ledger.cli.output import show, tell
+from pytest_ledger.cli.store_options import add_ids, add_store, is_run, read_package
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.store.build import UNNAMED_RUN
 
@@ -55,9 +55,8 @@ def _build_run(args: argparse.Namespace) -> dict[str, Any]:
         args.source, args.out, shelf, with_claims=args.with_claims, replace=args.replace
     )
     if differs_from_run(args.source, args.out):
-        print(
-            f"ledger: the build grades the evidence afresh, and differs from the ledger.json in"
-            f" {args.source}: that one is stale, or had --with-claims or a conftest's parts",
-            file=sys.stderr,
+        tell(
+            f"the build grades the evidence afresh, and differs from the ledger.json in"
+            f" {args.source}: that one is stale, or had --with-claims or a conftest's parts"
         )
     return summary

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_ledger.cli.store_options import add_file, show
+from pytest_ledger.cli.output import show
+from pytest_ledger.cli.store_options import add_file
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources.browsing import browse
 from pytest_ledger.sources.download import download, filename_of

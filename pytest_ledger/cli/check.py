@@ -17,6 +17,7 @@ from pytest_ledger.cli.check_options import (
     check_options,
     fill_in,
 )
+from pytest_ledger.cli.output import tell
 from pytest_ledger.grading.outputs import announce
 from pytest_ledger.ledger import Grade
 from pytest_ledger.options import OPTIONS
@@ -46,8 +47,7 @@ def run(args: argparse.Namespace) -> int:
     baseline = baseline_from(args.baseline, args.update_baseline)
     with Checker(Settings.from_options(check_options(args), args.paths)) as checker:
         statements = checker.read(args.paths)
-        for notice in checker.notices:
-            print(f"note: {printable(notice)}", file=sys.stderr)
+        tell(*checker.notices, prefix="note: ")
         if args.dry_run:
             _print_plan(checker, statements)
             return 0

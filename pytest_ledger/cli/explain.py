@@ -4,6 +4,7 @@ import argparse
 
 from pytest_ledger.checks.check import all_checks
 from pytest_ledger.checks.manual import manual_of, manuals, reference
+from pytest_ledger.cli.output import show_table
 from pytest_ledger.hooks import installed_hooks
 
 
@@ -19,9 +20,7 @@ def run(args: argparse.Namespace) -> int:
         print(reference(by_family), end="")
         return 0
     if args.family is None:
-        width = max(map(len, by_family))
-        for family, text in sorted(by_family.items()):
-            print(f"{family:<{width}}  {text.splitlines()[0]}")
+        show_table([(family, text.splitlines()[0]) for family, text in sorted(by_family.items())])
         return 0
     print(manual_of(args.family, by_family), end="")
     return 0

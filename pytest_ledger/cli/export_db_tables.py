@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pytest_ledger.cli.store_options import show
+from pytest_ledger.cli.output import show
 from pytest_ledger.store.mirror import FORMATS, export_tables
 
 

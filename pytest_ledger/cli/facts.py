@@ -4,7 +4,8 @@ import argparse
 import sys
 from dataclasses import asdict
 
-from pytest_ledger.cli.store_options import add_schema, show, show_table
+from pytest_ledger.cli.output import show, show_table
+from pytest_ledger.cli.store_options import add_schema
 from pytest_ledger.store.facts import read_facts
 
 

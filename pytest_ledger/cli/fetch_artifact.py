@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from pytest_ledger.cli.store_options import add_ids, add_store, archive, show
+from pytest_ledger.cli.output import show
+from pytest_ledger.cli.store_options import add_ids, add_store, archive
 from pytest_ledger.sources.fetch import fetch_artifact
 from pytest_ledger.sources.manifest import MANIFEST, read_manifest
 

@@ -15,6 +15,7 @@ from pytest_ledger.cli.check_options import (
     check_options,
     fill_in,
 )
+from pytest_ledger.cli.output import tell, write_out
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.written import Edit
 from pytest_ledger.fixing.sources import file_edits, source_edits
@@ -33,7 +34,6 @@ from pytest_ledger.report.styled import plain
 from pytest_ledger.report.wording import label
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement
-from pytest_ledger.text import printable
 
 Patches = dict[EditedFile, dict[int, list[Edit]]]  # the edits for each row
 
@@ -57,8 +57,7 @@ def run(args: argparse.Namespace) -> int:
     with Checker(Settings.from_options(check_options(args), args.paths)) as checker:
         statements = checker.read(args.paths)
         files = _as_they_are(statements)
-        for notice in checker.notices:
-            _say(f"note: {notice}")
+        tell(*checker.notices, prefix="note: ")
         with progress_bar("Checking") as progress:
             graded = checker.check(statements, args.run_dir, progress=progress)
     graded = baseline.applied_to(graded) if baseline else graded
@@ -71,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
                 file, edits = _edits(row, row.fix, files)
                 patches.setdefault(file, {})[row.number] = edits
         except LedgerError as why:
-            _say(f"The fix for {label(row)} was left out, because {why}.")
+            tell(f"The fix for {label(row)} was left out, because {why}.", prefix="")
     done = [
         number for file, rows in patches.items() if _put(file, rows, args.write) for number in rows
     ]
@@ -80,16 +79,12 @@ def run(args: argparse.Namespace) -> int:
     left = [fault for row in after.rows.values() for fault in faults(row)]
     for fault in left:
         print(plain(block(fault)), end="\n\n", file=sys.stderr)
-    for problem in graded.problems:
-        _say(problem)
+    tell(*graded.problems, prefix="")
     count = sum(bool(f.part.evidence.get("fixed")) for n in done for f in faults(graded.rows[n]))
     verb = "Mended" if args.write else "The patch mends"
     outcome = f"{verb} {how_many(count, 'defect')}" if count else "There is no fix to apply"
-    _say(
-        f"{outcome}, and {how_many(len(left), 'defect')} must be mended by hand."
-        if left
-        else f"{outcome}."
-    )
+    by_hand = f", and {how_many(len(left), 'defect')} must be mended by hand" if left else ""
+    tell(f"{outcome}{by_hand}.", prefix="")
     return 0 if after.passes(Grade(args.fail_on or Grade.QUERY_DEFECT)) else 1
 
 
@@ -133,9 +128,9 @@ def _put(file: EditedFile, rows: dict[int, list[Edit]], write: bool) -> bool:
         if write:
             file.replace(file.with_edits(edits))
         else:
-            sys.stdout.buffer.write(file.diff(edits))
+            write_out(file.diff(edits))
     except LedgerError as error:
-        _say(f"ledger: {error}")
+        tell(str(error))
         return False
     return True
 
@@ -143,7 +138,3 @@ def _put(file: EditedFile, rows: dict[int, list[Edit]], write: bool) -> bool:
 def _accepting_fixed(row: GradedRow) -> GradedRow:
     fixed = (part.id for part in _fixed(row))
     return replace(row, accepted={**row.accepted, **dict.fromkeys(fixed)})
-
-
-def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr)

@@ -2,10 +2,10 @@
 
 import argparse
 import json
-import sys
 import traceback
 from pathlib import Path
 
+from pytest_ledger.cli.output import write_out
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.base import render
 from pytest_ledger.evidence.portable import DOCUMENTS
@@ -29,8 +29,7 @@ def run(args: argparse.Namespace) -> int:
         _require_row(args.row_dir)
         if row.crash:
             traceback.print_exception(row.crash)
-        sys.stdout.buffer.write(render(row.ledger.as_json()))  # UTF-8, whatever the locale
-        sys.stdout.buffer.flush()
+        write_out(render(row.ledger.as_json()))
         write_row(row)
     return 0
 

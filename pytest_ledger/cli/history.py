@@ -4,7 +4,8 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_ledger.cli.store_options import add_ids, add_registry, registry_url, show
+from pytest_ledger.cli.output import show
+from pytest_ledger.cli.store_options import add_ids, add_registry, registry_url
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.text import printable
 

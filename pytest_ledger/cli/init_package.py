@@ -2,10 +2,10 @@
 
 import argparse
 import os
-import sys
 from pathlib import Path
 
-from pytest_ledger.cli.store_options import add_file, add_ids, show
+from pytest_ledger.cli.output import show, tell
+from pytest_ledger.cli.store_options import add_file, add_ids
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import replace_file
 from pytest_ledger.sources.browsing import browse
@@ -60,10 +60,7 @@ def run(args: argparse.Namespace) -> int:
     )
     replace_file(spec, draft.text.encode())
     for sheet in draft.cut_short:
-        print(
-            f"ledger: only the first {MAX_FIGURES:,} numbers of {sheet!r} are in the draft",
-            file=sys.stderr,
-        )
+        tell(f"only the first {MAX_FIGURES:,} numbers of {sheet!r} are in the draft")
     files = {"spec": str(spec), "manifest": str(folder / MANIFEST)}
     example = {"facts": len(draft.ids), "first_fact": draft.ids[0]}
     show({"package_id": package_id, "year": draft.year, **files, **example})

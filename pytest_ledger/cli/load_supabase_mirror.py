@@ -1,11 +1,11 @@
 """`ledger load-supabase-mirror`: load exported tables into the registry."""
 
 import argparse
-import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pytest_ledger.cli.store_options import add_registry, registry_url, show
+from pytest_ledger.cli.output import show, tell
+from pytest_ledger.cli.store_options import add_registry, registry_url
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.store.load import check_load, load_mirror
 
@@ -45,10 +45,9 @@ def run(args: argparse.Namespace) -> int:
         url = registry_url(args)
         status = load_mirror(load, url, args.schema, batch_size=args.batch_size, as_of=args.as_of)
     if status == "superseded" and not args.as_of:
-        print(
-            "ledger: this build was loaded before a later one; if things have returned to it,"
-            " add --as-of now so that the history says so",
-            file=sys.stderr,
+        tell(
+            "this build was loaded before a later one; if things have returned to it,"
+            " add --as-of now so that the history says so"
         )
     show({"status": status, **load.report()})
     return 0

@@ -2,18 +2,17 @@
 
 import argparse
 import gc
-import sys
 from pathlib import Path
 
 from pytest_ledger.checker import Checker
 from pytest_ledger.cli.check_options import add_options, fill_in
+from pytest_ledger.cli.output import tell
 from pytest_ledger.evidence.run import ROWS_FOLDER
 from pytest_ledger.evidence.staging import staging
 from pytest_ledger.grading.outputs import update_run
 from pytest_ledger.options import CHECK_OPTIONS
 from pytest_ledger.server.tools import make_server
 from pytest_ledger.settings import Settings
-from pytest_ledger.text import printable
 
 _OF_FILES = (
     "facts",
@@ -42,8 +41,7 @@ def run(args: argparse.Namespace) -> int:
     run_dir = args.saved_in and args.saved_in.expanduser()
     options = {name: getattr(args, name.replace("-", "_")) for name in _OPTIONS}
     with Checker(Settings.from_options(options)) as checker:
-        for notice in checker.notices:
-            print(f"note: {printable(notice)}", file=sys.stderr)
+        tell(*checker.notices, prefix="note: ")
         if run_dir:
             with staging(
                 run_dir, replacing=False

@@ -2,7 +2,8 @@
 
 import argparse
 
-from pytest_ledger.cli.store_options import add_registry, registry_url, show
+from pytest_ledger.cli.output import show
+from pytest_ledger.cli.store_options import add_registry, registry_url
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,12 +5,11 @@ Each action is a function that declares its arguments, and one that runs it.
 
 import argparse
 import os
-import sys
-from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 
 from pytest_ledger.cli.check_options import add_options, add_run_dir, fill_in
+from pytest_ledger.cli.output import tell, write_out
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import locked, replace_file
 from pytest_ledger.models.observing import observe
@@ -58,14 +57,14 @@ def _init(args: argparse.Namespace) -> None:
         sent = warehouse.sent
     text = model_yaml(model, dict.fromkeys(seen.places, "observed"))
     text = _HEADING + text if seen.places else text
-    _tell([*notices, *seen.notices])
+    tell(*notices, *seen.notices)
     if not args.out:
-        _print(text)
+        write_out(text.encode())
         return
     with locked(args.out.parent):
         _require_new(args.out)
         replace_file(args.out, text.encode())
-    _tell([f"wrote {args.out} (tables: {len(model.tables)}, queries sent: {sent})"])
+    tell(f"wrote {args.out} (tables: {len(model.tables)}, queries sent: {sent})")
 
 
 def _require_new(path: Path) -> None:
@@ -87,8 +86,8 @@ def _declare_import(parser: argparse.ArgumentParser) -> None:
 def _import(args: argparse.Namespace) -> None:
     with open_warehouse(args.db) if args.db else nullcontext() as warehouse:
         model, notices = read_model(args.path, warehouse)
-    _tell([*notices, *protect_personal(model)])
-    _print(model_yaml(model))
+    tell(*notices, *protect_personal(model))
+    write_out(model_yaml(model).encode())
 
 
 def _declare_suggest(parser: argparse.ArgumentParser) -> None:
@@ -113,14 +112,3 @@ def _suggest(args: argparse.Namespace) -> None:
         raise LedgerError("Name the model file to mend with --model.")
     args.model = Path(args.model or ".")
     suggest_changes(args)
-
-
-def _print(text: str) -> None:
-    """As UTF-8 whatever the terminal uses, since this is usually redirected to a file."""
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
-
-
-def _tell(notices: Iterable[str]) -> None:
-    for notice in notices:
-        print(f"ledger: {notice}", file=sys.stderr)

@@ -1,11 +1,11 @@
 """`ledger model suggest`: turn a run's findings into changes to the model file."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
+from pytest_ledger.cli.output import tell, write_out
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.joins import JoinProbes
 from pytest_ledger.evidence.row import read_statement
@@ -40,12 +40,10 @@ def suggest_changes(args: argparse.Namespace) -> None:
     if data:
         # patch and git apply pass over the lines before a diff.
         preamble = "".join(f"# {_line(change)}\n" for change in changes)
-        sys.stdout.buffer.write(preamble.encode(errors="replace") + file.patch(additions))
-        sys.stdout.buffer.flush()
-    for problem in run.problems:
-        print(f"ledger: {printable(problem)}", file=sys.stderr)
+        write_out(preamble.encode(errors="replace") + file.patch(additions))
+    tell(*run.problems)
     _list_the_rest(found, file)
-    print(printable(_outcome(len(changes), args)), file=sys.stderr)
+    tell(_outcome(len(changes), args), prefix="")
 
 
 def _suggest_tests(rows: list[RunRow], manifest: Path, args: argparse.Namespace) -> None:
@@ -59,11 +57,10 @@ def _suggest_tests(rows: list[RunRow], manifest: Path, args: argparse.Namespace)
         project = DbtTests(manifest, checker.model, checker.warehouse.dialect)
     found = suggest(list(map(with_joins_as_gaps, rows)), project)
     changes = [s for s in found if s.standing is Standing.CHANGE and project.has_test_for(s)]
-    sys.stdout.buffer.write(project.text([change.addition for change in changes]).encode())
-    sys.stdout.buffer.flush()
+    write_out(project.text([change.addition for change in changes]).encode())
     _list_the_rest(found, project)
     outcome = "Merge these tests into the project's YAML files." if changes else "No test to add."
-    print(outcome, file=sys.stderr)
+    tell(outcome, prefix="")
 
 
 def _list_the_rest(found: Sequence[Suggestion], file: ModelFile | DbtTests) -> None:
@@ -71,7 +68,13 @@ def _list_the_rest(found: Sequence[Suggestion], file: ModelFile | DbtTests) -> N
         ("For you to decide, and not applied:", Standing.DECISION),
         ("Nothing can be proposed for:", Standing.UNSUPPORTED),
     ):
-        _list(heading, [each for each in found if each.standing is standing], file)
+        lines = []
+        for each in found:
+            if each.standing is standing:
+                lines.append(f"  {_line(each)}")
+                lines += (f"    {line}" for line in file.preview(each.addition))
+        if lines:
+            tell(heading, *lines, "", prefix="")
 
 
 def _rows(run: GradedRun) -> list[RunRow]:
@@ -95,16 +98,6 @@ def _dialect(run: GradedRun) -> str | None:
         if isinstance(joins, JoinProbes) and joins.dialect:
             return known_dialect(str(joins.dialect))
     return None
-
-
-def _list(heading: str, suggestions: Sequence[Suggestion], file: ModelFile | DbtTests) -> None:
-    if not suggestions:
-        return
-    lines = [heading]
-    for each in suggestions:
-        lines.append(f"  {_line(each)}")
-        lines += (f"    {printable(line)}" for line in file.preview(each.addition))
-    print(*lines, "", sep="\n", file=sys.stderr)
 
 
 def _line(suggestion: Suggestion) -> str:

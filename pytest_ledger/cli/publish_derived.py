@@ -1,10 +1,10 @@
 """`ledger publish-derived`: archive a build."""
 
 import argparse
-import sys
 from pathlib import Path
 
-from pytest_ledger.cli.store_options import add_ids, add_store, archive, show
+from pytest_ledger.cli.output import show, tell
+from pytest_ledger.cli.store_options import add_ids, add_store, archive
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import replace_file
 from pytest_ledger.sources.inventory import Inventory, read_inventory
@@ -42,10 +42,9 @@ def run(args: argparse.Namespace) -> int:
         replace_file(out, "".join(f"{as_json(row)}\n" for row in rows).encode())
     raw_archived = len(rows) > len(files)
     if not raw_archived:
-        print(
-            "ledger: the build's raw files are not archived, so it cannot be restored until you"
-            " run `ledger publish-raw`",
-            file=sys.stderr,
+        tell(
+            "the build's raw files are not archived, so it cannot be restored until you"
+            " run `ledger publish-raw`"
         )
     counts = {"files": len(files), "uploaded": uploaded, "raw_archived": raw_archived}
     show({"build_id": target.build_id, "uri": target.uri, **counts})

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from pytest_ledger.cli.store_options import add_ids, add_store, archive, is_run, show
+from pytest_ledger.cli.output import show
+from pytest_ledger.cli.store_options import add_ids, add_store, archive, is_run
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import locked
 from pytest_ledger.store.build import UNNAMED_RUN

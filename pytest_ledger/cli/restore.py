@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from pytest_ledger.cli.store_options import add_store, archive, show
+from pytest_ledger.cli.output import show
+from pytest_ledger.cli.store_options import add_store, archive
 from pytest_ledger.errors import LedgerError
 
 

@@ -1,15 +1,12 @@
-"""Options and output that the store's commands share."""
+"""Options that the store's commands share."""
 
 import argparse
-import json
 import os
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.store import URL_VARIABLE, default_schema
-from pytest_ledger.text import printable
 
 if TYPE_CHECKING:
     from pytest_ledger.sources.manifest import Entry
@@ -119,16 +116,5 @@ def registry_url(args: argparse.Namespace) -> str:
     return url
 
 
-def show(report: dict[str, Any]) -> None:
-    print(json.dumps(report, indent=2))
-
-
 def is_run(path: Path) -> bool:
     return (path / "rows").is_dir() and not (path / "source_package.yaml").exists()
-
-
-def show_table(rows: Sequence[Sequence[object]]) -> None:
-    cells = [[printable(str(value)) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print(*map(str.ljust, row[:-1], widths), row[-1], sep="  ")

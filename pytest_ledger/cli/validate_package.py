@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from pytest_ledger.cli.store_options import add_store, read_package, show
+from pytest_ledger.cli.output import show
+from pytest_ledger.cli.store_options import add_store, read_package
 from pytest_ledger.sources.problems import InvalidPackage
 from pytest_ledger.sources.quality import gates
 

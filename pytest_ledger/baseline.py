@@ -15,6 +15,7 @@ from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.grouping import group_by
 from pytest_ledger.ledger import Grade
+from pytest_ledger.options import option
 from pytest_ledger.text import MEGABYTE, did_you_mean, json_errors, read_text
 
 VERSION = 1
@@ -44,10 +45,7 @@ class Baseline:
         self.path, self._update = Path(path), update
         self._written = ""  # what an update did
         if not update and not self.path.exists():
-            raise LedgerError(
-                f"There is no {path}; write it with --update-baseline "
-                "(in pytest, --ledger-update-baseline)."
-            )
+            raise LedgerError(f"There is no {path}; write it with {option('update-baseline')}.")
         self._entries = _read(self.path) if self.path.exists() else []
 
     def applied_to(self, run: GradedRun) -> GradedRun:
@@ -120,9 +118,7 @@ class Baseline:
 def baseline_from(path: str | None, update: bool | None = False) -> Baseline | None:
     """From the values of the two options."""
     if not path and (update or path is not None):
-        raise LedgerError(
-            "Name the baseline's file with --baseline (in pytest, --ledger-baseline)."
-        )
+        raise LedgerError(f"Name the baseline's file with {option('baseline')}.")
     return Baseline(os.path.expanduser(path), update=bool(update)) if path else None
 
 

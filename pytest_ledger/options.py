@@ -89,3 +89,8 @@ def declaration(name: str) -> dict[str, Any]:
     if kind is list:
         return {"action": "append", "metavar": metavar, "help": text}
     return {"type": kind, "metavar": metavar, "help": text}
+
+
+def option(name: str, value: str = "") -> str:
+    """How a message names an option."""
+    return f"{f'--{name} {value}'.strip()} (in pytest, --ledger-{name})"

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.options import PATH_OPTIONS
+from pytest_ledger.options import PATH_OPTIONS, option
 from pytest_ledger.semantic.dbt.manifest import manifest_for
 from pytest_ledger.semantic.dbt.project import Project
-from pytest_ledger.statements.options import DbtOptions, SheetOptions, option, param_in
+from pytest_ledger.statements.options import DbtOptions, SheetOptions, param_in
 
 
 @dataclass(frozen=True)

@@ -50,5 +50,5 @@ def fill_in(args: argparse.Namespace) -> None:
 
 
 def check_options(args: argparse.Namespace) -> dict[str, object]:
-    """What `Settings.from_options` takes."""
-    return {name: getattr(args, name.replace("-", "_")) for name in CHECK_OPTIONS}
+    """What `Settings.from_options` takes. An option that the command lacks is not given."""
+    return {name: getattr(args, name.replace("-", "_"), None) for name in CHECK_OPTIONS}

@@ -4,7 +4,7 @@ import argparse
 import traceback
 from pathlib import Path
 
-from pytest_ledger.cli.check_options import add_verbose
+from pytest_ledger.cli.check_options import add_options, add_verbose
 from pytest_ledger.grading.outputs import update_run
 from pytest_ledger.report.console import print_run
 
@@ -14,14 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--run-dir", type=Path, required=True, metavar="DIR", help="the folder that holds rows/"
     )
-    parser.add_argument(
-        "--with-claims", action="store_true", help="also grade differences from an ai_statement"
-    )
+    add_options(parser, ["with-claims"])
     add_verbose(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    graded = update_run(args.run_dir, with_claims=args.with_claims, row_ledgers=False)
+    graded = update_run(args.run_dir, with_claims=bool(args.with_claims), row_ledgers=False)
     if crash := graded.crash:
         traceback.print_exception(crash)
     print_run(graded, verbose=args.verbose, with_gaps=True)

@@ -48,7 +48,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser, [*(name for name in CHECK_OPTIONS if name != "no-fix"), "fail-on", "baseline"]
     )
     add_run_dir(parser, "where the evidence goes")
-    parser.set_defaults(no_fix=False)
 
 
 def run(args: argparse.Namespace) -> int:

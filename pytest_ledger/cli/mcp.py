@@ -5,7 +5,7 @@ import gc
 from pathlib import Path
 
 from pytest_ledger.checker import Checker
-from pytest_ledger.cli.check_options import add_options, fill_in
+from pytest_ledger.cli.check_options import add_options, check_options, fill_in
 from pytest_ledger.cli.output import tell
 from pytest_ledger.evidence.run import ROWS_FOLDER
 from pytest_ledger.evidence.staging import staging
@@ -39,8 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     fill_in(args)
     run_dir = args.saved_in and args.saved_in.expanduser()
-    options = {name: getattr(args, name.replace("-", "_")) for name in _OPTIONS}
-    with Checker(Settings.from_options(options)) as checker:
+    with Checker(Settings.from_options(check_options(args))) as checker:
         tell(*checker.notices, prefix="note: ")
         if run_dir:
             with staging(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
+from pytest_ledger.cli.check_options import check_options
 from pytest_ledger.cli.output import tell, write_out
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.joins import JoinProbes
@@ -52,8 +53,8 @@ def _suggest_tests(rows: list[RunRow], manifest: Path, args: argparse.Namespace)
 
     if args.write:
         raise LedgerError("--write does not edit a dbt project; paste the printed tests into it.")
-    options = {name: getattr(args, name) for name in ("db", "target", "profiles_dir")}
-    with Checker(Settings.from_options(options | {"model": str(manifest)})) as checker:
+    options = check_options(args) | {"model": str(manifest)}
+    with Checker(Settings.from_options(options)) as checker:
         project = DbtTests(manifest, checker.model, checker.warehouse.dialect)
     found = suggest(list(map(with_joins_as_gaps, rows)), project)
     changes = [s for s in found if s.standing is Standing.CHANGE and project.has_test_for(s)]

@@ -8,7 +8,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.statements.options import SheetOptions, option
+from pytest_ledger.options import option
+from pytest_ledger.statements.options import SheetOptions
 from pytest_ledger.text import excerpt
 
 _BLANKS = frozenset({"", "n/a", "na", "nan", "none", "null", "tbd", "?"})

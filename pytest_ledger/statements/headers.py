@@ -7,8 +7,9 @@ from typing import Any
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.grouping import group_by
+from pytest_ledger.options import option
 from pytest_ledger.sources.grid import column_name
-from pytest_ledger.statements.options import SheetOptions, option
+from pytest_ledger.statements.options import SheetOptions
 from pytest_ledger.text import did_you_mean, excerpt, some_of
 
 SheetRow = tuple[int, Sequence[Any]]  # its line and its cells

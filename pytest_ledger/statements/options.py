@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.options import option
 
 _CHOICES = {"decimal": ("point", "comma"), "percent": ("fraction", "points")}
 
@@ -43,8 +44,3 @@ def param_in(text: str) -> tuple[str, str] | None:
     """The name and value of `id = 7`. The name may keep its mark, as in `:id` or `$1`."""
     found = re.fullmatch(r"(?s)\s*[:$@?]?([\w.:-]+)\s*=(.*)", text)
     return (found[1], found[2].strip()) if found else None
-
-
-def option(name: str, value: str = "") -> str:
-    """How a message names an option."""
-    return f"{f'--{name} {value}'.strip()} (in pytest, --ledger-{name})"

@@ -7,7 +7,8 @@ from dataclasses import replace
 from sqlglot import exp
 
 from pytest_ledger.evidence.written import Edit, Written
-from pytest_ledger.statements.options import option, param_in
+from pytest_ledger.options import option
+from pytest_ledger.statements.options import param_in
 from pytest_ledger.statements.placeholders import Placeholder, placeholders
 from pytest_ledger.statements.splitting import masked
 from pytest_ledger.statements.statement import Statement

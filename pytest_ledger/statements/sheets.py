@@ -17,6 +17,7 @@ from pytest_ledger.delimiters import (
     numbered_rows,
 )
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.options import option
 from pytest_ledger.statements.headers import (
     ROWS_SEARCHED,
     Header,
@@ -25,7 +26,7 @@ from pytest_ledger.statements.headers import (
     find_header,
     looks_like_sql,
 )
-from pytest_ledger.statements.options import SheetOptions, option
+from pytest_ledger.statements.options import SheetOptions
 from pytest_ledger.statements.records import Record, from_records
 from pytest_ledger.statements.statement import Statement
 from pytest_ledger.text import some_of

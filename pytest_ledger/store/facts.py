@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.options import option
 from pytest_ledger.sources.citations import Citation, read_citations
 from pytest_ledger.statements.expected import half_a_digit
 from pytest_ledger.store import URL_VARIABLE, default_schema
@@ -120,10 +121,7 @@ def _scaled_precision(value: float, cells: list[Decimal]) -> float | None:
 
 def _not_found(record_id: str, sources: Sequence[str | Path]) -> str:
     if not sources:
-        return (
-            ": name the build that holds it, or the registry, with --facts (in pytest,"
-            " --ledger-facts)."
-        )
+        return f": name the build that holds it, or the registry, with {option('facts')}."
     names = ("the registry" if _registry_url(str(each)) else str(each) for each in sources)
     known = (fact.source_record_id for source in sources for _, fact in read_facts(source))
     hint = did_you_mean(record_id, known) or "; `ledger facts` lists the ids"

@@ -69,7 +69,7 @@ class Baseline:
         self, run: GradedRun
     ) -> tuple[dict[tuple[int, str], Entry], list[Entry], list[Entry]]:
         """The entry of each defect, those that are stale, and those the run says nothing of."""
-        by_name = group_by(run.rows.values(), lambda row: _short(_name(row)))
+        by_name = group_by(run.rows.values(), lambda row: _short(row.name))
         files = {row.number: self._file(row) for row in run.rows.values()}
         read = {files[n] for n, row in run.rows.items() if not row.line.unreadable}
         matched: dict[tuple[int, str], Entry] = {}
@@ -100,7 +100,7 @@ class Baseline:
     ) -> str:
         found = [
             replace(
-                matched.get((row.number, part.id)) or Entry(_name(row), part.id),
+                matched.get((row.number, part.id)) or Entry(row.name, part.id),
                 file=self._file(row),
             )
             for row, part in run.parts(Grade.QUERY_DEFECT)
@@ -120,10 +120,6 @@ def baseline_from(path: str | None, update: bool | None = False) -> Baseline | N
     if not path and (update or path is not None):
         raise LedgerError(f"Name the baseline's file with {option('baseline')}.")
     return Baseline(os.path.expanduser(path), update=bool(update)) if path else None
-
-
-def _name(row: GradedRow) -> str:
-    return row.line.name or f"row {row.number}"
 
 
 def _short(name: str) -> str:

@@ -95,6 +95,9 @@ class Ledger:
             counts[part.grade] += 1
         return counts
 
+    def with_grade(self, grade: Grade) -> list[Part]:
+        return [part for part in self.parts if part.grade is grade]
+
     def as_json(self) -> dict[str, Any]:
         return {
             "rows": [part.as_json() for part in self.parts],

@@ -34,6 +34,10 @@ class GradedRow:
     accepted: Mapping[str, str | None] = field(default_factory=dict)  # a baseline's reason, by part
 
     @property
+    def name(self) -> str:
+        return self.line.name or f"row {self.number}"
+
+    @property
     def counted(self) -> Ledger:
         """The parts that can fail a run: all but the defects that a baseline accepts."""
         if not self.accepted:

@@ -34,8 +34,7 @@ class GradedRun:
 
     def parts(self, grade: Grade) -> list[tuple[GradedRow, Part]]:
         """Every part with this grade, beside its row."""
-        rows = self.rows.values()
-        return [(row, part) for row in rows for part in row.ledger.parts if part.grade is grade]
+        return [(row, part) for row in self.rows.values() for part in row.ledger.with_grade(grade)]
 
     @property
     def crash(self) -> Exception | None:

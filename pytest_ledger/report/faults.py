@@ -31,7 +31,7 @@ def ranked(run: GradedRun, grade: Grade = Grade.QUERY_DEFECT) -> list[Fault]:
 
 def faults(row: GradedRow, grade: Grade = Grade.QUERY_DEFECT) -> list[Fault]:
     """One row's faults of one grade, in the same order."""
-    parts = [part for part in row.counted.parts if part.grade is grade]
+    parts = row.counted.with_grade(grade)
     return [Fault(row, group) for group in grouped(parts)] if parts else []
 
 

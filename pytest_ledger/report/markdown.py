@@ -112,8 +112,8 @@ def _section(title: str, entries: Sequence[str], limit: int = MAX_OTHERS) -> lis
 
 def _places(faults: Sequence[Fault]) -> str:
     row = faults[0].row
-    name, where = row.line.name or f"row {row.number}", place(row, faults[0].part)
-    first = _code(f"{name} ({where})" if where else name)
+    where = place(row, faults[0].part)
+    first = _code(f"{row.name} ({where})" if where else row.name)
     others = len({fault.row.number for fault in faults}) - 1
     return f"{first} and {how_many(others, 'row')} more" if others else first
 

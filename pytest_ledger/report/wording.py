@@ -54,8 +54,7 @@ def source(row: GradedRow) -> str | None:
 
 def label(row: GradedRow) -> str:
     """A row's name and source, for a line of text."""
-    name, where = row.line.name or f"row {row.number}", source(row)
-    return f"{name} ({where})" if where else name
+    return f"{row.name} ({where})" if (where := source(row)) else row.name
 
 
 def advice(part: Part) -> str | None:

@@ -64,7 +64,8 @@ class Diff:
         was = {new: old for old, new in self._became.items()}
         for row in self._new.rows.values():
             if row not in was:
-                changes.new += [_entry(row.graded, part) for part in _defects(row)]
+                defects = row.graded.ledger.with_grade(Grade.QUERY_DEFECT)
+                changes.new += [_entry(row.graded, part) for part in defects]
                 continue
             parts = Comparison(was[row], row, Grade.QUERY_DEFECT)
             changes.new += [_entry(row.graded, part) for part in parts.added]
@@ -72,8 +73,9 @@ class Diff:
             for part in parts.lost:
                 changes.lose(*_entry(row.graded, part), [parts.fate(part)])
         for row in self._old.rows.values():
-            for part in _defects(row) if row not in self._became else ():
-                changes.lose(*_entry(row.graded, part), [Fate.GONE])
+            if row not in self._became:
+                for part in row.graded.ledger.with_grade(Grade.QUERY_DEFECT):
+                    changes.lose(*_entry(row.graded, part), [Fate.GONE])
         return changes
 
     def _compare_findings(self) -> Changes:
@@ -147,10 +149,6 @@ def _block(title: str, entries: list[tuple[str, str]], limit: int) -> Iterator[s
     if len(entries) > limit:
         yield f"  ... and {len(entries) - limit} more (--all lists them)"
     yield ""
-
-
-def _defects(row: DiffRow) -> list[Part]:
-    return [part for part in row.graded.ledger.parts if part.grade is Grade.QUERY_DEFECT]
 
 
 def _entry(row: GradedRow, part: Part) -> tuple[str, str]:

@@ -90,10 +90,7 @@ class Comparison:
         self.kept, self.lost, self.added = self._pair(grade)
 
     def _pair(self, grade: Grade) -> tuple[list[tuple[Part, Part]], list[Part], list[Part]]:
-        old, new = (
-            [part for part in row.graded.ledger.parts if part.grade is grade]
-            for row in (self._old, self._new)
-        )
+        old, new = (row.graded.ledger.with_grade(grade) for row in (self._old, self._new))
         same_ids = [part.id for part in old] == [part.id for part in new]
         if not (old and new) or (same_ids and self._old.sql == self._new.sql):
             return (list(zip(old, new, strict=True)), [], []) if same_ids else ([], old, new)

@@ -43,7 +43,7 @@ def suggest(rows: Sequence[RunRow], file: ModelFile | DbtTests) -> list[Suggesti
 
 
 def _gaps(rows: Iterable[RunRow]) -> Iterator[Gap]:
-    return (Gap(row, p) for row in rows for p in row.ledger.parts if p.grade is Grade.MODEL_GAP)
+    return (Gap(row, part) for row in rows for part in row.ledger.with_grade(Grade.MODEL_GAP))
 
 
 def _listed(gap: Gap, current: CurrentModel) -> list[Suggestion]:

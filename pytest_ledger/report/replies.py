@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from pytest_ledger.grading.advice import what_to_do
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Grade, Part
 from pytest_ledger.report.faults import faults, is_routine, size_in_words
 from pytest_ledger.report.places import first_line, place, position, spans
 from pytest_ledger.report.row_files import statement_of
+from pytest_ledger.report.wording import advice
 
 _WORST_FIRST = (Grade.QUERY_DEFECT, Grade.UNRESOLVED, Grade.NOTED, Grade.MODEL_GAP)
 # An agent pays for each word, so a field with nothing to say is left out.
@@ -74,7 +74,7 @@ def _part(row: GradedRow, part: Part) -> PartReply:
         note=part.note,
         size=size_in_words(part),
         position=_position(row, part),
-        what_to_do=what_to_do(part) if is_defect or "fix" in part.evidence else None,
+        what_to_do=advice(part),
         fixed=part.evidence.get("fixed") is True if is_defect else None,
         alternatives=part.evidence.get("alternatives", []),
     )

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from pytest_ledger.grading.advice import what_to_do
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade, Part
@@ -11,6 +10,16 @@ from pytest_ledger.report.answers import answers
 from pytest_ledger.report.faults import faults, via
 
 ACCEPTED = "accepted"
+_ADVICE = {
+    "runs": "Correct the statement. If the model lists a name the warehouse lacks, mend the model.",
+    "join": "Join on the columns that relate the two tables.",
+    "join_key": "Join on columns that hold the same keys, in the same type and format.",
+    "cardinality": "Complete the join key, or reduce one side to one row per key before joining.",
+    "fan_out": "Aggregate each table before joining it, or use EXISTS where the join only filters.",
+    "aggregation": "Use an aggregate that suits the column; read a balance at one date.",
+    "literal": "Use a value that the column holds, spelled as it is stored.",
+    "date_bound": "Compare with < the next day instead.",
+}
 
 
 def rows_by_verdict(run: GradedRun) -> dict[str, int]:
@@ -59,7 +68,13 @@ def label(row: GradedRow) -> str:
 
 def advice(part: Part) -> str | None:
     """A family's general advice is for its defects. Any part may bring advice of its own."""
-    return what_to_do(part) if part.grade is Grade.QUERY_DEFECT or "fix" in part.evidence else None
+    if fix := part.evidence.get("fix"):
+        return str(fix)
+    if part.grade is not Grade.QUERY_DEFECT:
+        return None
+    if part.evidence.get("rule") == "select_star":
+        return "Name the columns you need."
+    return _ADVICE.get(part.family)
 
 
 def path_in_words(part: Part) -> str | None:

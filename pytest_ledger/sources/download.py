@@ -23,8 +23,7 @@ def download(url: str, folder: Path) -> bytes:
     path = folder / local_path(url)
     if not path.is_file():
         raise LedgerError(f"{path} is not a file")
-    if path.stat().st_size > limits.FILE_BYTES:
-        raise LedgerError(limits.too_large(str(path)))
+    limits.check_size(path, path.stat().st_size)
     return path.read_bytes()
 
 
@@ -49,8 +48,7 @@ def _get(url: str) -> bytes:
     try:
         with urlopen(_request(url), timeout=TIMEOUT_SECONDS) as response:
             promised = response.length
-            if (promised or 0) > limits.FILE_BYTES:
-                raise LedgerError(limits.too_large(shown))
+            limits.check_size(shown, promised or 0)
             data: bytes = response.read(limits.FILE_BYTES + 1)
     except HTTPError as error:
         raise LedgerError(f"cannot fetch {shown}: HTTP {error.code} {error.reason}") from None
@@ -58,8 +56,7 @@ def _get(url: str) -> bytes:
         raise LedgerError(f"cannot fetch {shown}: {getattr(error, 'reason', error)}") from None
     except (HTTPException, ValueError) as error:  # their text can quote the whole address
         raise LedgerError(f"cannot fetch {shown}: {type(error).__name__}") from None
-    if len(data) > limits.FILE_BYTES:
-        raise LedgerError(limits.too_large(shown))
+    limits.check_size(shown, len(data))
     if promised and len(data) < promised:
         raise LedgerError(f"cannot fetch {shown}: the connection closed early")
     return data

@@ -1,5 +1,7 @@
 """Sizes past which an input is refused. Each is far above any real package."""
 
+from pytest_ledger.errors import LedgerError
+
 MEGABYTE = 2**20
 
 FILE_BYTES = 256 * MEGABYTE  # a publisher's file, a download, or what an archive unpacks to
@@ -12,5 +14,6 @@ RECORDS = 500_000
 CELLS_READ = 10_000_000  # by all records of a package together
 
 
-def too_large(what: str, limit: int = FILE_BYTES) -> str:
-    return f"{what} is larger than the limit of {limit // MEGABYTE} MB"
+def check_size(what: object, size: int) -> None:
+    if size > FILE_BYTES:
+        raise LedgerError(f"{what} is larger than the limit of {FILE_BYTES // MEGABYTE} MB")

@@ -73,8 +73,7 @@ class Manifest:
 
     def read(self, entry: Entry, archived: Archived | None = None) -> bytes:
         """The file's verified bytes: from here, the cache, the raw archive or the publisher."""
-        if entry.size_bytes > limits.FILE_BYTES:
-            raise LedgerError(limits.too_large(entry.filename))
+        limits.check_size(entry.filename, entry.size_bytes)
         beside = self.path.with_name(entry.filename)
         if beside.is_file():
             if not beside.resolve().is_relative_to(self.path.parent.resolve()):
@@ -138,8 +137,7 @@ def _no_archive(_: Entry) -> bytes:
 
 
 def _read_verified(path: Path, entry: Entry) -> bytes:
-    if path.stat().st_size > limits.FILE_BYTES:
-        raise LedgerError(limits.too_large(str(path)))
+    limits.check_size(path, path.stat().st_size)
     data = path.read_bytes()
     _verify(data, entry, str(path))
     return data

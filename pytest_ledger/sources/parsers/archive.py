@@ -31,8 +31,7 @@ def read_member(
                 f" {(fitting or names)[:20]}"
             )
         info = archive.getinfo(safe_path(chosen[0]))
-        if info.file_size > limits.FILE_BYTES:
-            raise LedgerError(limits.too_large(f"{info.filename} in {filename}"))
+        limits.check_size(f"{info.filename} in {filename}", info.file_size)
         with archive.open(info) as file:
             return info.filename, file.read(info.file_size + 1)
 
@@ -40,8 +39,9 @@ def read_member(
 def check_unpacked_size(filename: str, data: bytes) -> None:
     """Refuse a workbook whose parts unpack to more than the limit."""
     with _opened(filename, data) as archive:
-        if sum(info.file_size for info in archive.infolist()) > limits.FILE_BYTES:
-            raise LedgerError(limits.too_large(f"{filename}, unpacked,"))
+        limits.check_size(
+            f"{filename}, unpacked,", sum(info.file_size for info in archive.infolist())
+        )
 
 
 @contextmanager

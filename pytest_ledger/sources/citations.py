@@ -1,12 +1,11 @@
 """The facts of a finished build, as a check cites them."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.sources.inventory import read_inventory
+from pytest_ledger.sources.inventory import Checksum, check_unchanged, read_inventory
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,7 @@ def read_citations(build_dir: Path) -> dict[str, Citation]:
         raise LedgerError(f"{build_dir} failed its QA: see reports/agent_acceptance.json there")
     path = build_dir / "facts.jsonl"
     data = path.read_bytes()
-    if hashlib.sha256(data).hexdigest() != inventory.files["facts.jsonl"].sha256:
-        raise LedgerError(f"{path} has changed since it was built: build it again")
+    check_unchanged(path, Checksum.of_bytes(data), inventory.files["facts.jsonl"])
     return {
         fact["source_record_id"]: Citation(
             source_record_id=fact["source_record_id"],

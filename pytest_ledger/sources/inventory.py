@@ -75,10 +75,7 @@ def parse_inventory(data: bytes, where: str) -> Inventory:
     try:
         package = json.loads(data)
         ours = package["ledger"]
-        if ours["format"] != BUILD_FORMAT:
-            raise LedgerError(
-                f"{where} has the format {ours['format']}, and this version reads {BUILD_FORMAT}"
-            )
+        check_format(where, ours["format"], BUILD_FORMAT)
         return Inventory(
             build_id=safe_name(package["id"], "build id"),
             kind=ours["kind"],
@@ -92,6 +89,18 @@ def parse_inventory(data: bytes, where: str) -> Inventory:
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise LedgerError(f"{where} is not a finished build: its {INVENTORY} is not ours") from None
+
+
+def check_format(where: object, found: str, *known: str) -> None:
+    if found not in known:
+        raise LedgerError(
+            f"{where} has the format {found}, and this version reads {' and '.join(known)}"
+        )
+
+
+def check_unchanged(path: Path, found: Checksum, built: Checksum | None) -> None:
+    if found != built:
+        raise LedgerError(f"{path} has changed since it was built: build it again")
 
 
 def checksums(listed: list[dict[str, Any]]) -> dict[str, Checksum]:

@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.sources.inventory import INVENTORY, Checksum, Inventory, checksums, entries
+from pytest_ledger.sources.inventory import (
+    INVENTORY,
+    Checksum,
+    Inventory,
+    check_format,
+    check_unchanged,
+    checksums,
+    entries,
+)
 from pytest_ledger.sources.keys import key
 from pytest_ledger.store.archive import Archive, concurrently
 from pytest_ledger.store.build import MIRROR_FOLDER, Shelf
@@ -51,11 +59,7 @@ class Published:
             return None
         try:
             marker = json.loads(data)
-            if marker["format"] != MARKER_FORMAT:
-                raise LedgerError(
-                    f"{self.uri} has the format {marker['format']}, and this version reads"
-                    f" {MARKER_FORMAT}"
-                )
+            check_format(self.uri, marker["format"], MARKER_FORMAT)
             return checksums(marker["files"])
         except (ValueError, LookupError, TypeError, AttributeError):
             raise LedgerError(f"{self.uri}/{MARKER} is damaged") from None
@@ -67,13 +71,13 @@ def publish_build(
     """Archive a build. Returns its files, and how many of them had to be uploaded."""
     files = _files(folder, inventory)
     for name, checksum in files.items():
-        _check(folder / name, Checksum.of_file(folder / name), checksum)
+        check_unchanged(folder / name, Checksum.of_file(folder / name), checksum)
     if target.archive.size(target.key(MARKER)) and target.files() != files:
         raise LedgerError(f"{target.uri} was published with other files, and never changes")
 
     def upload(name: str) -> bool:
         data = (folder / name).read_bytes()
-        _check(folder / name, Checksum.of_bytes(data), files[name])
+        check_unchanged(folder / name, Checksum.of_bytes(data), files[name])
         return target.archive.put(target.key(name), data)
 
     uploaded = sum(concurrently(upload, files))
@@ -129,8 +133,3 @@ def _files(folder: Path, inventory: Inventory) -> dict[str, Checksum]:
         for table, checksum in mirror.checksums.items():
             files[f"{MIRROR_FOLDER}/{mirror.path(table).name}"] = checksum
     return files
-
-
-def _check(path: Path, found: Checksum, expected: Checksum) -> None:
-    if found != expected:
-        raise LedgerError(f"{path} has changed since it was built: build it again")

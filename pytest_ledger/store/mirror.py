@@ -10,7 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.sources.inventory import INVENTORY, Checksum, read_inventory
+from pytest_ledger.sources.inventory import (
+    INVENTORY,
+    Checksum,
+    check_format,
+    check_unchanged,
+    read_inventory,
+)
 from pytest_ledger.store.database import DATABASE, FORMAT_VERSION, TABLES
 from pytest_ledger.store.folders import new_folder, write_json, write_jsonl
 
@@ -42,7 +48,9 @@ def export_tables(
 ) -> dict[str, Any]:
     """Write the mirror of `database` (a `ledger.db`, or its build) and return its manifest."""
     database = database / DATABASE if database.is_dir() else database
-    _check_unedited(database)
+    found = Checksum.of_file(database)
+    if database.name == DATABASE and database.with_name(INVENTORY).exists():
+        check_unchanged(database, found, read_inventory(database.parent).files.get(DATABASE))
     uri = f"{database.resolve().as_uri()}?mode=ro&immutable=1"
     try:
         with (
@@ -64,11 +72,7 @@ def read_mirror(folder: Path) -> Mirror:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         suffixes = {name: suffix for suffix, name in FORMATS.items()}
-        if manifest["format"] not in suffixes:
-            raise LedgerError(
-                f"{folder} has the format {manifest['format']}, and this version reads"
-                f" {' and '.join(suffixes)}"
-            )
+        check_format(folder, manifest["format"], *suffixes)
         tables = {table: manifest["tables"][table] for table in TABLES}
         return Mirror(
             folder,
@@ -86,13 +90,6 @@ def read_mirror(folder: Path) -> Mirror:
 def mirror_files(folder: Path) -> set[str]:
     mirror = read_mirror(folder)
     return {MANIFEST, *(mirror.path(table).name for table in TABLES)}
-
-
-def _check_unedited(database: Path) -> None:
-    found = Checksum.of_file(database)
-    in_build = database.name == DATABASE and database.with_name(INVENTORY).exists()
-    if in_build and read_inventory(database.parent).files.get(DATABASE) != found:
-        raise LedgerError(f"{database} has changed since it was built: build it again")
 
 
 def _build_id(connection: sqlite3.Connection, database: Path) -> str:

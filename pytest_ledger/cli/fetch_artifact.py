@@ -6,6 +6,7 @@ from pathlib import Path
 from pytest_ledger.cli.output import show
 from pytest_ledger.cli.store_options import add_ids, add_store, archive
 from pytest_ledger.sources.fetch import fetch_artifact
+from pytest_ledger.sources.inventory import Shelf
 from pytest_ledger.sources.manifest import MANIFEST, read_manifest
 
 _DESCRIPTION = {
@@ -54,7 +55,6 @@ def run(args: argparse.Namespace) -> int:
     report = {"manifest": str(manifest), "year": args.year, "filename": entry.filename}
     report |= entry.checksum._asdict()
     if raw:
-        from pytest_ledger.store.build import Shelf
         from pytest_ledger.store.raw import publish_entry
 
         shelf = Shelf(args.source_id, args.package_id, args.year)

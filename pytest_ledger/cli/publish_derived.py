@@ -7,8 +7,8 @@ from pytest_ledger.cli.output import show, tell
 from pytest_ledger.cli.store_options import add_ids, add_store, archive
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import replace_file
-from pytest_ledger.sources.inventory import Inventory, read_inventory
-from pytest_ledger.store.build import UNNAMED_RUN, Shelf
+from pytest_ledger.sources.inventory import Inventory, Shelf, read_inventory
+from pytest_ledger.store.build import UNNAMED_RUN
 from pytest_ledger.store.database import as_json
 
 
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
 def _shelf(args: argparse.Namespace, inventory: Inventory) -> Shelf:
     if args.build_id not in (None, inventory.build_id):
         raise LedgerError(f"{args.dir} is the build {inventory.build_id}, not {args.build_id}")
-    own = Shelf(inventory.source_id, inventory.package_id, inventory.year)
+    own = inventory.shelf
     shelf = own.with_given(args.source_id, args.package_id, args.year)
     if own.year not in (shelf.year, UNNAMED_RUN.year):
         raise LedgerError(f"{args.dir} was built for {own.year}, not {shelf.year}")

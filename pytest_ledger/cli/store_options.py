@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.sources.inventory import Shelf
 from pytest_ledger.store import URL_VARIABLE, default_schema
 
 if TYPE_CHECKING:
@@ -46,12 +47,10 @@ def read_package(args: argparse.Namespace, path: Path) -> "Package":
     """The package at `path`. The raw archive is opened only if its file is not at hand."""
     from pytest_ledger.sources.package import load_package
 
-    def archived(source_id: str, package_id: str, year: str, entry: "Entry") -> bytes:
-        from pytest_ledger.store.build import Shelf
+    def archived(shelf: Shelf, entry: "Entry") -> bytes:
         from pytest_ledger.store.raw import read_archived
 
-        raw = archive(args, "raw", create=False)
-        return read_archived(raw, Shelf(source_id, package_id, year), entry)
+        return read_archived(archive(args, "raw", create=False), shelf, entry)
 
     return load_package(path, args.year, archived)
 

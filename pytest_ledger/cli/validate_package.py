@@ -28,6 +28,6 @@ def run(args: argparse.Namespace) -> int:
         show({"valid": False, "errors": [problem.as_json() for problem in invalid.problems]})
         return 1
     errors = [problem.as_json() for problems in gates(package).values() for problem in problems]
-    subject = {"package_id": package.package_id, "year": package.year.number}
+    subject = {"package_id": package.shelf.package_id, "year": package.year.number}
     show({"valid": not errors, **subject, "facts": len(package.facts), "errors": errors})
     return 1 if errors else 0

@@ -27,15 +27,34 @@ class Checksum(NamedTuple):
             return cls(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
 
 
+class Shelf(NamedTuple):
+    """The three segments that an object key is filed under."""
+
+    source_id: str
+    package_id: str
+    year: str
+
+    @classmethod
+    def checked(cls, source_id: str, package_id: str, year: str) -> "Shelf":
+        return cls(
+            safe_name(source_id, "source id"),
+            safe_name(package_id, "package id"),
+            safe_name(year, "year"),
+        )
+
+    def with_given(self, source_id: str | None, package_id: str | None, year: Any) -> "Shelf":
+        return self.checked(
+            source_id or self.source_id, package_id or self.package_id, str(year or self.year)
+        )
+
+
 @dataclass(frozen=True)
 class Inventory:
     """`files` are the build's own; `raw_files` are what it was built from, under `raw_year`."""
 
     build_id: str
     kind: str
-    source_id: str
-    package_id: str
-    year: str
+    shelf: Shelf
     accepted: bool
     files: dict[str, Checksum]
     raw_year: str
@@ -43,7 +62,7 @@ class Inventory:
 
     def as_data_package(self) -> dict[str, Any]:
         return {
-            "name": _slug(f"{self.package_id}-{self.year}"),
+            "name": _slug(f"{self.shelf.package_id}-{self.shelf.year}"),
             "id": self.build_id,
             "resources": [
                 {"name": _slug(entry["path"]), "type": "file", **entry}
@@ -52,9 +71,7 @@ class Inventory:
             "ledger": {
                 "format": BUILD_FORMAT,
                 "kind": self.kind,
-                "source_id": self.source_id,
-                "package_id": self.package_id,
-                "year": self.year,
+                **self.shelf._asdict(),
                 "accepted": self.accepted,
                 "raw_year": self.raw_year,
                 "raw_files": entries(self.raw_files),
@@ -79,9 +96,7 @@ def parse_inventory(data: bytes, where: str) -> Inventory:
         return Inventory(
             build_id=safe_name(package["id"], "build id"),
             kind=ours["kind"],
-            source_id=safe_name(ours["source_id"], "source id"),
-            package_id=safe_name(ours["package_id"], "package id"),
-            year=safe_name(ours["year"], "year"),
+            shelf=Shelf.checked(ours["source_id"], ours["package_id"], ours["year"]),
             accepted=ours["accepted"],
             files=checksums(package["resources"]),
             raw_year=safe_name(ours["raw_year"], "year"),

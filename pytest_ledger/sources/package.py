@@ -10,9 +10,9 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources import parsers
 from pytest_ledger.sources.facts import Fact, fact_of
 from pytest_ledger.sources.grid import Grid
-from pytest_ledger.sources.inventory import safe_name
+from pytest_ledger.sources.inventory import Shelf, safe_name
 from pytest_ledger.sources.layout import find_spec, manifest_path
-from pytest_ledger.sources.manifest import Entry, Manifest, read_manifest
+from pytest_ledger.sources.manifest import Entry, read_manifest
 from pytest_ledger.sources.parsers.delimited import DelimitedGrid
 from pytest_ledger.sources.problems import InvalidPackage, Problem
 from pytest_ledger.sources.records import Record, RecordReader
@@ -30,9 +30,7 @@ class Package:
     spec: Spec
     spec_text: str
     year: Year
-    source_id: str
-    package_id: str
-    entry_year: str
+    shelf: Shelf  # of its file, in the raw archive
     entry: Entry
     source: dict[str, str | None]
     grids: list[Grid]
@@ -43,11 +41,11 @@ class Package:
 def load_package(
     path: Path,
     year: int | None = None,
-    archived: Callable[[str, str, str, Entry], bytes] | None = None,
+    archived: Callable[[Shelf, Entry], bytes] | None = None,
 ) -> Package:
     """Read the package at `path`, a folder, a spec or a package id, for `year` or its default.
 
-    `archived` reads a file from the raw archive, given its source, package, year and entry.
+    `archived` reads a file from the raw archive.
     """
     path = find_spec(path)
     text = read_yaml_text(path)
@@ -60,8 +58,10 @@ def load_package(
     entry_year = artifact.artifact_year or str(built.number)
     entry = manifest.entry(entry_year)
     check_year_is_held(spec, entry, built.number)
-    source_id, package_id = archive_ids(manifest, spec)
-    data = manifest.read(entry, archived and partial(archived, source_id, package_id, entry_year))
+    # The spec gives any id that the manifest lacks.
+    source_id = manifest.source_id or safe_name(artifact.source_name, "source id")
+    shelf = Shelf(source_id, manifest.package_id or spec.package_id, entry_year)
+    data = manifest.read(entry, archived and partial(archived, shelf))
     member, grids = parsers.parse(entry.filename, data, artifact, built)
     records = read_records(path, spec, grids, built)
     source = {
@@ -76,9 +76,7 @@ def load_package(
         spec=spec,
         spec_text=text,
         year=built,
-        source_id=source_id,
-        package_id=package_id,
-        entry_year=entry_year,
+        shelf=shelf,
         entry=entry,
         source=source,
         grids=grids,
@@ -93,12 +91,6 @@ def parse_spec(text: str, path: Path) -> Spec:
     if isinstance(data.get("artifact"), dict):
         parsers.check_parser(data["artifact"].get("parser"))
     return validated(Spec, data, path, KEYS)
-
-
-def archive_ids(manifest: Manifest, spec: Spec) -> tuple[str, str]:
-    """The source and package ids in object keys. The spec gives any that the manifest lacks."""
-    source_id = manifest.source_id or safe_name(spec.artifact.source_name, "source id")
-    return source_id, manifest.package_id or spec.package_id
 
 
 def read_records(path: Path, spec: Spec, grids: list[Grid], year: Year) -> list[Record]:

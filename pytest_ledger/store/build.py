@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from pytest_ledger.sources.inventory import (
@@ -12,8 +12,8 @@ from pytest_ledger.sources.inventory import (
     INVENTORY,
     Checksum,
     Inventory,
+    Shelf,
     read_inventory,
-    safe_name,
 )
 from pytest_ledger.sources.keys import key
 from pytest_ledger.sources.problems import Problem
@@ -24,21 +24,6 @@ from pytest_ledger.store.mirror import mirror_files
 CRATE = "ro-crate-metadata.json"
 MIRROR_FOLDER = "mirror"
 PACKAGE_FOLDER = "package"
-
-
-class Shelf(NamedTuple):
-    """The three segments that an object key is filed under."""
-
-    source_id: str
-    package_id: str
-    year: str
-
-    def with_given(self, source_id: str | None, package_id: str | None, year: Any) -> "Shelf":
-        return Shelf(
-            safe_name(source_id or self.source_id, "source id"),
-            safe_name(package_id or self.package_id, "package id"),
-            safe_name(str(year or self.year), "year"),
-        )
 
 
 UNNAMED_RUN = Shelf("runs", "default", "undated")
@@ -87,7 +72,7 @@ def finish(draft: Path, subject: Subject, gates: dict[str, list[Problem]]) -> di
     write_json(draft / CRATE, _crate(build_id, subject, files))
     files[CRATE] = Checksum.of_file(draft / CRATE)
     inventory = Inventory(
-        build_id, subject.kind, *subject.shelf, accepted, files, subject.raw_year, subject.raw_files
+        build_id, subject.kind, subject.shelf, accepted, files, subject.raw_year, subject.raw_files
     )
     write_json(draft / INVENTORY, inventory.as_data_package())
     return summary

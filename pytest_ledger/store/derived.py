@@ -10,6 +10,7 @@ from pytest_ledger.sources.inventory import (
     INVENTORY,
     Checksum,
     Inventory,
+    Shelf,
     check_format,
     check_unchanged,
     checksums,
@@ -17,7 +18,7 @@ from pytest_ledger.sources.inventory import (
 )
 from pytest_ledger.sources.keys import key
 from pytest_ledger.store.archive import Archive, concurrently
-from pytest_ledger.store.build import MIRROR_FOLDER, Shelf
+from pytest_ledger.store.build import MIRROR_FOLDER
 from pytest_ledger.store.mirror import MANIFEST, read_mirror
 from pytest_ledger.store.raw import locate
 

@@ -16,14 +16,7 @@ from pytest_ledger.sources.problems import Problem
 from pytest_ledger.sources.quality import gates
 from pytest_ledger.sources.urls import without_secrets
 from pytest_ledger.sources.yaml_files import dump_yaml
-from pytest_ledger.store.build import (
-    PACKAGE_FOLDER,
-    Shelf,
-    Subject,
-    draft_build,
-    finish,
-    write_report,
-)
+from pytest_ledger.store.build import PACKAGE_FOLDER, Subject, draft_build, finish, write_report
 from pytest_ledger.store.database import DATABASE, Database, as_json, storable, writing
 from pytest_ledger.store.folders import write_jsonl, write_lines
 
@@ -60,10 +53,10 @@ def _subject(package: Package) -> Subject:
     date = re.match(r"\d{4}-\d\d-\d\d", package.spec.artifact.extracted_at)
     return Subject(
         kind="source_package",
-        shelf=Shelf(package.source_id, package.package_id, str(package.year.number)),
-        title=package.spec.label or package.package_id,
+        shelf=package.shelf._replace(year=str(package.year.number)),
+        title=package.spec.label or package.shelf.package_id,
         date=date[0] if date else str(package.year.number),
-        raw_year=package.entry_year,
+        raw_year=package.shelf.year,
         raw_files={package.entry.filename: package.entry.checksum},
     )
 
@@ -76,8 +69,8 @@ def _write_snapshot(folder: Path, package: Package) -> None:
         include={"filename", "source_url", "sha256", "size_bytes", "year", "years"},
         exclude_none=True,
     )
-    manifest = {"source_id": package.source_id, "package_id": package.package_id}
-    files = {package.entry_year: entry | {"source_url": without_secrets(package.entry.source_url)}}
+    manifest = {"source_id": package.shelf.source_id, "package_id": package.shelf.package_id}
+    files = {package.shelf.year: entry | {"source_url": without_secrets(package.entry.source_url)}}
     text = dump_yaml(manifest | {"files": files})
     (folder / package.spec.artifact.manifest).write_bytes(text.encode())
 

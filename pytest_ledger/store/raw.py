@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.sources.inventory import INVENTORY, Checksum, Inventory, safe_name
+from pytest_ledger.sources.inventory import INVENTORY, Checksum, Inventory, Shelf, safe_name
 from pytest_ledger.sources.layout import PACKAGES, SPEC, manifest_path, names_in
 from pytest_ledger.sources.manifest import (
     MANIFEST,
@@ -20,7 +20,6 @@ from pytest_ledger.sources.manifest import (
 )
 from pytest_ledger.sources.problems import InvalidPackage
 from pytest_ledger.store.archive import Archive, concurrently
-from pytest_ledger.store.build import Shelf
 from pytest_ledger.store.database import DATABASE
 
 Readers = dict[
@@ -128,7 +127,7 @@ def locate(archive: Archive, inventory: Inventory, published: Shelf) -> dict[str
 
     A run can be named when it is built or when it is published, so both names are tried.
     """
-    own = Shelf(inventory.source_id, inventory.package_id, inventory.raw_year)
+    own = inventory.shelf._replace(year=inventory.raw_year)
     for shelf in dict.fromkeys((own, published, published._replace(year=own.year))):
         files = inventory.raw_files
         keys = {path: raw_key(archive, shelf, path, checksum) for path, checksum in files.items()}

@@ -17,9 +17,9 @@ from pytest_ledger.files import locked
 from pytest_ledger.grading.outputs import LEDGER_FILE, write_run
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.ledger import Part
-from pytest_ledger.sources.inventory import Checksum
+from pytest_ledger.sources.inventory import Checksum, Shelf
 from pytest_ledger.sources.problems import Problem
-from pytest_ledger.store.build import Shelf, Subject, draft_build, finish, write_report
+from pytest_ledger.store.build import Subject, draft_build, finish, write_report
 from pytest_ledger.store.database import DATABASE, Database, writing
 
 # The files that each family of parts is graded from. Another family is linked to all of its row's.

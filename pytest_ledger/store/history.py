@@ -14,23 +14,17 @@ _CHOSEN = """
     AND (%(package_id)s::text IS NULL OR package_id = %(package_id)s)
 """
 _RUNS = f"""
-    SELECT source_id, package_id, as_of, build_id, ARRAY(
-        SELECT finding_key FROM run_findings AS finding WHERE finding.build_id = build.build_id
-    )
+    SELECT source_id, package_id, as_of, build_id, ARRAY({{found}})
     FROM build_loads JOIN ledger_builds AS build USING (build_id)
     WHERE kind = 'run' AND {_CHOSEN}
     ORDER BY as_of, load_id
 """
-_DEFECTS = f"""
-    SELECT source_id, package_id, as_of, build_id, ARRAY(
-        SELECT ARRAY[part, coalesce(name, question, statement, 'row ' || row_number), statement]
-        FROM run_parts AS part JOIN run_rows USING (build_id, row_number)
-        WHERE part.build_id = build.build_id AND part.verdict = 'query_defect'
-        ORDER BY row_number, ordinal
-    )
-    FROM build_loads JOIN ledger_builds AS build USING (build_id)
-    WHERE kind = 'run' AND {_CHOSEN}
-    ORDER BY as_of, load_id
+_FINDINGS = "SELECT finding_key FROM run_findings WHERE build_id = build.build_id"
+_DEFECTS = """
+    SELECT ARRAY[part, coalesce(name, question, statement, 'row ' || row_number), statement]
+    FROM run_parts AS part JOIN run_rows USING (build_id, row_number)
+    WHERE part.build_id = build.build_id AND part.verdict = 'query_defect'
+    ORDER BY row_number, ordinal
 """
 _VALUES = f"""
     WITH sightings AS (
@@ -57,7 +51,8 @@ def finding_history(
     events: dict[tuple[str, str, str], list[Event]] = defaultdict(list)
     previous: dict[tuple[str, str], set[str]] = defaultdict(set)
     chosen = {"source_id": source_id, "package_id": package_id}
-    for source, package, as_of, build_id, keys in connection.execute(_RUNS, chosen):
+    runs = connection.execute(_RUNS.format(found=_FINDINGS), chosen)
+    for source, package, as_of, build_id, keys in runs:
         present = {key for key in keys if wanted in (None, key)}
         for key in present ^ previous[source, package]:
             event = "appeared" if key in present else "went"
@@ -77,7 +72,8 @@ def defect_history(
     defects: dict[tuple[str, str, str, str], list[Event]] = defaultdict(list)
     previous: dict[tuple[str, str], _Standing] = defaultdict(dict)
     chosen = {"source_id": source_id, "package_id": package_id}
-    for source, package, as_of, build_id, found in connection.execute(_DEFECTS, chosen):
+    runs = connection.execute(_RUNS.format(found=_DEFECTS), chosen)
+    for source, package, as_of, build_id, found in runs:
         before = previous[source, package]
         present = previous[source, package] = _follow(before, found)
         for name, part in before.keys() ^ present.keys():

@@ -53,10 +53,10 @@ class Archive:
                     obstore.put(self.store, key, data, mode="create", use_multipart=False)
                     return True
                 except AlreadyExistsError:
-                    found = self.checksum(key)
-            if found == Checksum.of_bytes(data):
+                    found = self.read(key)
+            if found == data:
                 return False
-            if found:
+            if found is not None:
                 raise LedgerError(f"{self.uri(key)} holds other bytes, and is never overwritten")
             time.sleep(pause)  # S3 also refuses while another writer's upload is under way
         raise LedgerError(f"{self.uri(key)} is being written by another publisher: try again")
@@ -67,10 +67,6 @@ class Archive:
                 return bytes(obstore.get(self.store, key).bytes())
             except FileNotFoundError:
                 return None
-
-    def checksum(self, key: str) -> Checksum | None:
-        data = self.read(key)
-        return None if data is None else Checksum.of_bytes(data)
 
     def size(self, key: str) -> int | None:
         """None if no object can be seen. S3 answers 403, not 404, to keys that may not list."""

@@ -61,8 +61,7 @@ def pytest_ledger_judge_fit(question: str, statement: str) -> tuple[str, str | N
 @cache
 def installed_hooks() -> pluggy.HookRelay:
     """The hooks as installed plugins serve them, for use outside pytest."""
-    manager = _PluginManager("pytest")
-    manager.add_hookspecs(sys.modules[__name__])
+    manager = PluginManager()
     register_installed(manager)
     return manager.hook
 
@@ -80,8 +79,12 @@ def register_installed(manager: pluggy.PluginManager) -> None:
             manager.register(plugin, f"{ENTRY_POINT_GROUP}:{entry.name}")
 
 
-class _PluginManager(pluggy.PluginManager):
+class PluginManager(pluggy.PluginManager):
     """Knows a hook by its name, as pytest does, so that a plugin need not import pytest."""
+
+    def __init__(self) -> None:
+        super().__init__("pytest")
+        self.add_hookspecs(sys.modules[__name__])
 
     def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
         if not name.startswith("pytest_ledger_") or not callable(getattr(plugin, name)):

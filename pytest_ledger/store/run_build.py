@@ -6,9 +6,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-import pluggy
-
-from pytest_ledger import hooks
 from pytest_ledger.checks import CHECKS
 from pytest_ledger.evidence.portable import portable_run
 from pytest_ledger.evidence.row import STATEMENT_FILE
@@ -16,6 +13,7 @@ from pytest_ledger.evidence.run import ROWS_FOLDER
 from pytest_ledger.files import locked
 from pytest_ledger.grading.outputs import LEDGER_FILE, write_run
 from pytest_ledger.grading.run import GradedRun, grade_run
+from pytest_ledger.hooks import PluginManager, installed_hooks
 from pytest_ledger.ledger import Part
 from pytest_ledger.sources.inventory import Checksum, Shelf
 from pytest_ledger.sources.problems import Problem
@@ -56,8 +54,8 @@ def build_run(
     with locked(directory):
         files = portable_run(directory)
         run = own = grade_run(directory, with_claims=with_claims)
-        if hooks.installed_hooks().pytest_ledger_add_parts.get_hookimpls():
-            own = grade_run(directory, with_claims=with_claims, hooks=_no_plugins())
+        if installed_hooks().pytest_ledger_add_parts.get_hookimpls():
+            own = grade_run(directory, with_claims=with_claims, hooks=PluginManager().hook)
     checksums = {path: Checksum.of_bytes(data) for path, data in files.items()}
     with draft_build(out, replace) as draft:
         gates = {
@@ -81,12 +79,6 @@ def differs_from_run(directory: Path, build: Path) -> bool:
     return own.is_file() and own.read_bytes() != (build / LEDGER_FILE).read_bytes()
 
 
-def _no_plugins() -> pluggy.HookRelay:
-    manager = pluggy.PluginManager("pytest")
-    manager.add_hookspecs(hooks)
-    return manager.hook
-
-
 def _regrade_failures(
     run: GradedRun, files: dict[str, bytes], scratch: Path, with_claims: bool
 ) -> list[Problem]:
@@ -95,7 +87,7 @@ def _regrade_failures(
         (scratch / folder).mkdir(parents=True, exist_ok=True)
     for path, data in files.items():
         (scratch / path).write_bytes(data)
-    again = grade_run(scratch, with_claims=with_claims, hooks=_no_plugins())
+    again = grade_run(scratch, with_claims=with_claims, hooks=PluginManager().hook)
     shutil.rmtree(scratch)
     differing = [
         f"row {number}"

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from pytest_ledger import hooks
+from pytest_ledger.errors import LedgerError
 from pytest_ledger.options import OPTIONS, declaration
 from pytest_ledger.plugin import arguments
 
@@ -89,7 +90,10 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     from pytest_ledger.plugin.activation import activate
 
-    activate(config)
+    try:
+        activate(config)
+    except LedgerError as error:
+        raise pytest.UsageError(str(error)) from None
 
 
 def _is_asked_for(config: pytest.Config, options: Namespace) -> bool:

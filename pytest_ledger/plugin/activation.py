@@ -16,27 +16,24 @@ from pytest_ledger.plugin.runs import Runs
 
 
 def activate(config: pytest.Config) -> None:
-    try:
-        given = given_options(config)
-        updates = given["update-baseline"] and not config.option.collectonly
-        baseline = baseline_from(given["baseline"], updates and not hasattr(config, "workerinput"))
-    except LedgerError as error:
-        raise pytest.UsageError(str(error)) from None
+    given = given_options(config)
+    updates = given["update-baseline"] and not config.option.collectonly
+    baseline = baseline_from(given["baseline"], updates and not hasattr(config, "workerinput"))
     fail_on = Grade(given["fail-on"] or Grade.QUERY_DEFECT)
     config.option.ledger_with_claims = bool(given["with-claims"])
     if config.option.ledger and not config.option.ledger_sql:
         if not given["paths"]:
-            raise pytest.UsageError("--ledger needs `paths` under [tool.ledger] in pyproject.toml.")
+            raise LedgerError("--ledger needs `paths` under [tool.ledger] in pyproject.toml.")
         config.option.ledger_sql = given["paths"]
     for name in ("run-dir", "sql"):
         if "" in config.getoption(f"--ledger-{name}"):  # as from a variable that is not set
-            raise pytest.UsageError(f"--ledger-{name} is empty.")
+            raise LedgerError(f"--ledger-{name} is empty.")
     runs = Runs(config)
     usual = [given["run-dir"] or DEFAULT_RUN_DIR] if config.option.ledger_sql else []
     directories = config.option.ledger_run_dir or usual
     named = [runs.add(absolute(config, directory)) for directory in directories]
     if config.option.ledger_sql and len(set(named)) > 1:
-        raise pytest.UsageError("--ledger-sql writes one run: name only one run directory.")
+        raise LedgerError("--ledger-sql writes one run: name only one run directory.")
     tests = []
     for argument in config.args if config.args_source is config.ArgsSource.ARGS else ():
         if pasted := pasted_id(config, argument):
@@ -48,7 +45,7 @@ def activate(config: pytest.Config) -> None:
             tests.append(argument)
     config.args, config.args_source = tests, config.ArgsSource.ARGS
     if updates and len(list(runs)) > 1:
-        raise pytest.UsageError("--ledger-update-baseline reads one run: name only one.")
+        raise LedgerError("--ledger-update-baseline reads one run: name only one.")
     for run in runs:
         run.baseline = baseline
 

@@ -14,12 +14,9 @@ class Page:
         self.path = absolute(config, config.option.ledger_html)
         self.writer = writer
         self.run, *others = runs
-        try:
-            if others:
-                raise LedgerError("--ledger-html shows one run: name only one run directory.")
-            check_report_path(self.path, self.run.directory)
-        except LedgerError as error:
-            raise pytest.UsageError(str(error)) from None
+        if others:
+            raise LedgerError("--ledger-html shows one run: name only one run directory.")
+        check_report_path(self.path, self.run.directory)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         try:

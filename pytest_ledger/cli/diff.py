@@ -32,4 +32,4 @@ def run(args: argparse.Namespace) -> int:
 
 def _read(directory: Path) -> Snapshot:
     with reading_run(directory) as graded:
-        return Snapshot.of(graded)
+        return Snapshot(graded)

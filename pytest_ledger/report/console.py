@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import Grade
-from pytest_ledger.report.styled import Line, plain
+from pytest_ledger.report.styled import plain
 from pytest_ledger.report.summary import summary_lines
 
 
@@ -20,12 +20,7 @@ def print_run(
     with_gaps: bool = False,
 ) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-    print_lines(
-        summary_lines(run, verbose=verbose, fail_on=fail_on, with_gaps=with_gaps, width=width)
-    )
-
-
-def print_lines(lines: list[Line]) -> None:
+    lines = summary_lines(run, verbose=verbose, fail_on=fail_on, with_gaps=with_gaps, width=width)
     if os.environ.get("NO_COLOR") or not (sys.stdout.isatty() or os.environ.get("FORCE_COLOR")):
         print(plain(lines))
         return

@@ -119,13 +119,11 @@ def _scripts_under(folder: Path) -> Iterator[Path]:
     seen = set()
     unlisted: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=unlisted.append, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:  # a link back to a folder above
+        # A link back to a folder above, or a run directory, whose .sql files are a check's own.
+        if (real := os.path.realpath(parent)) in seen or MARKER in names:
             folders.clear()
             continue
         seen.add(real)
-        if MARKER in names:  # a run directory, whose .sql files are a check's own
-            folders.clear()
-            continue
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in names:
             if name.lower().endswith(".sql") and not name.startswith("."):

@@ -13,16 +13,12 @@ from pytest_ledger.report.wording import label
 from pytest_ledger.text import printable, shortened
 
 
-@dataclass(frozen=True)
 class Snapshot:
     """A run with its statements read, so that comparing it touches no file."""
 
-    run: GradedRun
-    rows: dict[int, DiffRow]
-
-    @classmethod
-    def of(cls, run: GradedRun) -> "Snapshot":
-        return cls(run, {number: DiffRow(row) for number, row in run.rows.items()})
+    def __init__(self, run: GradedRun) -> None:
+        self.run = run
+        self.rows = {number: DiffRow(row) for number, row in run.rows.items()}
 
 
 @dataclass

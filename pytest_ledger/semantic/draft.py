@@ -12,7 +12,7 @@ class Draft:
         self.model = Model(tables={}, origin=origin, guess_sensitive=origin != "agami")
         self.names = NameIndex(self.model)
         self.notices: list[str] = []
-        self._related: set[frozenset[tuple[str, str]]] = set()
+        self._related: set[frozenset[frozenset[str]]] = set()
 
     def set_tables(self, tables: Sequence[tuple[str, Table]]) -> list[str]:
         """Take (name, table) pairs and return their keys."""
@@ -61,7 +61,6 @@ class Draft:
         found = self.names.relationship(
             Relationship(source=sources, target=targets, cardinality=cardinality)
         )
-        pairs = frozenset((min(p), max(p)) for p in zip(found.source, found.target, strict=True))
-        if pairs not in self._related:
-            self._related.add(pairs)
+        if found.pairs not in self._related:
+            self._related.add(found.pairs)
             self.model.relationships.append(found)

@@ -86,6 +86,11 @@ class Relationship(_Entry):
     target: Names = Field(validation_alias="to", serialization_alias="to")
     cardinality: Cardinality = "many_to_one"
 
+    @property
+    def pairs(self) -> frozenset[frozenset[str]]:
+        """The same whichever way round it is written."""
+        return frozenset(map(frozenset, zip(self.source, self.target, strict=True)))
+
 
 class Metric(_Entry):
     sql: str

@@ -4,11 +4,9 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from pytest_ledger.semantic.model import Model, Relationship
+from pytest_ledger.semantic.model import Model
 from pytest_ledger.semantic.names import NameIndex, fold
 from pytest_ledger.semantic.personal import mark_personal
-
-Pairs = frozenset[frozenset[str]]
 
 
 class CurrentModel:
@@ -18,8 +16,8 @@ class CurrentModel:
         self.names = NameIndex(model)
 
     @cached_property
-    def joins(self) -> set[Pairs]:
-        return set(map(pairs_of, self.model.relationships))
+    def joins(self) -> set[frozenset[frozenset[str]]]:
+        return {each.pairs for each in self.model.relationships}
 
     def column(self, reference: str) -> tuple[str, str]:
         """The table and column of `table.column`, as the model spells them."""
@@ -62,8 +60,3 @@ class CurrentModel:
                 if column.sensitive:
                     holders.setdefault(fold(name), set()).add(fold(self.model.table_name(key)))
         return holders
-
-
-def pairs_of(relationship: Relationship) -> Pairs:
-    """The same for a relationship whichever way round it is written."""
-    return frozenset(map(frozenset, zip(relationship.source, relationship.target, strict=True)))

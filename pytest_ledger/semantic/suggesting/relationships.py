@@ -12,7 +12,7 @@ from pytest_ledger.semantic.fragments import parse_fragment
 from pytest_ledger.semantic.model import Relationship
 from pytest_ledger.semantic.names import Misfit, fold
 from pytest_ledger.semantic.personal import words_of
-from pytest_ledger.semantic.suggesting.current import CurrentModel, pairs_of
+from pytest_ledger.semantic.suggesting.current import CurrentModel
 from pytest_ledger.semantic.suggesting.suggestion import Gap, Standing, Suggestion, rows_of
 
 
@@ -79,7 +79,7 @@ def _suggestion(
     relationship = current.names.relationship(
         Relationship.model_validate({key: measured[key] for key in ("from", "to", "cardinality")})
     )
-    if pairs_of(relationship) in current.joins:
+    if relationship.pairs in current.joins:
         return None
     source, target = relationship.source, relationship.target
     entry = {

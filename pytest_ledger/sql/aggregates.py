@@ -8,7 +8,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from pytest_ledger.sql.lineage import inline
+from pytest_ledger.sql.lineage import Origin, inline, origins_in
 from pytest_ledger.sql.relations import Block, SetOperation, source_of
 from pytest_ledger.sql.syntax import (
     PICK_A_ROW,
@@ -69,6 +69,12 @@ class Aggregate:
         if isinstance(self.node, exp.Window):
             return self.block.partition(self.node)
         return self.block.coarsest_keys
+
+    @cached_property
+    def group_origins(self) -> list[list[Origin]]:
+        """For each of its `groups`, the columns that it is made of."""
+        variants = (inline(key, makes_new_rows) for key in self.groups)
+        return [[o for each in own for o in origins_in(each) if o] for own in variants]
 
     @cached_property
     def _argument(self) -> exp.Expr | None:

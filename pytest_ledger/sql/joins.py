@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from sqlglot import exp
 
 from pytest_ledger.sql.keys import is_using_column
-from pytest_ledger.sql.lineage import field_of, inline
+from pytest_ledger.sql.lineage import field_of, first_variant, inline
 from pytest_ledger.sql.relations import (
     Block,
     BoundQuery,
@@ -223,13 +224,14 @@ def column_for(source: Source, stored: Field) -> exp.Column | None:
     return next((c for c in columns if all(field_of(v) is stored for v in inline(c))), None)
 
 
+@lru_cache(maxsize=1024)  # asked for each arm of a UNION above the source
 def equated(source: Source) -> list[tuple[Field, Field | None]]:
     """The stored columns that the source is joined on, each with the one it is joined to."""
     found = []
     for join in joins_in(source.owner) if isinstance(source.owner, Block) else ():
         for ends in join.equalities if source in (join.left, join.right) else ():
             own, other = (
-                field_of(inline(e)[0]) for e in (ends if source is join.left else ends[::-1])
+                field_of(first_variant(e)) for e in (ends if source is join.left else ends[::-1])
             )
             found += [(own, other)] if own else []
     return found

@@ -83,6 +83,11 @@ def inline(expression: exp.Expr, stop: Stop | None = None) -> list[exp.Expr]:
     return variants
 
 
+def first_variant(expression: exp.Expr) -> exp.Expr:
+    """`inline(expression)[0]`, without writing out the other arms."""
+    return _Inliner(None).inline(expression, {})
+
+
 class _Inliner:
     def __init__(self, stop: Stop | None) -> None:
         self.stop = stop

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from pytest_ledger.probes.context import Context, is_unique
 from pytest_ledger.probes.periods import history
-from pytest_ledger.sql.aggregates import Aggregate, makes_new_rows
+from pytest_ledger.sql.aggregates import Aggregate
 from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.grain import value_origins
 from pytest_ledger.sql.joins import equated
@@ -22,7 +22,6 @@ from pytest_ledger.sql.lineage import (
     inline,
     leaves,
     origin_of,
-    origins_in,
 )
 from pytest_ledger.sql.relations import (
     Block,
@@ -45,16 +44,16 @@ def groups_to_measure(context: Context, aggregate: Aggregate, path: Path) -> lis
     """
     measured = path[-1].relation
 
-    def splits_partners(key: exp.Expr) -> bool:
-        origins = (o for variant in inline(key, makes_new_rows) for o in origins_in(variant))
+    def splits_partners(origins: list[Origin]) -> bool:
         return any(
             isinstance(table := origin.relation, Table)
             and table is not measured
             and ((measured, table) in context.halved or _gives_versions(context, origin, measured))
-            for origin in filter(None, origins)
+            for origin in origins
         )
 
-    return [key for key in aggregate.groups if not splits_partners(key)]
+    keys = zip(aggregate.groups, aggregate.group_origins, strict=True)
+    return [key for key, origins in keys if not splits_partners(origins)]
 
 
 def _gives_versions(context: Context, origin: Origin, measured: object) -> bool:

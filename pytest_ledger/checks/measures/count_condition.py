@@ -2,7 +2,7 @@
 
 It is a defect when the condition is false for some row. So it is for `CASE ... ELSE 0`, and
 `aggregation` reports the form with `THEN 1`. Nothing is said of a stored flag, of DISTINCT, or of a
-count that something is divided by.
+flag that is also summed or divided by, to give a share of the rows where it is known.
 
     wrong: SELECT COUNT(status = 'cancelled') FROM orders
     right: SELECT COUNT(CASE WHEN status = 'cancelled' THEN 1 END) FROM orders
@@ -88,9 +88,10 @@ def _failing(value: exp.Expr) -> exp.Expr | None:
 
 def _counts_what_is_known(count: exp.Count, scope: Scope) -> bool:
     """As the COUNT does in `SUM(late) / COUNT(late)`."""
+    if not isinstance(count.this, exp.Column):
+        return False
     others = (n for n in scope.block.nodes if is_aggregate(n) and decorated(n) != decorated(count))
     if any(unwrap(count.this) in decorated(other).dfs() for other in others):
         return True
     division = count.find_ancestor(exp.Div, exp.Select)
-    is_divisor = isinstance(division, exp.Div) and undress(division.right) is decorated(count)
-    return is_divisor and isinstance(count.this, exp.Column)
+    return isinstance(division, exp.Div) and undress(division.right) is decorated(count)

@@ -1,7 +1,7 @@
 """A sum over the rows of a ROLLUP, a CUBE or GROUPING SETS adds the totals to their own parts.
 
-It is a defect when one sum takes in rows of several levels. Filtering or partitioning by GROUPING
-makes it right.
+It is a defect when one sum takes in rows of several levels, and so it is when UNION puts a total
+under its parts. Filtering or partitioning by GROUPING, or by the label of the total, is right.
 
     wrong: SELECT SUM(t) FROM (SELECT SUM(total) AS t FROM orders GROUP BY ROLLUP (status))
     right: SELECT SUM(t) FROM (SELECT SUM(total) AS t FROM orders GROUP BY status)
@@ -15,14 +15,15 @@ from typing import Self
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Edit, Verdict
-from pytest_ledger.checks.groups import count_aggregated, count_groups, result_rows
+from pytest_ledger.checks.groups import count_aggregated, count_groups, over_rows, result_rows
 from pytest_ledger.checks.measures.amounts import undressed
 from pytest_ledger.checks.scope import Scope
+from pytest_ledger.checks.sets.branches import union_of
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.sql.aggregates import Aggregate
-from pytest_ledger.sql.relations import Block
-from pytest_ledger.sql.syntax import is_aggregate, number, outermost
+from pytest_ledger.sql.relations import Block, SetOperation, source_of
+from pytest_ledger.sql.syntax import is_aggregate, is_constant, number, outermost
 from pytest_ledger.sql.tracing import Traced
 
 _LEVELS = (exp.Rollup, exp.Cube, exp.GroupingSets)
@@ -37,6 +38,8 @@ class RollupSum(Check):
     @classmethod
     def find(cls, node: exp.Sum, scope: Scope) -> Iterator[Self]:
         found = undressed(Traced(node.this, scope.block))
+        if groups := _with_a_stacked_total(node, found, scope):
+            yield cls(subject=scope.name(node.this), groups=groups)
         group, block = found.block.query.args.get("group"), found.block
         levels = group.find(*_LEVELS) if group and is_aggregate(found.node) else None
         if levels is None or not found.can_be_carried or scope.engine == "mysql":
@@ -71,6 +74,36 @@ class RollupSum(Check):
             f"in {how_many(self.groups, 'group')}."
         )
         return Verdict(Grade.QUERY_DEFECT, note, "Keep one level, by GROUPING(), before summing.")
+
+
+def _with_a_stacked_total(call: exp.Sum, column: Traced, scope: Scope) -> int:
+    """How many groups take in a UNION's branch of totals as well as a branch of their parts."""
+    source, aggregate = source_of(column.node), over_rows(call, scope.block)
+    if not source or not aggregate or not isinstance(source.relation, SetOperation):
+        return 0
+    found = union_of(source.relation.query)
+    if not found or len(found[1]) != 2 or not column.is_row_by_row or _is_scaled_down(call):
+        return 0
+    parts, total = sorted(found[1], key=lambda arm: -len(arm.block.group_keys))
+    name = source.inner_name(column.node.name)
+    amount = total.outputs.get(name)
+    if not isinstance(amount, exp.Sum | exp.Count) or amount != parts.outputs[name]:
+        return 0
+    reads = [
+        [arm.block.query.args.get(key) for key in ("from_", "joins", "where")] for arm in found[1]
+    ]
+    labels = [
+        n
+        for n, own in total.outputs.items()
+        if own.is_string
+        and parts.outputs[n] in parts.block.group_keys
+        and not is_constant(parts.outputs[n])
+    ]
+    if reads[0] != reads[1] or not labels:
+        return 0
+    both = "COUNT(CASE WHEN _1 = _2 THEN 1 END) > 0 AND COUNT(CASE WHEN _1 <> _2 THEN 1 END) > 0"
+    label = column.beside(source.column(labels[0]))
+    return count_aggregated(scope, aggregate, both, label, total.outputs[labels[0]])
 
 
 def _is_scaled_down(call: exp.Sum) -> bool:

@@ -35,7 +35,7 @@ from pytest_ledger.sql.syntax import decorated, number, parent_of
 from pytest_ledger.sql.tables import ColumnType, Field, Table
 
 _MAX_ROWS, _MAX_COLUMNS, _PROOF = 100_000, 12, 3
-_LABELS = ("total", "all", "total %", "% total", "all %", "overall", "world")
+_LABELS = ("total", "all", "total%", "%total", "all %", "overall", "world")
 _TOTALS, _PARTS = "CASE WHEN _1 = 1 THEN _2 END", "CASE WHEN _1 = 0 THEN _2 END"
 _BOTH = f"COUNT({_TOTALS}) > 0 AND COUNT({_PARTS}) > 0"
 _EQUAL = (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
@@ -57,18 +57,28 @@ def union_of(node: exp.Expr) -> tuple[SetOperation, list[Branch]] | None:
     return union, found
 
 
-def sums_of(union: SetOperation, scope: Scope) -> Iterator[tuple[str, Traced]]:
-    """The union's columns that reach a SUM row by row, each with the column that reads it."""
+class Summed(NamedTuple):
+    name: str  # of the union's column
+    reader: Traced
+    is_plain: bool  # it is no average, and no price that another table's rows are multiplied by
+
+
+def summed_from(union: SetOperation, scope: Scope) -> Summed | None:
+    """A column of the union that reaches a SUM or an AVG row by row."""
+    found = []
     for block in scope.statement.blocks:
         for call in (node for node in block.nodes if isinstance(node, exp.Sum | exp.Avg)):
             for amount in [] if call.find(exp.Distinct) else branches(call.this):
-                for piece in pieces(Traced(amount, block)):
-                    source = source_of(piece.node)
-                    if source and source.relation is union and piece.is_row_by_row:
-                        name = source.inner_name(piece.node.name)
-                        holder = piece.node.find_ancestor(exp.Predicate, exp.Select)
-                        if name in union.names and isinstance(holder, exp.Select):
-                            yield name, piece
+                read = [(p, s) for p in pieces(Traced(amount, block)) if (s := source_of(p.node))]
+                alone = all(isinstance(s.relation, Block) or s.relation is union for _, s in read)
+                for piece, source in read:
+                    name = source.inner_name(piece.node.name)
+                    is_tested = piece.node.find_ancestor(exp.Predicate, exp.Select)
+                    if source.relation is not union or isinstance(is_tested, exp.Predicate):
+                        continue
+                    if name in union.names and piece.is_row_by_row:
+                        found.append(Summed(name, piece, alone and isinstance(call, exp.Sum)))
+    return max(found, key=lambda each: each.is_plain, default=None)
 
 
 def source_behind(column: Traced) -> tuple[Source, Table]:

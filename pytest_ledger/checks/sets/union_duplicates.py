@@ -1,8 +1,9 @@
 """UNION takes different rows with equal values for one, and a sum then misses them.
 
-It is a defect when rows with different keys merge and their amount is summed or averaged. It is a
-note when no key can show that the rows are different ones. Nothing is said when whole keyed rows
-are copies of one another, or when the result is only counted or listed.
+It is a defect when rows that differ in their key, or with no key in another column, merge and their
+amount is summed. It is a note when nothing shows that the rows are different ones, or when merging
+them may be meant, as for an average or a price list. Nothing is said when keyed rows are copies of
+one another, or when the result is only counted or listed.
 
     setup: |
       CREATE TABLE till (id INTEGER, amount INTEGER); INSERT INTO till VALUES (1, 20), (2, 20);
@@ -28,15 +29,29 @@ from pytest_ledger.checks.sets.branches import (
     row_key,
     source_behind,
     stacked,
-    sums_of,
+    summed_from,
     union_of,
     with_keyword,
 )
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
-from pytest_ledger.sql.naming import stem, words
+from pytest_ledger.sql.naming import likely_key, numbers_rows, stem, words
 from pytest_ledger.sql.syntax import is_constant
+from pytest_ledger.sql.tables import ColumnType
+
+# Two copies of a row differ in when and whence they were loaded.
+_LOADING = {
+    "load",
+    "loaded",
+    "ingested",
+    "synced",
+    "imported",
+    "updated",
+    "batch",
+    "source",
+    "file",
+}
 
 
 class UnionDuplicates(Check):
@@ -44,37 +59,36 @@ class UnionDuplicates(Check):
     looks_at = (exp.Union,)
 
     merged_rows: int
-    keyed: bool
+    proven: bool
 
     @classmethod
     def find(cls, node: exp.Union, scope: Scope) -> Iterator[Self]:
         found = union_of(node) if node.args.get("distinct") else None
-        summed = next(sums_of(found[0], scope), None) if found else None
+        summed = summed_from(found[0], scope) if found else None
         if not found or not summed:
             return
-        (union, arms), (amount, reader) = found, summed
-        rows = [_which_row(arm, amount, arms, scope) for arm in arms]
-        if all(is_constant(arm.outputs[amount]) for arm in arms) or all(
-            _is_whole(a, amount) for a in arms
-        ):
+        (union, arms), (amount, reader, is_plain) = found, summed
+        if all(is_constant(arm.outputs[amount]) for arm in arms):
             return
-        keyed = None not in rows and not any(_belongs_to_a_key(arm, amount) for arm in arms)
         names = [f"_column{place}" for place, _ in enumerate(union.names)]
+        rows, keyed = zip(*(_which_row(arm, amount, arms, scope) for arm in arms), strict=True)
         columns = [
-            dict(zip(names, map(arm.outputs.__getitem__, union.names), strict=True))
-            | {"_row": row or exp.Literal.string("")}
+            {name: arm.outputs[own] for name, own in zip(names, union.names, strict=True)}
+            | {"_row": row}
             for arm, row in zip(arms, rows, strict=True)
         ]
         both, probe = stacked(scope, list(zip(arms, columns, strict=True)))
-        different = trees.count() if None in rows else trees.count_distinct(trees.name("_row"))
         counted = [trees.compare(exp.NEQ, trees.name(names[union.names.index(amount)]), 0)]
-        lost = trees.select({"n": trees.sql("_1 - 1", different)}, both, where=counted, group=names)
-        counts = scope.counts(probe.finish(trees.select({"n": trees.total(trees.name("n"))}, lost)))
-        if counts["n"]:
+        sizes = {"different": trees.count_distinct(trees.name("_row")), "dropped": trees.count()}
+        merged = trees.select(sizes, both, where=counted, group=names)
+        lost = {name: trees.total(trees.sql("_1 - 1", trees.name(name))) for name in sizes}
+        counts = scope.counts(probe.finish(trees.select(lost, merged)))
+        if counts["different"] or (counts["dropped"] and not all(keyed)):
+            may_be_meant = not is_plain or all(_names_its_owner(arm, amount) for arm in arms)
             yield cls(
                 subject=scope.name(reader.node),
-                merged_rows=counts["n"],
-                keyed=keyed,
+                merged_rows=counts["different"] or counts["dropped"],
+                proven=bool(counts["different"]) and not may_be_meant,
                 instead=with_keyword(union, scope, "UNION ALL"),
                 mended="with UNION ALL",
             )
@@ -84,34 +98,35 @@ class UnionDuplicates(Check):
         note = (
             f"Before {self.subject} is added up, UNION drops {rows} with the same values as another"
         )
-        if not self.keyed:
+        if not self.proven:
             return Verdict(Grade.NOTED, f"{note}.", "Unless they are copies, write UNION ALL.")
         return Verdict(Grade.QUERY_DEFECT, f"{note}, which is no copy.", "Write UNION ALL.")
 
 
-def _which_row(arm: Branch, amount: str, arms: list[Branch], scope: Scope) -> Value | None:
-    """What tells the row behind an amount from every other, but not from a copy of it."""
-    if arm.block.grouped and arm.outputs[amount].find(exp.Sum, exp.Count):
-        return exp.Literal.string(f"total {[a.outputs == arm.outputs for a in arms].index(True)}")
-    if is_constant(arm.outputs[amount]):
-        return exp.Literal.string("a constant")
+def _which_row(arm: Branch, amount: str, arms: list[Branch], scope: Scope) -> tuple[Value, bool]:
+    """What tells the row behind an amount from others, and whether the same again is a copy."""
+    output = arm.outputs[amount]
+    if is_constant(output) or (arm.block.grouped and output.find(exp.Sum, exp.Count)):
+        place = [each.block.query == arm.block.query for each in arms].index(True)
+        return exp.Literal.string(f"branch {place}"), True
     row = arm.stored_row(amount)
-    key = row_key(source_behind(row)[1], scope) if row else ()
-    return label(key, row) if row and key else None
+    if row is None:
+        return exp.Literal.string(""), False
+    table = source_behind(row)[1]
+    if key := row_key(table, scope) or [*filter(None, [likely_key(table)])]:
+        return label(key, row), True
+    listed = (f for f in table.fields.values() if f.declared and f.kind is not ColumnType.OTHER)
+    facts = [field for field in listed if _LOADING.isdisjoint(words(field.spelling))]
+    return label(facts, row) if facts else exp.Literal.string(""), False
 
 
-def _is_whole(arm: Branch, amount: str) -> bool:
-    """Whether it gives all of a table's columns, so that only true copies can merge."""
+def _names_its_owner(arm: Branch, amount: str) -> bool:
+    """`order_id, order_total`, or a row's own number, may be there to give each thing once."""
     field = field_in(arm.outputs[amount])
-    return field is not None and {*field.table.fields.values()} <= {
-        *map(field_in, arm.outputs.values())
-    }
-
-
-def _belongs_to_a_key(arm: Branch, amount: str) -> bool:
-    """`order_id, order_total` from a table of lines may be meant to give each order once."""
-    field = field_in(arm.outputs[amount])
-    stems = (stem(other) for other in map(field_in, arm.outputs.values()) if other)
-    return field is not None and any(
-        own and words(field.spelling)[: len(own)] == own for own in stems
-    )
+    for other in filter(None, map(field_in, arm.outputs.values())):
+        own = stem(other)
+        if other.is_key or (own and numbers_rows(other)):
+            return True
+        if field and own and words(field.spelling)[: len(own)] == own:
+            return True
+    return False

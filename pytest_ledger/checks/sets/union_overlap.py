@@ -29,7 +29,7 @@ from pytest_ledger.checks.sets.branches import (
     row_key,
     source_behind,
     stacked,
-    sums_of,
+    summed_from,
     union_of,
     with_keyword,
 )
@@ -55,10 +55,10 @@ class UnionOverlap(Check):
     @classmethod
     def find(cls, node: exp.Union, scope: Scope) -> Iterator[Self]:
         found = None if node.args.get("distinct") else union_of(node)
-        summed = next(sums_of(found[0], scope), None) if found else None
-        if not found or not summed or _picks_rows(summed[1]):
+        summed = summed_from(found[0], scope) if found else None
+        if not found or not summed or _picks_rows(summed.reader):
             return
-        (union, arms), (amount, reader) = found, summed
+        (union, arms), (amount, reader, _) = found, summed
         read = [name for name in union.names if is_read_from(union, name, scope.statement)]
         alike: dict[tuple[str, ...], list[tuple[Branch, Traced]]] = {}
         for arm in arms:

@@ -54,11 +54,12 @@ class BoundaryAge(Check):
             if scope.engine == "duckdb":
                 whole = f"date_sub('{unit}', _1, _2)"
             copies = with_copies(node, scope.block)
+            edits = sorted({scope.edit.rewrite(c, whole, start, end, node) for c in copies})
             yield cls(
                 subject=scope.name(end if is_constant(start) else start),
                 unit=unit,
                 rows=rows,
-                instead=sorted({scope.edit.rewrite(c, whole, start, end, node) for c in copies}),
+                instead=scope.edit.with_order_by(edits),
                 mended=f"in whole {unit}s",
             )
 

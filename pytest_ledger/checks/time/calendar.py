@@ -93,6 +93,15 @@ def is_date(node: exp.Expr, scope: Scope) -> bool:
     return isinstance(value, exp.DateTrunc | exp.TimestampTrunc | exp.Date | _WRAPPERS)
 
 
+def is_year(node: exp.Expr, scope: Scope) -> bool:
+    """The year of a date, or a stored whole number that is called one."""
+    value = undress(inline(node)[0])
+    if field := field_of(value):
+        return field.kind is ColumnType.INTEGER and words(field.spelling)[-1:] == ("year",)
+    part = date_part(value, scope.engine)
+    return part is not None and part.parts == {"year"} and not part.cut
+
+
 def parts_in(expressions: Iterable[exp.Expr], scope: Scope) -> list[tuple[Traced, DatePart]]:
     """Those in the expressions, and in the CTEs and subqueries behind their columns."""
     every = (piece for each in expressions for piece in pieces(Traced(each, scope.block)))

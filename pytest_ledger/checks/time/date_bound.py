@@ -34,7 +34,15 @@ from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.lineage import field_of, fields_in, inline
-from pytest_ledger.sql.syntax import is_constant, is_negated, number, undress, unwrap
+from pytest_ledger.sql.syntax import (
+    is_constant,
+    is_negated,
+    number,
+    picked,
+    undress,
+    unwrap,
+    walk_own,
+)
 from pytest_ledger.sql.tables import ColumnType
 
 _MAKE_A_DATE = (
@@ -65,7 +73,7 @@ class DateBound(Check):
             if not isinstance(column, exp.Column) or not all(map(_is_a_day, ends)):
                 continue
             stamp = next((f for f in map(field_of, inline(column)) if f and f.kind in stamps), None)
-            if stamp is None or any(column in end.find_all(exp.Column) for end in ends):
+            if stamp is None or any(column in walk_own(end) for end in ends):
                 continue
             if days := _lost_days(node, column, ends, scope):
                 written = len(days) == 1 and all(map(is_constant, ends))
@@ -127,7 +135,7 @@ def _as_date(cell: object) -> date:
 
 
 def _is_whole_day_meant(node: exp.Expr, column: exp.Expr, end: exp.Expr, days: list[_Day]) -> bool:
-    is_written = is_constant(inline(end)[0])
+    is_written = isinstance(end, exp.Subquery) or is_constant(inline(end)[0])
     if isinstance(node, exp.EQ | exp.In):  # a join may pick each day's midnight reading
         return is_written or not all(each.has_midnight for each in days)
     lower = lower_bound(node, column)
@@ -149,8 +157,10 @@ def _whole_day(node: exp.Expr, column: exp.Expr, end: exp.Expr, scope: Scope) ->
 
 def _is_a_day(bound: exp.Expr) -> bool:
     """Whether the bound is a date with no time of day: written out, computed or read."""
-    if bound.find(exp.Query, exp.AggFunc, exp.Window):
+    if any(isinstance(node, exp.AggFunc | exp.Window) for node in walk_own(bound)):
         return False
+    if isinstance(bound, exp.Subquery) and isinstance(bound.this, exp.Select):
+        bound = bound.this.expressions[0]
     value = inline(bound)[0]
     if isinstance(value, exp.Add) and number(_amount(value.right)) in (1, 7):
         return False  # the start of the next period
@@ -158,7 +168,7 @@ def _is_a_day(bound: exp.Expr) -> bool:
 
 
 def _has_no_time(value: exp.Expr) -> bool:
-    value = unwrap(value)
+    value = picked(value)
     if undress(value).is_string:
         return written_day(value) is not None
     if column := field_of(value):

@@ -24,7 +24,7 @@ from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.naming import words
-from pytest_ledger.sql.syntax import is_constant, number, parent_of, undress, unwrap
+from pytest_ledger.sql.syntax import is_constant, number, parent_of, picked, undress, unwrap
 
 _UNITS = {0: "seconds", 3: "milliseconds", 6: "microseconds"}  # by power of ten
 _FIRST, _LAST = 631_152_000, 4_102_444_800  # 1990 and 2100, in seconds
@@ -47,7 +47,7 @@ class EpochUnits(Check):
             value, *limits = sorted(map(unwrap, node.iter_expressions()), key=is_constant)
             if not all(is_constant(each) and _is_a_time(each, value, scope) for each in limits):
                 return
-        if value is None or is_constant(value) or value.find(exp.AggFunc, exp.Window):
+        if value is None or is_constant(value) or picked(value).find(exp.AggFunc, exp.Window):
             return
         if not number_type(value) or with_copies(node, scope.block)[0] is not node:
             return
@@ -71,7 +71,7 @@ class EpochUnits(Check):
             read_as=_UNITS[power],
             held_in=_UNITS[actual],
             mixed=len(held) > 1,
-            instead=sorted(set(edits)) if len(held) == 1 else (),
+            instead=scope.edit.with_order_by(sorted(set(edits))) if len(held) == 1 else (),
             mended=f"as {_UNITS[actual]}",
         )
 
@@ -124,7 +124,7 @@ def _is_a_time(limit: exp.Expr, value: exp.Expr, scope: Scope) -> bool:
 
 def _units_of(value: exp.Expr, node: exp.Expr, scope: Scope) -> tuple[list[int], int]:
     """The units in which some values are dates of our time, and how many fit none."""
-    own = trees.sql("CAST(_1 AS DOUBLE)", value)
+    own = trees.sql("CAST(_1 AS DOUBLE)", picked(value))
     counts = {
         _UNITS[n]: trees.count_if(
             trees.sql(f"_1 BETWEEN {_FIRST * 10**n} AND {_LAST * 10**n}", own)
@@ -132,7 +132,7 @@ def _units_of(value: exp.Expr, node: exp.Expr, scope: Scope) -> tuple[list[int],
         for n in _UNITS
     }
     counts["values"] = trees.count_if(trees.sql("_1 > 0", own))
-    *found, total = scope.measure(counts, without=node if isinstance(node, exp.Predicate) else None)
+    *found, total = scope.measure(counts, without=node)
     return [power for power, n in zip(_UNITS, found, strict=True) if n], total - sum(found)
 
 
@@ -159,6 +159,6 @@ def _scaled(node: exp.Expr, power: int, scope: Scope) -> Edit:
     if power < 0:
         text = edit.write(f"_1 * {factor}", node).removesuffix(f"* {factor}")
         return edit.replace(node, f"{text}{'//' if scope.engine == 'duckdb' else '/'} {factor}")
-    field = scope.field(node)
+    field = scope.field(picked(node))
     narrow = field and scope.engine != "sqlite" and "big" not in stored_type(field)
     return edit.rewrite(node, f"{'CAST(_1 AS BIGINT)' if narrow else '_1'} * {factor}", node)

@@ -60,7 +60,7 @@ class IsoWeek(Check):
                     subject=scope.name(part.date),
                     at=None if week.path else week.node,
                     merged_groups=merged,
-                    instead=edits,
+                    instead=scope.edit.with_order_by(edits),
                     mended="with the ISO year",
                 )
             return

@@ -21,7 +21,7 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.groups import count_groups
 from pytest_ledger.checks.operands import is_read
 from pytest_ledger.checks.scope import Scope
-from pytest_ledger.checks.time.calendar import is_date
+from pytest_ledger.checks.time.calendar import is_date, is_year
 from pytest_ledger.checks.time.ranges import bounds, written_day
 from pytest_ledger.checks.windows.over import Over
 from pytest_ledger.ledger import Grade
@@ -46,26 +46,22 @@ class FilteredWindow(Check):
         over = Over.of(node, scope)
         if over is None or not over.order or over.order[0].args.get("desc"):
             return
-        if isinstance(node, exp.RowNumber) and not (over.partition and any(over.cuts())):
+        if isinstance(node, exp.RowNumber) and not over.partition:
             return
         ordered_by = fields_read(over.keys[0])
         starts = [
             (block, test, value, start)
             for block in scope.statement.blocks
             for test, _ in block.conditions
-            for value, start in bounds(test, upper=False, strict=True)
-            if is_constant(start) and fields_read(value) == ordered_by and is_date(value, scope)
+            for value, start in _starts(test, scope)
+            if is_constant(start) and fields_read(value) == ordered_by
         ]
         if len(starts) != 1:  # with two, the earlier one is there to feed the window
             return
         block, test, value, start = starts[0]
         day = written_day(start)
-        if (
-            not over.frame
-            and isinstance(node, exp.Sum | exp.Count)
-            and day
-            and day.timetuple().tm_yday == 1
-        ):
+        at_new_year = is_year(value, scope) or (day and (day.month, day.day) == (1, 1))
+        if at_new_year and isinstance(node, exp.Sum | exp.Count) and not _slides(over):
             return
         found = [
             next((p.node for p in pieces(Traced(key, scope.block)) if p.block is block), None)
@@ -88,3 +84,14 @@ class FilteredWindow(Check):
             f"removes earlier rows from {how_many(self.partitions, 'partition')}."
         )
         return Verdict(Grade.NOTED, note, "If those rows should count, filter after the window.")
+
+
+def _starts(test: exp.Expr, scope: Scope) -> list[tuple[exp.Expr, exp.Expr]]:
+    if isinstance(test, exp.EQ) and is_constant(test.right) and is_year(test.left, scope):
+        return [(test.left, test.right)]
+    found = bounds(test, upper=False, strict=True)
+    return [pair for pair in found if is_date(pair[0], scope) or is_year(pair[0], scope)]
+
+
+def _slides(over: Over) -> bool:
+    return over.frame is not None and over.frame.text("start").upper() != "UNBOUNDED"

@@ -88,6 +88,8 @@ class Over:
             test = parent_of(reader)
             if isinstance(test, exp.EQ | exp.LTE | exp.LT) and (place := number(test.right)):
                 yield test, int(place) - isinstance(test, exp.LT)
+            elif isinstance(test, exp.EQ) and (place := number(test.left)):
+                yield test, int(place)
 
     def tied_groups(self, *, across: int | None = None, alike_too: bool = False) -> int:
         """How many sets of rows tie in the order, and differ in what is shown.

@@ -20,7 +20,7 @@ from sqlglot import exp
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.operands import is_read, number_type
 from pytest_ledger.checks.scope import Scope
-from pytest_ledger.checks.time.calendar import date_part, is_date
+from pytest_ledger.checks.time.calendar import date_part, is_date, is_year
 from pytest_ledger.checks.windows.over import Over
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
@@ -46,11 +46,12 @@ class SeriesGaps(Check):
         if over is None or len(over.keys) != 1 or not _counts_rows(node, over):
             return
         (key,) = over.keys
-        day, period = _as_a_day(key, scope)
-        if day is None or over.looks_back_at(key) or not is_read(node, scope):
+        if over.looks_back_at(key) or not is_read(node, scope):
+            return
+        step, period = _step(key, over)
+        if step is None:
             return
         bands = {period: _DAYS[period]} if period else _DAYS
-        step = trees.sql("ABS(date_diff('day', _1, _2))", over.call(exp.Lag(this=day.copy())), day)
         tests = {f"under_{name}": f"_1 < {low}" for name, (low, _) in bands.items()}
         tests |= {f"over_{name}": f"_1 > {high}" for name, (_, high) in bands.items()}
         found = over.count([step], tests | {"steps": "_1 >= 0"})
@@ -77,6 +78,18 @@ def _counts_rows(call: exp.Expr, over: Over) -> bool:
     return any(isinstance(over.frame.args.get(side), exp.Literal) for side in ("start", "end"))
 
 
+def _step(key: exp.Expr, over: Over) -> tuple[exp.Expr | None, str | None]:
+    """The days since the row before, and the period if the statement says which."""
+    if is_year(key, over.scope):
+        year = trees.sql("CAST(_1 AS INTEGER)", key)
+        return trees.sql("365 * ABS(_1 - _2)", year, over.call(exp.Lag(this=year.copy()))), "year"
+    day, period = _as_a_day(key, over.scope)
+    if day is None:
+        return None, None
+    before = over.call(exp.Lag(this=day.copy()))
+    return trees.sql("ABS(date_diff('day', _1, _2))", before, day), period
+
+
 def _as_a_day(key: exp.Expr, scope: Scope) -> tuple[exp.Expr | None, str | None]:
     """The key as a date, if it names a period, and that period if the statement says which."""
     value = undress(inline(key)[0])
@@ -85,8 +98,6 @@ def _as_a_day(key: exp.Expr, scope: Scope) -> tuple[exp.Expr | None, str | None]
         return (trees.date(key.copy()), part.cut) if part.cut in _DAYS else (None, None)
     if part and value.text("format") == "%Y-%m":
         return trees.sql("CAST(_1 || '-01' AS DATE)", key), "month"
-    if part and part.parts == {"year"}:
-        return trees.sql("CAST(CAST(_1 AS VARCHAR) || '-01-01' AS DATE)", key), "year"
     field = scope.field(key)
     if not is_date(key, scope) or (field and field.kind is ColumnType.TIMESTAMP):
         return None, None

@@ -76,3 +76,9 @@ cases:
     want: noted
     innocent:
       - SELECT MIN(fare) FROM rides WHERE left_at <= '2026-03-08'
+  - name: the-day-comes-from-a-subquery
+    setup: *calendar
+    wrong: SELECT SUM(fare) FROM rides WHERE left_at = (SELECT MAX(day) FROM days)
+    right: SELECT SUM(fare) FROM rides WHERE CAST(left_at AS DATE) = (SELECT MAX(day) FROM days)
+    want: defect
+    fixable: true

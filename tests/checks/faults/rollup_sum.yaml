@@ -27,3 +27,12 @@ cases:
     want: defect
     innocent:
       - SELECT SUM(t) FROM (SELECT SUM(tons) AS t, GROUPING(farm) AS g FROM crops GROUP BY ROLLUP (farm)) r WHERE g = 0
+  - name: a-total-stacked-under-its-parts
+    setup: CREATE TABLE crops (farm TEXT, tons INTEGER); INSERT INTO crops VALUES ('a',3), ('b',4);
+    wrong: |
+      WITH r AS (SELECT farm, SUM(tons) AS t FROM crops GROUP BY farm UNION ALL SELECT 'Both', SUM(tons) FROM crops)
+      SELECT farm, 1.0 * t / SUM(t) OVER () FROM r
+    right: |
+      WITH r AS (SELECT farm, SUM(tons) AS t FROM crops GROUP BY farm UNION ALL SELECT 'Both', SUM(tons) FROM crops)
+      SELECT farm, 1.0 * t / SUM(t) OVER () FROM r WHERE farm <> 'Both'
+    want: defect

@@ -39,3 +39,8 @@ cases:
     wrong: SELECT m, LAG(s) OVER (ORDER BY m) FROM (SELECT strftime('%Y-%m', given_on) AS m, SUM(sum_given) AS s FROM gifts GROUP BY 1)
     right: SELECT m, LAG(s) OVER (ORDER BY m) FROM (SELECT strftime('%Y-%m', given_on) AS m, SUM(sum_given) AS s FROM gifts WHERE sum_given < 7 GROUP BY 1)
     want: noted
+  - name: years-as-numbers
+    setup: CREATE TABLE harvests (year INTEGER, tons INTEGER); INSERT INTO harvests VALUES (2020,2), (2021,3), (2024,9);
+    wrong: SELECT year, tons - LAG(tons) OVER (ORDER BY year) FROM harvests
+    right: SELECT year, (tons - LAG(tons) OVER (ORDER BY year)) * 1.0 / (year - LAG(year) OVER (ORDER BY year)) FROM harvests
+    want: noted

@@ -58,3 +58,17 @@ cases:
     fixable: true
     innocent:
       - SELECT SUM(home_goals) FROM (SELECT game_id, home_goals FROM games WHERE home = 'a' UNION SELECT game_id, home_goals FROM games WHERE away = 'c') s
+  - name: no-keys-at-all
+    setup: &tips |
+      CREATE TABLE tips (waiter TEXT, day DATE, tip INTEGER);
+      INSERT INTO tips VALUES ('a','2026-01-01',5), ('a','2026-01-02',5), ('b','2026-01-02',1), ('b','2026-01-02',1);
+      CREATE TABLE bonuses (waiter TEXT, day DATE, bonus INTEGER); INSERT INTO bonuses VALUES ('a','2026-01-09',20);
+    wrong: SELECT SUM(tip) FROM (SELECT waiter, tip FROM tips UNION SELECT waiter, bonus FROM bonuses) u
+    right: SELECT SUM(tip) FROM (SELECT waiter, tip FROM tips UNION ALL SELECT waiter, bonus FROM bonuses) u
+    want: defect
+    fixable: true
+  - name: whole-rows-that-may-be-copies
+    setup: *tips
+    wrong: SELECT SUM(tip) FROM (SELECT * FROM tips UNION SELECT * FROM bonuses) u
+    right: SELECT SUM(tip) FROM (SELECT * FROM tips UNION ALL SELECT * FROM bonuses) u
+    want: noted

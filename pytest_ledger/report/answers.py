@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pytest_ledger.checks.answers.expected import EXPECTED
+from pytest_ledger.evidence.run import RowLine
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import Grade
@@ -45,7 +46,7 @@ def answers(row: GradedRow) -> Answers:
     if not (compared is not None or line.status):
         return Answers(expected, actual, False, None, None, False, None)
     ai_statement = own_text(row.directory, "ai-statement.sql")
-    if ai_statement is None:
+    if ai_statement is None and not _actual_is_the_ais(line):
         return Answers(expected, actual, differ, None, None, False, compared)
     own, own_differs = expected if line.statement_match else None, line.statement_match is False
     if line.answers:
@@ -53,6 +54,15 @@ def answers(row: GradedRow) -> Answers:
         expected = None if line.answers.within is None else expected  # then it is `own` again
     ai_differs = differ and (not own_differs or actual != expected)
     return Answers(expected, own, own_differs, ai_statement, actual, ai_differs, compared)
+
+
+def _actual_is_the_ais(line: RowLine) -> bool:
+    """An archive leaves out the AI's statement, so a restored row has only its line to say so."""
+    if line.answers:
+        return "ai_statement" in line.answers.model_fields_set
+    if line.statement_match is None or line.actual is None:
+        return False
+    return line.match is False and (line.statement_match or line.actual == line.expected)
 
 
 def untold_troubles(run: GradedRun) -> list[tuple[GradedRow, str]]:

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from pytest_ledger import Grade, grade_run
+from pytest_ledger.report.answers import answers
 from pytest_ledger.report.styled import plain
 from pytest_ledger.report.summary import summary, summary_lines
 from tests.grading.rows import DEFECT, GAP, OPEN, RUN, SQL, judge, write_run
@@ -103,3 +104,24 @@ def test_a_pipe_has_no_colour_and_pays_for_none(tmp_path, variables, coloured):
     )
     assert "defect[fan_out]" in result.stdout
     assert ("\x1b[1;31m" in result.stdout, "rich.console" in result.stderr) == (coloured, coloured)
+
+
+@pytest.mark.parametrize("ai_file", [{}, {"ai-statement.sql": "SELECT 1"}])
+@pytest.mark.parametrize(
+    ("own", "ai", "recorded", "said"),
+    [
+        (40, 50, True, "The statement returns 40, but 50 was expected."),
+        (40, 50, False, "The statement does not give the expected answer."),
+        (50, 40, True, "The AI's statement gives 40, but the expected answer is 50."),
+        (50, 40, False, "The AI's statement gives 40, but the expected answer is 50."),
+    ],
+)
+def test_an_ai_s_number_is_never_told_as_the_statement_s(
+    tmp_path, ai_file, own, ai, recorded, said
+):
+    line = {"expected": 50, "actual": ai, "match": False, "statement_match": own == 50}
+    if recorded:
+        line["answers"] = {"statement": own, "ai_statement": ai, "within": 0.0}
+    run = grade_run(write_run(tmp_path, {"line": line, **ai_file}))
+    assert said in summary(run)
+    assert answers(run.rows[1]).own != str(ai)

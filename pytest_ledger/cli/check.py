@@ -65,9 +65,8 @@ def run(args: argparse.Namespace) -> int:
         from pytest_ledger.report.replies import Reply
 
         print(*(json.dumps(Reply.of(row).as_json()) for row in graded.rows.values()), sep="\n")
-    elif (
-        args.format == "github"
-    ):  # with none of the users' text, which GitHub would read as commands
+    elif args.format == "github":
+        # With none of the users' text, which GitHub would read as commands.
         print(*annotations(graded, fail_on), f"{headline(graded)}.", sep="\n")
     else:
         print_run(graded, verbose=args.verbose, fail_on=fail_on)

@@ -42,9 +42,8 @@ def run(args: argparse.Namespace) -> int:
     with Checker(Settings.from_options(check_options(args))) as checker:
         tell(*checker.notices, prefix="note: ")
         if run_dir:
-            with staging(
-                run_dir, replacing=False
-            ):  # refuses now a folder that could not take the rows
+            # Refuses now a folder that could not take the rows.
+            with staging(run_dir, replacing=False):
                 pass
         with checker.up_to_date():
             server = make_server(checker, run_dir)

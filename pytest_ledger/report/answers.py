@@ -77,13 +77,9 @@ def untold_troubles(run: GradedRun) -> list[tuple[GradedRow, str]]:
 
 def _number(value: object) -> str | None:
     """Of a result only a number: another writer may have put anything in `actual`."""
-    return (
-        f"{value:,.15g}"
-        if isinstance(value, float)
-        else f"{value:,}"
-        if isinstance(value, int)
-        else None
-    )
+    if isinstance(value, float):
+        return f"{value:,.15g}"
+    return f"{value:,}" if isinstance(value, int) else None
 
 
 def _differs(who: str, given: str | None, other: str, wanted: str | None) -> str:

@@ -54,9 +54,8 @@ def find_header(rows: Sequence[SheetRow], options: SheetOptions) -> Header | Non
     chosen = {_letters(label) for label in _chosen(options).values()}
     best = None
     for index, (_, cells) in enumerate(rows[:ROWS_SEARCHED]):
-        if (
-            any(map(looks_like_sql, cells)) and sum(map(bool, cells)) > 1
-        ):  # alone, it may be a title
+        # Alone, it may be a title.
+        if any(map(looks_like_sql, cells)) and sum(map(bool, cells)) > 1:
             break
         labels = [" ".join(str(cell).split()) for cell in cells]
         known = sum(bool(_spelled(label)) or _letters(label) in chosen for label in labels)

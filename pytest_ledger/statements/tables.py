@@ -281,13 +281,8 @@ def _parseable(sql: str, dialect: str) -> str:
     for start, end, _, place in placeholders(sql, dialect):
         filler = "x" if place in ("string", "sql") else "1"
         width = end - start
-        edits.append(
-            (
-                start,
-                end,
-                f"({filler * (width - 2)})"
-                if place == "bare list" and width > 2
-                else filler * width,
-            )
-        )
+        if place == "bare list" and width > 2:
+            edits.append((start, end, f"({filler * (width - 2)})"))
+        else:
+            edits.append((start, end, filler * width))
     return edited(sql, edits)

@@ -22,9 +22,8 @@ from pytest_ledger.sources.problems import InvalidPackage
 from pytest_ledger.store.archive import Archive, concurrently
 from pytest_ledger.store.database import DATABASE
 
-Readers = dict[
-    Path, list[dict[str, str]]
-]  # manifests, each with the names in the specs that use it
+# Manifests, each with the names in the specs that use it.
+Readers = dict[Path, list[dict[str, str]]]
 
 
 def raw_key(archive: Archive, shelf: Shelf, path: str, checksum: Checksum) -> str:

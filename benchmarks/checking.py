@@ -39,9 +39,11 @@ def test_row(ledger, line):
 """
 
 
-def check(folder: Path, rows: Path | str, db: Path | str, model: Path | str) -> Command:
-    argv = python("-m", "pytest_ledger", "check", rows, "--db", db, "--model", model)
-    return Command(argv, folder, exit_codes=(0, 1))
+def check(
+    folder: Path, rows: Path | str, db: Path | str, model: Path | str | None, *options: str
+) -> Command:
+    argv = python("-m", "pytest_ledger", "check", rows, "--db", db, *options)
+    return Command(argv + (["--model", model] if model else []), folder, exit_codes=(0, 1))
 
 
 def fastest(*commands: Command, rounds: int = 3) -> list[Cost]:

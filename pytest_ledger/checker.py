@@ -17,6 +17,7 @@ from pytest_ledger.checks.walk import Walker
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.base import render
 from pytest_ledger.evidence.fit import QuestionFit
+from pytest_ledger.evidence.outcome import Outcome
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER, RowLine
 from pytest_ledger.evidence.staging import staging
 from pytest_ledger.fixing.fixer import Fixer
@@ -72,6 +73,7 @@ class Checker:
         self.warehouse = open_warehouse(
             settings.db,
             time_limit=settings.time_limit,
+            jobs=settings.jobs,
             max_bytes=settings.max_bytes,
             connect_args=settings.connect_args,
         )
@@ -126,7 +128,7 @@ class Checker:
         run_dir = Path(run_dir)
         _refuse_own_output(statements, run_dir)
         jobs = self._jobs(statements)
-        scheduler = Scheduler(self.warehouse)
+        scheduler = self._scheduler()
         with staging(run_dir) as stage:
 
             def write(job: _Job, row: GatheredRow) -> bytes:
@@ -178,7 +180,7 @@ class Checker:
         statement = replace(statement, sql=statement.sql.removeprefix("\ufeff"))
         with self.up_to_date():
             jobs = self._jobs([statement])
-            (row,) = self._gather(jobs, Scheduler(self.warehouse), lambda _, row: row)
+            (row,) = self._gather(jobs, self._scheduler(), lambda _, row: row)
         line = jobs[0].line | row.comparison
         if run_dir:
             with staging(Path(run_dir), replacing=False) as stage:
@@ -204,6 +206,9 @@ class Checker:
         scheduler = Scheduler(self.warehouse, dry_run=True)
         return self._gather(jobs, scheduler, lambda job, _: (job.statement, current_job().queries))
 
+    def _scheduler(self) -> Scheduler:
+        return Scheduler(self.warehouse, max_queries=self.settings.max_queries)
+
     def _gather(
         self, jobs: Sequence[_Job], scheduler: Scheduler, finish: Callable[[_Job, GatheredRow], T]
     ) -> Iterator[T]:
@@ -215,8 +220,13 @@ class Checker:
             within = job.line.get("expected_within", job.statement.expected_within)  # a fact's
             given = replace(job.statement, expected_within=within)
             row = gatherer.gather(given, job.line.get("expected"))
-            if not (self.settings.no_fix or scheduler.dry_run):
-                row.files |= Fixer(gatherer, self.hooks).files(given, job.line.get("expected"), row)
+            fixes = {}
+            if not (self.settings.no_fix or scheduler.dry_run or current_job().stopped_by):
+                fixes = Fixer(gatherer, self.hooks).files(given, job.line.get("expected"), row)
+            if limit := current_job().stopped_by:  # a fix that was half checked is not offered
+                outcome = Outcome.model_validate_json(row.files[Outcome.FILE])
+                fixes = {Outcome.FILE: render(outcome.model_copy(update={"stopped_by": limit}))}
+            row.files |= fixes
             if fit := job.fit or self._judged(job, row, scheduler):
                 row.files[QuestionFit.FILE] = render(fit)
             return finish(job, row)

@@ -34,6 +34,8 @@ CHECK_OPTIONS: dict[str, Option] = {
     "ignore-notes": ("FAMILY", list, "leave out this family's notes; may be repeated"),
     "no-fix": ("", bool, "save the queries that work out and verify a fix"),
     "judge": ("MODEL", str, "ask this language model whether a statement answers its question"),
+    "jobs": ("N", int, "how many queries may run at once (default: 8, or fewer on a local file)"),
+    "max-queries": ("N", int, "how many queries a run may send; the rest is left unresolved"),
     "max-bytes": ("BYTES", int, "how much a run may read, on BigQuery, ClickHouse or Trino"),
     "connect-arg": ("NAME=VALUE", list, "an argument for the warehouse's driver; may be repeated"),
     "target": ("NAME", str, "the target in dbt's profiles.yml (default: the one last compiled)"),

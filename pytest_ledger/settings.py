@@ -31,6 +31,8 @@ class Settings:
     judge: str | None = None  # the language model that reads a statement beside its question
     max_bytes: int | None = None  # that a run may read
     connect_args: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    jobs: int | None = None  # queries at once; None leaves it to the engine
+    max_queries: int | None = None  # that a run may send
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any], paths: Sequence[Path] = ()) -> Self:
@@ -58,6 +60,8 @@ class Settings:
             raise LedgerError(
                 f"The tolerance is a fraction, such as 0.01 for 1%, not {self.tolerance:g}."
             )
+        if self.max_queries is not None and self.max_queries < 1:
+            raise LedgerError("The limit on queries must be at least 1.")
         if not 0 < self.time_limit < math.inf:
             raise LedgerError(
                 f"The time limit is a number of seconds above 0, not {self.time_limit:g}."

@@ -5,7 +5,7 @@ A module is imported only when it is needed, since regrading a run can do withou
 
 # The families that have files of their own in a row directory.
 SPEC_FAMILIES = {
-    "running.runs": ("runs", "scope", "empty_tables"),
+    "running.runs": ("runs", "scope", "empty_tables", "spending_limit"),
     "running.question_fit": ("question_fit",),
     "joins.grade": ("join", "join_key", "cardinality", "dropped_rows"),
     "aggregates.grade": ("fan_out", "aggregation"),

@@ -18,6 +18,7 @@ from pytest_ledger.evidence.values import Judge
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import IN_VIEWS, Context, or_unresolved
 from pytest_ledger.probes.rows import with_ctes
+from pytest_ledger.probes.scheduler import LIMITS
 from pytest_ledger.sql.binding import read
 from pytest_ledger.sql.relations import BoundQuery
 from pytest_ledger.sql.upstream import Upstream, is_followed
@@ -52,7 +53,7 @@ def through_views(context: Context, upstream: Upstream) -> Context | None:
     # A role may read a view and not its tables, and a view may do what no probe is allowed to.
     names = [name for name, cte in statement.ctes.items() if cte.meta_get("view")]
     failures = context.each(lambda name: _failure_of(opened, name), names)
-    return opened if {None, "timeout", "network"}.issuperset(failures) else None
+    return opened if {None, "timeout", "network", *LIMITS}.issuperset(failures) else None
 
 
 def _failure_of(opened: Context, cte: str) -> str | None:

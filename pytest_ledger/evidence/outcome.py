@@ -14,4 +14,5 @@ class Outcome(Document):
     remediation: str | None = None
     names: list[str] | None = None  # the tables or columns that are out of scope
     tables: str | None = None  # `empty` if all that it reads are, and `none` if it reads none
+    stopped_by: str | None = None  # `query_limit` or `byte_limit`, if a query went unsent for it
     traps: bool = False  # whether the row has a traps.json

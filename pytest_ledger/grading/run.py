@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pluggy import HookRelay
 
+from pytest_ledger.checks.running.runs import SPENDING_LIMIT
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.run import ROW_NUMBER, ROWS_FOLDER, RowLine, read_lines, read_run
 from pytest_ledger.grading.findings import collect_findings
@@ -54,9 +55,14 @@ class GradedRun:
         seen = {each.get("tables") for each in runs if each.get("status") == "ok"}
         return seen - {"none"} == {"empty"}
 
+    @cached_property
+    def cut_short(self) -> int:
+        """How many rows a limit on spending has kept from being fully checked."""
+        return sum(part.id == SPENDING_LIMIT for _, part in self.parts(Grade.UNRESOLVED))
+
     def passes(self, fail_on: Grade = Grade.QUERY_DEFECT) -> bool:
         """Whether CI should accept the run. A line or row that was not read is unresolved."""
-        if any(row.line.unreadable for row in self.rows.values()):
+        if self.cut_short or any(row.line.unreadable for row in self.rows.values()):
             return False
         verdicts = {row.counted.verdict for row in self.rows.values() if row.counted.parts}
         if self.problems:

@@ -51,7 +51,8 @@ class LedgerFixture:
             raise ValueError(f"fail_on is {fail_on!r}; use one of {', '.join(FAIL_ON)}.")
         bar = Grade(fail_on or (setting if setting == Grade.MODEL_GAP else Grade.UNRESOLVED))
         row = self._grade(sql, db, model)
-        if GradedRun(row.directory, {1: row}, []).checked_nothing and bar is Grade.QUERY_DEFECT:
+        run = GradedRun(row.directory, {1: row}, [])
+        if (run.checked_nothing or run.cut_short) and bar is Grade.QUERY_DEFECT:
             bar = Grade.UNRESOLVED
         if short := [part for part in row.ledger.parts if fails(part.grade, bar)]:
             faults = (Fault(row, parts) for parts in grouped(short))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.overlap import Overlap, overlap
-from pytest_ledger.probes.scheduler import NOT_SENT, RowSet, Scheduler
+from pytest_ledger.probes.scheduler import UNANSWERED, RowSet, Scheduler
 from pytest_ledger.probes.tasks import current_job
 from pytest_ledger.sql import naming
 from pytest_ledger.sql.relations import UnreadableError
@@ -65,7 +65,7 @@ class References:
     def overlap_of(self, pairs: Sequence[tuple[Field, Field]]) -> Overlap:
         """Columns that the engine will not compare share nothing; a lost answer is not that."""
         found = overlap(self, [a.node() for a, _ in pairs], [b.node() for _, b in pairs])
-        if found.answer.failure in (NOT_SENT, "timeout", "network"):
+        if found.answer.failure in UNANSWERED:
             raise UnreadableError(found.answer.why_not)
         return found
 

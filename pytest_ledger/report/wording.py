@@ -43,6 +43,8 @@ def headline(run: GradedRun) -> str:
     defect = "defect" if run.baseline is None else "new defect"
     if wrong := verdicts[Grade.QUERY_DEFECT]:
         return f"{wrong:,} of {statements} {'has' if wrong == 1 else 'have'} a {defect}"
+    if run.cut_short:
+        return f"A limit on spending left {run.cut_short:,} of {statements} not fully checked"
     if run.checked_nothing:
         return nothing_checked(run).removesuffix(".")
     if differing := sum(answers(row).differ and not row.accepted for row in run.rows.values()):

@@ -62,6 +62,7 @@ class Warehouse(ABC):
     consistent = False  # whether the queries of the latest `snapshot` all saw the same data
     bytes_billed: int | None = None  # so far, where the engine says
     takes_connect_args = False
+    is_remote = False  # whether each query costs a round trip
     locks_a_file = True  # until it is released
     reads_on_demand = False  # whether `look_for` narrows the catalog
 

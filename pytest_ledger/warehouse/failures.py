@@ -17,6 +17,7 @@ FailureKind = Literal[
     "dsn",
     "timeout",
     "byte_limit",
+    "query_limit",
     "other",
 ]
 
@@ -54,6 +55,7 @@ REASONS: dict[FailureKind, str] = {
     "dsn": "the URL is not valid, or names an unknown database or option",
     "timeout": "the time limit was reached",
     "byte_limit": "the limit on bytes read was reached",
+    "query_limit": "the limit on queries was reached",
     "other": "the warehouse reported an error",
 }
 

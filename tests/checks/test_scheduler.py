@@ -2,6 +2,7 @@
 
 import pytest
 
+from pytest_ledger import Checker, Settings, Statement, grade_run
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.scheduler import RowSet, Scheduler
 from pytest_ledger.probes.tasks import current_job
@@ -71,3 +72,44 @@ def test_a_family_s_notes_can_be_left_out(db, tmp_path):
     assert {each.family for each in noted.ledger.parts} - {
         each.family for each in quiet.ledger.parts
     } == {"limit_tie"}
+
+
+STATEMENTS = [
+    f"SELECT SUM(a.share) FROM t a JOIN t b ON b.n % {n} = a.n WHERE a.n < 5" for n in (7, 8, 9)
+]
+
+
+def test_a_limit_on_queries_fails_the_run_alike_at_any_number_of_jobs(db, tmp_path):
+    runs = []
+    for jobs in (1, 4):
+        with Checker(Settings(db, jobs=jobs, max_queries=2)) as checker:
+            statements = [Statement(n, sql) for n, sql in enumerate(STATEMENTS, 1)]
+            runs.append(checker.check(statements, tmp_path))
+            assert checker.warehouse.sent == 2
+
+    assert runs[0].ledgers == runs[1].ledgers
+    assert "--max-queries" in part(runs[0].rows[3], "spending_limit").note
+    assert not runs[0].parts("query_defect")
+    assert not runs[0].passes() and not grade_run(tmp_path).passes()
+
+
+def test_a_limit_that_is_not_reached_changes_nothing(db, tmp_path):
+    limited = check(STATEMENTS, db, None, tmp_path, max_queries=1000)
+
+    assert limited.ledgers == check(STATEMENTS, db, None, tmp_path).ledgers
+
+
+@pytest.mark.parametrize(
+    ("second", "answer", "sent"), [("MAX(n)", (2999,), 1), ("MAX(x)", None, 3)]
+)
+def test_a_round_s_small_probes_share_a_round_trip(db, second, answer, sent):
+    probes = [trees.select({"n": trees.sql(e)}, trees.table("t")) for e in ("COUNT(*)", second)]
+    with open_warehouse(db) as warehouse:
+        warehouse.is_remote = True
+        scheduler = Scheduler(warehouse)
+
+        (answers,) = scheduler.run(lambda row: current_job().each(scheduler.ask, row), [probes])
+
+    assert [each.counts for each in answers] == [(3000,), answer]
+    assert answers[0].sql == 'SELECT COUNT(*) AS "n" FROM "t"'
+    assert warehouse.sent == sent

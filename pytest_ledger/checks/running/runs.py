@@ -17,6 +17,9 @@ or column that the model does not list, and the statement is then not run.
 
 `empty_tables` is unresolved, and appears when every table that the statement reads is empty, since
 no fault could show there. A run in which all tables are empty fails.
+
+`spending_limit` is unresolved, and appears when `--max-queries` or `--max-bytes` kept one of the
+row's queries from being sent. A run with such a row fails, whatever `--fail-on` says.
 """
 
 from typing import Any
@@ -27,6 +30,7 @@ from pytest_ledger.evidence.outcome import Outcome
 from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.ledger import Grade, Kind, Part
 
+SPENDING_LIMIT = "spending_limit"
 _DEFECTS = {
     ("failed", "column_not_found"): "The statement names a column that the warehouse lacks.",
     ("failed", "table_not_found"): "The statement names a table that the warehouse lacks.",
@@ -34,9 +38,18 @@ _DEFECTS = {
     ("refused", "select_star"): "The statement was refused because it selects *.",
 }
 _SCOPE_RULES = {"table_scope": "table", "column_scope": "column"}
+_LIMITS = {"query_limit": "--max-queries", "byte_limit": "--max-bytes"}
 
 
 def grade_runs(row: RowEvidence) -> list[Part]:
+    if isinstance(row.outcome, Unusable) or not (limit := row.outcome.stopped_by):
+        return _grade_outcome(row)
+    note = f"The run reached {_LIMITS.get(limit, 'a limit')} before this row was fully checked."
+    advice = {"fix": "Raise the limit, or check fewer statements."}
+    return [*_grade_outcome(row), Part(SPENDING_LIMIT, Grade.UNRESOLVED, note, advice)]
+
+
+def _grade_outcome(row: RowEvidence) -> list[Part]:
     outcome = row.outcome
     if isinstance(outcome, Unusable):
         return [open_part("runs", outcome, "there is no record that the statement ran")]

@@ -28,6 +28,7 @@ class Remote(Warehouse, Generic[C]):
     `snapshot` block fails at once, so that a dead server costs one wait and not one a query.
     """
 
+    is_remote = True
     locks_a_file = False
     connect_seconds: float = CONNECT_SECONDS + GRACE_SECONDS
     concurrency = DEFAULT_JOBS

@@ -90,7 +90,8 @@ def test_a_limit_on_queries_fails_the_run_alike_at_any_number_of_jobs(db, tmp_pa
     assert runs[0].ledgers == runs[1].ledgers
     assert "--max-queries" in part(runs[0].rows[3], "spending_limit").note
     assert not runs[0].parts("query_defect")
-    assert not runs[0].passes() and not grade_run(tmp_path).passes()
+    assert not runs[0].passes()
+    assert not grade_run(tmp_path).passes()
 
 
 def test_a_limit_that_is_not_reached_changes_nothing(db, tmp_path):

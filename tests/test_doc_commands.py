@@ -27,7 +27,7 @@ def commands(text):
 BY_PAGE = {
     path.name: found
     for path, text in PAGES.items()
-    if path.name not in ELSEWHERE and (found := commands(text))
+    if path.name not in ELSEWHERE and (found := [c for c in commands(text) if "target/" not in c])
 }
 
 

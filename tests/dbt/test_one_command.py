@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
@@ -8,6 +11,8 @@ import pytest
 from pytest_ledger.cli import main
 from pytest_ledger.semantic.dbt.importing import import_dbt
 from tests.dbt.conftest import dbt
+from tests.test_doc_commands import commands
+from tests.test_docs import PAGES
 
 
 @pytest.fixture
@@ -148,3 +153,21 @@ def test_a_deferred_build_is_followed_into_the_tables_that_it_read(check):
     code, _, printed = check("models/marts/daily_revenue.sql")
     assert code == 1
     assert "order_lines" in printed
+
+
+def test_the_docs_commands_for_a_dbt_project_run(project, monkeypatch):
+    lines = [
+        line
+        for path, text in PAGES.items()
+        for line in commands(text)
+        if path.name == "dbt.md" or "target/" in line
+    ]
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("DO_NOT_TRACK", "1")
+    monkeypatch.setenv("DBT_SEND_ANONYMOUS_USAGE_STATS", "false")
+
+    codes = {line.split()[1]: subprocess.run(line, shell=True).returncode for line in lines}
+
+    # The bakery has faults, which fail both its own tests and the check.
+    assert codes == {"build": 1, "check": 1, "model": 0}
+    assert (project / "model.yaml").stat().st_size

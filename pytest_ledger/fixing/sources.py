@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from difflib import SequenceMatcher
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.written import Edit, Written
 from pytest_ledger.patching import EditedFile
+from pytest_ledger.words import changes, words
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _RELATION = re.compile(r"\{\{-?\s*(ref|source)\s*\([^{}]*\)\s*-?\}\}")
@@ -27,7 +27,7 @@ def source_edits(sql: str, fix: str, written: Written | None) -> list[Edit]:
     values = [run for run, _ in filled if run and run not in relations]
 
     def as_written(text: str) -> str:
-        return "".join(relations.get(word, word) for word in _words(text, relations))
+        return "".join(relations.get(word, word) for word in words(text, relations))
 
     edits = []
     for start, end, new in _changes(sql, fix, relations):
@@ -67,14 +67,4 @@ def _filled_in(sql: str, written: Written) -> Iterator[tuple[str, str]]:
 
 
 def _changes(old: str, new: str, whole: Mapping[str, str]) -> Iterator[Edit]:
-    before, after = _words(old, whole), _words(new, whole)
-    offsets = [0, *accumulate(map(len, before))]
-    matcher = SequenceMatcher(str.isspace, before, after, autojunk=False)
-    for tag, start, end, first, last in matcher.get_opcodes():
-        if tag != "equal":
-            yield offsets[start], offsets[end], "".join(after[first:last])
-
-
-def _words(text: str, whole: Mapping[str, str]) -> list[str]:
-    names = (rf"(?<![\w.]){re.escape(each)}(?!\w)" for each in sorted(whole, key=len, reverse=True))
-    return re.findall("|".join([*names, r"\w+|\s+|."]), text)
+    return ((*gone, new[slice(*come)]) for gone, come in changes(old, new, whole))

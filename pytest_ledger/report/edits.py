@@ -1,20 +1,19 @@
 """A fix, or another way to write a statement, as the lines that it changes."""
 
-import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import accumulate, pairwise, takewhile
+from itertools import accumulate
 from typing import Literal
 
+from pytest_ledger import words
+from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.written import Edit
+from pytest_ledger.fixing.sources import source_edits
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Part
 from pytest_ledger.report.places import LINE_END, Span, first_line, within
 from pytest_ledger.report.row_files import statement_of
 from pytest_ledger.text import edited
-
-_WORD = re.compile(r"\w+|[^\S\n]+|.", re.DOTALL)
-_MANY_WORDS = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,21 +57,10 @@ def as_written(row: GradedRow, sql: str) -> str:
 
 def edits_as_written(row: GradedRow, sql: str) -> list[Edit] | None:
     """What turns the text as it was written into `sql`. None unless each edit maps one to one."""
-    before, written = statement_of(row), row.line.written
-    if written is None:
-        return _edits(before, sql)
-    kept = [(run, run + length) for run, _, length in written.kept]
-    gaps = pairwise([(0, 0), *kept, (len(before), 0)])
-    rendered = [text for (_, start), (end, _) in gaps if (text := before[start:end].strip())]
-    edits = []
-    for start, end, new in _edits(before, sql):
-        there = written.span(start, end)
-        if there is None or written.text[slice(*there)] != before[start:end]:
-            return None
-        if row.line.unique_id and any(text in new for text in rendered):
-            return None  # it would put a table's name where the model needs a ref()
-        edits.append((*there, new))
-    return edits
+    try:
+        return source_edits(statement_of(row), sql, row.line.written)
+    except LedgerError:
+        return None
 
 
 def hunks(before: str, after: str, context: int = 1, first: int = 1) -> list[Hunk]:
@@ -100,41 +88,10 @@ def diff_text(changes: list[Hunk]) -> str:
 
 def _changed_words(old: list[str], new: list[str]) -> list[list[tuple[Span, ...]]]:
     """For each line of each side, the stretches that differ."""
-    changes = _changes("\n".join(old), "\n".join(new))
+    differing = words.changes("\n".join(old), "\n".join(new))
     found = []
     for side, lines in enumerate((old, new)):
-        spans = [change[side] for change in changes]
+        spans = [change[side] for change in differing]
         ends = zip(accumulate(len(line) + 1 for line in lines), lines, strict=True)
         found.append([within(spans, end - len(line) - 1, end - 1) for end, line in ends])
     return found
-
-
-def _edits(before: str, after: str) -> list[tuple[int, int, str]]:
-    return [(*old, after[slice(*new)]) for old, new in _changes(before, after)]
-
-
-def _changes(before: str, after: str) -> list[tuple[Span, Span]]:
-    """Each stretch of whole words that differs, in the one text and in the other."""
-    old, new = (_WORD.findall(text) for text in (before, after))
-    left, right = ([0, *accumulate(map(len, words))] for words in (old, new))
-    head = _alike(old, new)
-    tail = _alike(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    # Comparing takes time that grows as the square, unless the commonest words are passed over.
-    matcher = SequenceMatcher(None, old, new, autojunk=len(new) > _MANY_WORDS)
-    found: list[tuple[Span, Span]] = []
-    for tag, *places in matcher.get_opcodes():
-        start, end, new_start, new_end = (head + each for each in places)
-        if tag == "equal":
-            continue
-        gone, come = (left[start], left[end]), (right[new_start], right[new_end])
-        if found and before[found[-1][0][1] : gone[0]] == " ":  # a space alone is no likeness
-            (earlier, _), (new_earlier, _) = found.pop()
-            gone, come = (earlier, gone[1]), (new_earlier, come[1])
-        found.append((gone, come))
-    return found
-
-
-def _alike(old: list[str], new: list[str]) -> int:
-    """How many words the two start with in common."""
-    return sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))

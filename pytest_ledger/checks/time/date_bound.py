@@ -174,14 +174,18 @@ def _has_no_time(value: exp.Expr) -> bool:
     if column := field_of(value):
         return column.kind is ColumnType.DATE
     if isinstance(value, exp.Add | exp.Sub):
-        unit = value.right.text("unit").upper().removesuffix("S")
-        whole = value.right.is_int or unit in ("DAY", "WEEK", "MONTH", "QUARTER", "YEAR")
+        whole = value.right.is_int or _is_in_days(value.right)
         start = unwrap(value.left)
-        is_cut = isinstance(start, exp.DateTrunc | exp.TimestampTrunc)
+        is_cut = isinstance(start, exp.DateTrunc | exp.TimestampTrunc) and _is_in_days(start)
         return whole and (is_cut or _has_no_time(start))
     to_date = isinstance(value, exp.Cast) and value.to.is_type(exp.DType.DATE)
     in_sqlite = isinstance(value, exp.Anonymous) and value.name.upper() == "DATE"
     return to_date or in_sqlite or isinstance(value, _MAKE_A_DATE)
+
+
+def _is_in_days(node: exp.Expr) -> bool:
+    unit = node.text("unit").upper().removesuffix("S")
+    return unit in ("DAY", "WEEK", "MONTH", "QUARTER", "YEAR")
 
 
 def _amount(step: exp.Expr) -> exp.Expr:

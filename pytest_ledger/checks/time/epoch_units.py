@@ -11,6 +11,7 @@ both units. A length of time that is only formatted as hours and minutes is left
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Self
 
@@ -90,9 +91,9 @@ def _converted(node: exp.Expr) -> tuple[exp.Expr, int] | None:
         modifiers = [each.name.lower() if each.is_string else "" for each in node.expressions]
         if "unixepoch" not in modifiers[1:] or node.name.lower() == "time":
             return None
-        only_time = node.name.lower() == "strftime" and not {*"ymd"} & {
-            *modifiers[0].replace("%m:", "").replace(":%m", "")
-        }
+        only_time = node.name.lower() == "strftime" and not re.search(
+            "%[Ymd]", node.expressions[0].name
+        )
         return None if only_time else (node.expressions[modifiers.index("unixepoch") - 1], 0)
     if not isinstance(node, exp.UnixToTime):
         return None

@@ -25,6 +25,7 @@ from pytest_ledger.checks.time.calendar import DatePart, date_part, parts_in, ta
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
+from pytest_ledger.sql.lineage import fields_read
 from pytest_ledger.sql.syntax import is_aggregate, is_constant, undress
 
 _RECURRING = {"month", "quarter", "week", "isoweek"}
@@ -90,7 +91,8 @@ def _reads_more_of(part: DatePart, scope: Scope) -> bool:
         if is_aggregate(n)
     )
     found = parts_in([*scope.block.group_keys, *totals], scope)
-    return any(not _recurs(other) and other.source == part.source for _, other in found)
+    own = fields_read(part.date)
+    return any(not _recurs(other) and fields_read(other.date) == own for _, other in found)
 
 
 def _compares_years(scope: Scope) -> bool:

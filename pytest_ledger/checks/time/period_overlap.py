@@ -42,7 +42,7 @@ from pytest_ledger.probes import trees
 from pytest_ledger.probes.periods import as_history
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.relations import Block, sources_in
-from pytest_ledger.sql.syntax import is_negated, unwrap
+from pytest_ledger.sql.syntax import is_negated, outermost, unwrap
 
 
 class _Period(NamedTuple):
@@ -63,7 +63,7 @@ class PeriodOverlap(Check):
     @classmethod
     def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
         period = _period(node, scope.block)
-        if period is None or not is_date(period.value, scope):
+        if period is None or not is_date(period.value, scope) or period.value.find(exp.AggFunc):
             return
         if not any(isinstance(n, exp.Sum | exp.Count | exp.CountIf) for n in scope.statement.nodes):
             return
@@ -125,7 +125,9 @@ def _counts(period: _Period, bound: exp.Expr, scope: Scope) -> bool:
     if period.block.grouped and not totals.find(exp.Sum, exp.Count, exp.CountIf):
         return False  # an opening and a closing value may share a day
     own = scope if period.block is scope.block else Scope(scope.context, period.block)
-    return own.count(trees.sql("_1 = _2", period.value, bound)) > 0
+    return (
+        own.count(trees.sql("_1 = _2", period.value, bound), outermost(period.upper, exp.And)) > 0
+    )
 
 
 def _joined(period: _Period, scope: Scope) -> list[Edit]:
@@ -134,10 +136,11 @@ def _joined(period: _Period, scope: Scope) -> list[Edit]:
     if len(calendar) != 1 or calendar != sources_in(high, block) or calendar[0].needs:
         return []
     dated = sources_in(value, block)
-    if calendar[0].owner is not block or calendar[0] in dated or value.find(exp.AggFunc):
+    if calendar[0].owner is not block or calendar[0] in dated:
         return []
     for condition, _ in block.conditions:
-        if isinstance(condition, exp.EQ) and {*calendar, *dated} <= {*sources_in(condition, block)}:
+        read = sources_in(condition, block)
+        if isinstance(condition, exp.EQ) and calendar[0] in read and len(read) > 1:
             return []  # the versions of one key are history_boundary's
     if not any(upper is condition for condition, _ in block.conditions):
         return []

@@ -1,7 +1,8 @@
 """RANK() = 1 keeps every row that ties for first place, so a group can have several.
 
 It is a note when a partition has several such rows and they are listed or summed. It is never a
-defect here, since showing ties may be meant. If a join to them repeats another table's amount,
+defect here, since showing ties may be meant. Where every partition has several, as when the rank
+picks a whole day's snapshot, nothing is said. If a join to them repeats another table's amount,
 `fan_out` reports that.
 
     setup: |
@@ -44,10 +45,15 @@ class RankTie(Check):
         user = test.parent_select
         if not summed and user and user.args.get("joins") and user.find(exp.Sum):
             return  # fan_out's
-        if ties := over.tied_groups(across=1, alike_too=summed):
+        ties = over.tied_groups(across=1, alike_too=summed)
+        if ties == 1 or (ties and ties < _partitions(over)):
             yield cls(subject=over.subject, at=over.node, ties=ties)
 
     def grade(self) -> Verdict:
         groups = how_many(self.ties, "group")
         note = f"Several rows tie for first place by {self.subject} in {groups}, and all are kept."
         return Verdict(Grade.NOTED, note, "For one row each, use ROW_NUMBER with a tie-breaker.")
+
+
+def _partitions(over: Over) -> int:
+    return over.count([over.call(exp.RowNumber())], {"partitions": "_1 = 1"})["partitions"]

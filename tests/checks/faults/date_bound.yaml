@@ -59,6 +59,7 @@ cases:
     wrong: SELECT d.day, COUNT(r.ride_no) AS n FROM days d LEFT JOIN rides r ON r.left_at = d.day GROUP BY d.day
     right: SELECT d.day, COUNT(r.ride_no) AS n FROM days d LEFT JOIN rides r ON CAST(r.left_at AS DATE) = d.day GROUP BY d.day
     want: defect
+    fixable: true
     innocent:
       - SELECT COUNT(*) FROM rides WHERE left_at = CAST(left_at AS DATE)
       - SELECT MAX(left_at) > '2026-03-01' FROM rides WHERE left_at <= '2026-03-09' OR fare > 0
@@ -69,12 +70,14 @@ cases:
       SELECT day, SUM(fare) AS fares FROM days JOIN r ON t >= day AND t <= week_end GROUP BY day
     right: SELECT day, SUM(fare) AS fares FROM days JOIN rides ON CAST(left_at AS DATE) BETWEEN day AND week_end GROUP BY day
     want: defect
+    fixable: true
   - name: any-other-day
     setup: *calendar
     wrong: SELECT SUM(fare) FROM rides WHERE NOT fare = 0 AND '2026-03-08' >= left_at
     right: SELECT SUM(fare) FROM rides WHERE left_at < '2026-03-09'
     want: noted
     innocent:
+      - SELECT SUM(fare) FROM rides WHERE left_at <= date_trunc('hour', TIMESTAMP '2026-03-09 09:20') - INTERVAL 1 DAY
       - SELECT MIN(fare) FROM rides WHERE left_at <= '2026-03-08'
   - name: the-day-comes-from-a-subquery
     setup: *calendar

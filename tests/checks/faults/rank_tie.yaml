@@ -38,6 +38,11 @@ cases:
         SELECT order_id, COUNT(*) AS scans_on_last_day
           FROM (SELECT *, RANK() OVER (PARTITION BY order_id ORDER BY scanned_on DESC) AS r
           FROM scans) s WHERE r = 1 GROUP BY order_id
+  - name: a-whole-snapshot
+    setup: CREATE TABLE shelves (week INTEGER, day INTEGER, jars INTEGER); INSERT INTO shelves VALUES (1,5,1), (1,5,2), (2,12,3), (2,12,4);
+    wrong: SELECT jars FROM (SELECT *, RANK() OVER (PARTITION BY week ORDER BY day DESC) AS r FROM shelves WHERE jars < 4) s WHERE r = 1
+    right: SELECT jars FROM (SELECT *, RANK() OVER (PARTITION BY week ORDER BY day DESC) AS r FROM shelves) s WHERE r = 1
+    want: noted
   - name: tied-amounts-summed
     setup: CREATE TABLE bids (lot INTEGER, bid INTEGER); INSERT INTO bids VALUES (1,9), (1,9), (1,2), (2,4);
     wrong: SELECT SUM(bid) FROM (SELECT bid, DENSE_RANK() OVER (PARTITION BY lot ORDER BY bid DESC) AS r FROM bids) b WHERE r = 1

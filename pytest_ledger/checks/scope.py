@@ -19,15 +19,19 @@ from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.lineage import field_of, inline
 from pytest_ledger.sql.relations import Block, UnreadableError
 from pytest_ledger.sql.syntax import is_aggregate, walk_own
-from pytest_ledger.sql.tables import Field, Table
+from pytest_ledger.sql.tables import SIZEABLE_TABLE, Field, Table
 from pytest_ledger.warehouse import Result
+
+
+class NotWorthAScan(Exception):
+    """Ends a check that can only note, with no part."""
 
 
 class Scope:
     """A probe that gives no answer raises, which leaves the check's part open."""
 
-    def __init__(self, context: Context, block: Block) -> None:
-        self.context, self.block = context, block
+    def __init__(self, context: Context, block: Block, *, only_notes: bool = False) -> None:
+        self.context, self.block, self._only_notes = context, block, only_notes
         self.statement, self.engine = context.statement, context.catalog.engine
         self.edit = Editor(self.statement)
         self.probes: list[Callable[[], Answer]] = []  # written out only if they prove something
@@ -79,13 +83,25 @@ class Scope:
             return rows.finish(rows.selecting(columns))
 
         key = (self.block, *map(id, self._filters_on(without)))
-        return self._measure(self.context.row_sets.setdefault(key, RowSet(select)), columns)
+        if key not in self.context.row_sets:
+            is_large = self.statement.most_rows >= SIZEABLE_TABLE
+            self.context.row_sets[key] = RowSet(select, is_large)
+        return self._measure(self.context.row_sets[key], columns)
 
     def measure_table(self, table: Table, columns: Mapping[str, exp.Expr]) -> tuple[Any, ...]:
         """Aggregates of `field.node()` over a whole table. All statements share the answers."""
+        if self._only_notes and table.is_large:
+            raise NotWorthAScan
         rows = RowSet(lambda columns: trees.select(columns, table.node()))
         own = {name: trees.over_table(each) for name, each in columns.items()}
         return self._measure(self.context.scheduler.tables.setdefault(table, rows), own)
+
+    def is_lookup(self, table: Table) -> bool:
+        """Whether it is cheaper to measure this whole table than the statement's own rows."""
+        most = self.statement.most_rows
+        return (
+            not table.is_large and most >= SIZEABLE_TABLE and most > 2 * (table.stored.rows or most)
+        )
 
     def rows(self, without: exp.Expr | None = None) -> Rows:
         """The rows that the SELECT reads, or would if a test in its WHERE or ON let all through."""

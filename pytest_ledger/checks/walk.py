@@ -8,7 +8,7 @@ from functools import cache
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check
-from pytest_ledger.checks.scope import Scope
+from pytest_ledger.checks.scope import NotWorthAScan, Scope
 from pytest_ledger.checks.what_if import what_if
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.traps import Trap
@@ -48,7 +48,7 @@ class Walker:
     def _visit(
         self, context: Context, check: type[Check], node: exp.Expr, block: Block
     ) -> list[Trap]:
-        scope, found = Scope(context, block), []
+        scope, found = Scope(context, block, only_notes=not check.accuses), []
         try:
             for facts in check.find(node, scope):
                 trap = _tried(facts, facts.at or node, scope)
@@ -56,6 +56,8 @@ class Walker:
                     check.family in self._ignored and facts.grade().grade is Grade.NOTED
                 ):
                     found.append(trap)
+        except NotWorthAScan:
+            pass
         except Exception as error:  # which opens this check's part, and touches no other
             raised, proof = not isinstance(error, UnreadableError), context.proof([node])
             failure = why_unread(error)

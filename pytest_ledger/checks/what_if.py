@@ -67,11 +67,19 @@ def _difference(context: Context, own: str, before: Result, sql: str, ordered: b
         old, new = (Counter(map(_comparable, each.rows)) for each in (before, after))
         gone, come = list((old - new).elements()), list((new - old).elements())
         size = _size(context, gone, come, len(before.rows), len(after.rows))
+        if size and not context.scheduler.warehouse.consistent:  # the data may be what changed
+            size = _in_the_warehouse(context, own, sql, before)
     if size is None and ordered:
+        if not (context.scheduler.warehouse.consistent or _same_rows(before, after)):
+            return None
         rows = zip(map(_comparable, before.rows), map(_comparable, after.rows), strict=False)
         moved = sum(not all(map(_same, *pair)) for pair in rows)
         return Size(moved=moved, rows=len(before.rows)) if moved else None
     return size
+
+
+def _same_rows(one: Result, other: Result) -> bool:
+    return Counter(map(_comparable, one.rows)) == Counter(map(_comparable, other.rows))
 
 
 def _in_the_warehouse(context: Context, own: str, sql: str, sample: Result) -> Size | None:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from sqlglot import exp
 
 from pytest_ledger.evidence.proof import Proof
-from pytest_ledger.probes import trees
+from pytest_ledger.probes import in_play, trees
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.references import References
 from pytest_ledger.probes.scheduler import RowSet, Scheduler
@@ -40,6 +40,7 @@ class Context:
         self.references = References(scheduler, roles)
         self.metrics = metrics
         self.prover = Prover(self.holds)
+        self.lookups: Prover | None = None
         self.expectations = Prover.trusting()
         self.halved: set[tuple[Table, Table]] = set()  # joined on part of a composite key
         self.chasms: set[Source] = set()  # joined to a sibling, with both sides repeating
@@ -53,6 +54,7 @@ class Context:
         self.row_sets: dict[Hashable, RowSet] = {}
         self.answers: dict[str, Answer] = {}  # by file stem
         self.keys: dict[Key, tuple[str, Answer]] = {}  # the declared keys that were verified
+        self.keys_in_play: set[Key] = set()  # of those, on the statement's own rows alone
 
     def through_views(self, statement: BoundQuery) -> Context:
         """For the same statement with its views opened. Both file their probes in one place."""
@@ -86,6 +88,10 @@ class Context:
         answers = (self.answers[stem] for stem in stems)
         return next((answer.why_not for answer in answers if answer.result is None), None)
 
+    def is_dear(self, table: Table) -> bool:
+        """Whether to look at the rows that the statement reads before scanning the whole table."""
+        return table.is_large and (table.stored.rows or 0) > self.scheduler.warehouse.cheap_scan
+
     def cardinality(self, columns: Key) -> tuple[str, Answer]:
         """`total, distinct_count, null_count` of stored columns over their whole table."""
 
@@ -98,10 +104,22 @@ class Context:
 
     def holds(self, key: Key) -> bool:
         """Whether a declared key tells every row of its table apart."""
+        table = key[0].table
+        primary = set(map(table.field_named, table.stored.key))
+        if table.stored.key_is_enforced and primary == set(key):
+            return True
         if key not in self.keys:
-            self.keys[key] = self.cardinality(key)
+            self.keys[key] = self._on_rows_in_play(key) or self.cardinality(key)
         counts = self.keys[key][1].counts
         return counts is not None and counts[0] == counts[1]
+
+    def _on_rows_in_play(self, key: Key) -> tuple[str, Answer] | None:
+        probe = in_play.key_probe(self, key) if self.is_dear(key[0].table) else None
+        answer = probe and self.scheduler.ask(probe)
+        if not (answer and answer.counts and answer.counts[0]):  # no rows verify nothing
+            return None
+        self.keys_in_play.add(key)
+        return self.keep(f"cardinality.{spell(key)}.in_play", answer), answer
 
     def proof(
         self,

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from sqlglot import exp
 
 from pytest_ledger.probes import trees
-from pytest_ledger.probes.context import Context
 from pytest_ledger.sql.lineage import Path
 from pytest_ledger.sql.relations import (
     Block,
@@ -19,7 +18,11 @@ from pytest_ledger.sql.relations import (
     source_of,
     sources_in,
 )
+from pytest_ledger.sql.syntax import conjuncts
 from pytest_ledger.sql.tables import Table, identifier
+
+if TYPE_CHECKING:
+    from pytest_ledger.probes.context import Context
 
 _Query = TypeVar("_Query", bound=exp.Query)
 _NUMBERS_WITHOUT_ORDER = ("duckdb", "sqlite", "postgres", "mysql", "bigquery", "trino", "presto")
@@ -53,6 +56,7 @@ class Rows:
         self._copies: dict[Path, _Copy] = {(): _Copy(select)}
         self._ctes: list[exp.CTE] = []
         self._identities: dict[Path, list[exp.Expr]] = {}
+        self._numbered: list[tuple[exp.Select, Source]] = []
         self._carried = 0
 
     @classmethod
@@ -131,9 +135,16 @@ class Rows:
             source = path[-1]
             keys = source.relation.keys if isinstance(source.relation, Table) else []
             key = next(filter(self.context.holds, keys), None)
-            own = [source.column(column.name) for column in key] if key else [self._number(path)]
-            self._identities[path] = [self.carry(path, column) for column in own]
+            own = [self.carry(path, source.column(column.name)) for column in key or ()]
+            self._identities[path] = own or self.place(path)
         return [column.copy() for column in self._identities[path]]
+
+    def place(self, path: Path) -> list[exp.Expr]:
+        """An identity that rests on no key. Ask once for each path."""
+        source = path[-1]
+        hidden = source.relation.stored.row_id if isinstance(source.relation, Table) else ()
+        own = [trees.name(name, source.alias) for name in hidden] or [self._number(path)]
+        return [self.carry(path, column) for column in own]
 
     def selecting(
         self, columns: Mapping[str, exp.Expr], where: Sequence[exp.Expr] = ()
@@ -157,6 +168,8 @@ class Rows:
 
     def finish(self, probe: exp.Select) -> exp.Select:
         """Put the CTEs that the probe reads in front of it."""
+        for numbered, source in self._numbered:
+            _name_columns(numbered, source, [probe, self.select, *self._ctes])
         return with_ctes(self.context, probe, self._ctes[::-1])
 
     def _decorrelate(self, block: Block) -> None:
@@ -208,11 +221,17 @@ class Rows:
         source = path[-1]
         if source.needs:
             raise UnreadableError(f"the rows of the lateral source {source.alias} have no identity")
-        node = _find(self._owner(path).select, "source", source)
+        owner = self._owner(path).select
+        node = _find(owner, "source", source)
         window = exp.Window(this=exp.RowNumber(), over="OVER")
         if self.context.scheduler.warehouse.dialect not in _NUMBERS_WITHOUT_ORDER:
             window.set("order", exp.Order(expressions=[exp.Ordered(this=exp.Null())]))
         numbered = exp.Select(expressions=[exp.Star(), trees.named(window, "_row_number")])
+        self._numbered.append((numbered, source))
+        where = owner.args.get("where")  # no engine moves a filter beneath a window
+        own = [c.copy() for c in conjuncts(where and where.this) if _reads_only(c, source)]
+        if own and not source.optional:
+            numbered.set("where", exp.Where(this=trees.all_of(own)))
         wrapper = trees.derived(numbered, source.alias)
         wrapper.set("joins", node.args.pop("joins", None))
         node.replace(wrapper)
@@ -246,6 +265,23 @@ def _arm(union: SetOperation, arm: Source) -> exp.Select:
 def _find(copy: exp.Expr, key: str, value: object) -> exp.Expr:
     marked = (node for node in copy.bfs() if node.meta_get(key) is value)
     return next(node for node in marked if not isinstance(node, exp.Column))
+
+
+def _reads_only(condition: exp.Expr, source: Source) -> bool:
+    columns = {source_of(column) for column in condition.find_all(exp.Column)}
+    return columns == {source} and not condition.find(exp.Query, exp.Rand)
+
+
+def _name_columns(numbered: exp.Select, source: Source, readers: Sequence[exp.Expr]) -> None:
+    """In place of its `*`, since a role may be allowed only some of a table's columns."""
+    table = source.relation
+    if not isinstance(table, Table) or source.renames:
+        return
+    columns = (column for tree in readers for column in tree.find_all(exp.Column))
+    read = {c.name for c in columns if source.alias in (c.text("table"), c.name)}
+    if read - {"_row_number"} <= table.fields.keys():  # and not the whole row, as one value
+        named = (source.column(name) for name in table.fields if name in read)
+        numbered.set("expressions", [*named, numbered.expressions[-1]])
 
 
 def _without_joins(node: exp.Expr) -> exp.Expr:

@@ -14,6 +14,7 @@ from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.merging import Probe, gives_one_line, side_by_side, split
 from pytest_ledger.probes.tasks import Item, T, current_job, run_in_turn, run_jobs
+from pytest_ledger.sql.tables import LARGE_TABLE
 from pytest_ledger.warehouse import QueryFailed, Refused, Result, Warehouse
 
 MAX_PROBE_ROWS = 100_000  # an IN list can ask about this many values at once
@@ -22,7 +23,6 @@ MAX_SIDE_BY_SIDE = 12  # probes in one query; planning a wider join costs more t
 ROWS_PER_CONNECTION = 4  # in progress at once, so that no connection stands idle
 QUERIES_PER_ROW = 50  # are set aside under a limit, so that rows which start can finish
 MAX_ROWS_UNDER_A_LIMIT = 32
-LARGE_TABLE = 1_000_000  # rows; a note is not worth a scan of more
 NOT_SENT = "not sent"
 LIMITS = ("query_limit", "byte_limit")
 UNANSWERED = (NOT_SENT, "timeout", "network", *LIMITS)  # through no fault of the query's

@@ -339,6 +339,11 @@ class BoundQuery:
         return [node for block in self.all_blocks for node in block.nodes]
 
     @cached_property
+    def most_rows(self) -> int:
+        """In any of its tables, by the catalog's estimate."""
+        return max((table.stored.rows or 0 for table in self.tables), default=0)
+
+    @cached_property
     def conditions(self) -> list[exp.Expr]:
         """Each conjunct of every ON and WHERE."""
         return [condition for block in self.all_blocks for condition, _ in block.conditions]

@@ -16,6 +16,10 @@ from sqlglot.errors import SqlglotError
 from pytest_ledger.semantic import model as semantic
 from pytest_ledger.sql.syntax import unwrap, walk_own
 
+# In rows, by the catalog's estimate.
+SIZEABLE_TABLE = 100_000  # another pass over a join with it costs more than a round trip
+LARGE_TABLE = 1_000_000
+
 
 class StoredTable(Protocol):
     """A table as the warehouse's catalog describes it."""
@@ -36,6 +40,10 @@ class StoredTable(Protocol):
     def key(self) -> tuple[str, ...]: ...
     @property
     def rows(self) -> int | None: ...
+    @property
+    def row_id(self) -> tuple[str, ...]: ...
+    @property
+    def key_is_enforced(self) -> bool: ...
 
 
 class ColumnType(Enum):
@@ -136,6 +144,11 @@ class Table(Shared):
     def node(self) -> exp.Table:
         schema = None if self.stored.on_search_path else self.stored.schema
         return exp.Table(this=identifier(self.stored.name), db=schema and identifier(schema))
+
+    @property
+    def is_large(self) -> bool:
+        """Whether it has too many rows to scan for a note."""
+        return (self.stored.rows or 0) > LARGE_TABLE
 
     def field_named(self, name: str) -> Field | None:
         """The field the model means by `name`: an exact match, else one in another case."""

@@ -63,6 +63,7 @@ class Warehouse(ABC):
     bytes_billed: int | None = None  # so far, where the engine says
     takes_connect_args = False
     is_remote = False  # whether each query costs a round trip
+    cheap_scan = 0  # rows; a table this small is scanned once for all, though it counts as large
     locks_a_file = True  # until it is released
     reads_on_demand = False  # whether `look_for` narrows the catalog
 

@@ -28,6 +28,8 @@ class TableInfo:
     is_view: bool = False  # not a materialized one, whose rows may differ from its query's
     definition: str | None = None  # a view's query, or its whole CREATE VIEW statement
     rows: int | None = field(default=None, compare=False)  # the catalog's estimate; may be stale
+    row_id: tuple[str, ...] = ()  # hidden columns that tell its rows apart within one query
+    key_is_enforced: bool = False
 
 
 def with_constraints(

@@ -10,7 +10,7 @@ from sqlglot import exp
 from pytest_ledger.checks.aggregates import meant_repeats as repeats
 from pytest_ledger.checks.aggregates.culprits import culprits_of, joins_to, name_of, views_to
 from pytest_ledger.checks.aggregates.reads import RowReads
-from pytest_ledger.checks.aggregates.stored_keys import MeasuringProver
+from pytest_ledger.checks.aggregates.stored_keys import MeasuringProver, lookups
 from pytest_ledger.evidence.aggregates import Repeats
 from pytest_ledger.evidence.proof import Size
 from pytest_ledger.plural import how_many
@@ -93,6 +93,10 @@ class _Measure(RowReads):
         owners = dict.fromkeys(source.owner for path in paths for source in path)
         if not measured and any(isinstance(o, Block) and repeats.counts_pairs(o) for o in owners):
             return FanOut("not_multiplied", f"{label} counts pairs of rows.")
+        if (prover := lookups(self.context)) and any(
+            prover.counted_once(self.block, (), path) for path in paths
+        ):
+            return FanOut("not_multiplied", _NO_KEY.format(label))
         sizes = []
         for path in paths:
             answer = self.times_read(path)

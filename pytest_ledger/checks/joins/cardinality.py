@@ -8,11 +8,12 @@ from itertools import starmap
 
 from sqlglot import exp
 
-from pytest_ledger.probes import trees
+from pytest_ledger.checks.aggregates.stored_keys import lookups
+from pytest_ledger.probes import in_play, trees
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context, is_unique
 from pytest_ledger.probes.rows import Rows
-from pytest_ledger.sql.joins import Join
+from pytest_ledger.sql.joins import Join, tables_of
 from pytest_ledger.sql.lineage import Path, routes
 from pytest_ledger.sql.relations import (
     Block,
@@ -23,6 +24,8 @@ from pytest_ledger.sql.relations import (
     told_apart,
 )
 from pytest_ledger.sql.roles import TablePair
+
+_ONE_SIDE = "In today's data, {} has at most one row for each value."
 
 
 @dataclass
@@ -56,7 +59,16 @@ def measure_cardinality(
             )
 
     found = Cardinality("unknown", "", [None, None])
-    for side in (1, 0):
+    if measuring := lookups(context):
+        for side in (1, 0):
+            if ends[side] in measuring.fix(block, ends[1 - side]).rows:
+                found.status, found.sides[side] = "one_side", "one"
+                found.note = _ONE_SIDE.format(_names(join)[side])
+                return found
+    sparing = any(map(context.is_dear, context.statement.tables))
+    for side in sorted((1, 0), key=lambda n: sparing and not in_play.has_filter(ends[n])):
+        if sparing and "one" in found.sides:
+            break
         answer = _keys_of(context, join, side, found.probes, filtered=True)
         if answer.counts and not answer.counts[0]:
             answer = _keys_of(context, join, side, found.probes, filtered=False)
@@ -69,7 +81,8 @@ def measure_cardinality(
     if "one" in found.sides:
         found.status = "one_side"
         one = _names(join)[found.sides.index("one")]
-        found.note = f"In today's data, {one} has at most one row for each value."
+        found.note = _ONE_SIDE.format(one)
+        found.note += " Only the rows that the statement reads were counted." * sparing
     elif found.both_repeat:
         found.status, found.note = _both_repeat(context, join, table_pairs, stem, found.probes)
     return found
@@ -89,7 +102,15 @@ def _compares_ranges(join: Join) -> bool:
 def _keys_of(
     context: Context, join: Join, side: int, probes: list[str], *, filtered: bool
 ) -> Answer:
-    rows = Rows.alone(context, join.block, [(join.left, join.right)[side]])
+    source, other = (join.left, join.right)[:: 1 - 2 * side]
+    rows = Rows.alone(context, join.block, [source])
+    is_dear = any(map(context.is_dear, tables_of(source)))
+    if is_dear and in_play.has_filter(other) and not in_play.has_filter(source):
+        own, theirs = join.equalities[0][:: 1 - 2 * side]
+        sought = Rows.alone(context, join.block, [other]).selecting({"k": theirs.copy()})
+        rows.selecting(
+            {}, [exp.In(this=trees.operand(own.copy()), query=exp.Subquery(this=sought))]
+        )
     if not filtered:
         rows.select.set("where", None)
     keys = trees.numbered("k", (pair[side].copy() for pair in join.equalities))

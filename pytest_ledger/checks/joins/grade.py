@@ -71,7 +71,7 @@ has a join to a side with no keys.
 # dropped_rows
 
 Always a note. It says how many rows of the referring table an inner join finds no partner for, over
-the whole table.
+the whole table. It is left out when either table has over a million rows.
 """
 
 from collections.abc import Mapping, Sequence

@@ -124,6 +124,12 @@ class KeyJudge:
 
     def _declared(self, table_pair: TablePair, relationship: Relationship) -> Judgement:
         source, target = relationship.pairs[0]
+        if large := next((t for t in table_pair.tables if t.is_large), None):
+            by = "The model" if self.context.catalog.has_model else "A foreign key"
+            uncounted = f"{large.name} is large, so rows with no partner were not counted"
+            return Judgement(
+                "declared", f"{by} declares {condition(relationship.pairs)}; {uncounted}."
+            )
         answer = self._without_partner(table_pair.pairs, relationship)
         found = Judgement("declared", dropped=((source.table, target.table), answer))
         total, _, _, partners = answer.counts or (1, 0, 0, 1)

@@ -18,7 +18,7 @@ from pytest_ledger.checks.joins.judgement import (
 )
 from pytest_ledger.checks.joins.mends import Mender
 from pytest_ledger.evidence.joins import Relationship
-from pytest_ledger.probes import trees
+from pytest_ledger.probes import in_play, trees
 from pytest_ledger.probes.context import Context, is_unique, spell
 from pytest_ledger.probes.overlap import (
     Overlap,
@@ -26,6 +26,7 @@ from pytest_ledger.probes.overlap import (
     dropped_rows,
     overlap,
     overlap_probe,
+    resolving,
 )
 from pytest_ledger.probes.references import NEARLY_ALL
 from pytest_ledger.probes.rows import Rows
@@ -57,6 +58,8 @@ class UndeclaredJoin:
     def judge(self) -> Judgement:
         if self._contradicts_declarations():
             return self._wrong(self._roles())
+        if borne_out := self._on_rows_in_play():
+            return borne_out
         found = overlap(self.context, *stored_sides(self.table_pair.pairs))
         if found.answer.result is None:
             return Judgement("undeclared", overlap=found)
@@ -69,6 +72,39 @@ class UndeclaredJoin:
         if judgement.overlap is None:
             self._keep(found)
         return judgement
+
+    def _on_rows_in_play(self) -> Judgement | None:
+        """Spares large tables a scan where the names and the rows in play leave no doubt."""
+        join, ends = self.join, (self.pair.left, self.pair.right)
+        named = any(key in self.roles.named_keys(column) for column, key in self.both_ways)
+        named |= self.alike and not any(f is naming.likely_key(f.table) for f in self.fields)
+        if not (named and any(map(self.context.is_dear, self.table_pair.tables))):
+            return None
+        if (
+            join.only_filters
+            or len(self.table_pair.pairs) > 1
+            or self.table_pair.basis is JoinBasis.CONFLICT
+        ):
+            return None
+        for side, (source, other) in enumerate(((join.left, join.right), (join.right, join.left))):
+            sources, partners = in_play.with_neighbours(join.block, source, other), ends[1 - side]
+            if source.needs or not partners.over_table or not any(map(in_play.has_filter, sources)):
+                continue
+            rows, key = Rows.alone(self.context, join.block, sources), ends[side].written
+            keys = rows.selecting({"k1": key.copy()}, [trees.not_null(key.copy())])
+            rows.define("_left", keys.distinct(copy=False))
+            answer = self.context.scheduler.ask(rows.finish(resolving(partners.over_table)))
+            matched, held = answer.counts or (0, 0)
+            if held and matched >= NEARLY_ALL * held:
+                note = (
+                    f"The data bears out {self.written}: {matched / held:.0%} of the {held:,} "
+                    f"values that the statement reads of {self.fields[side]} find a partner. "
+                    "The tables are large, so their other rows were not read."
+                )
+                if expects_declarations(self.context):
+                    note = f"The model does not declare this join. {note}"
+                return Judgement("undeclared", note, overlap=Overlap(answer, (held, held), matched))
+        return None
 
     def _contradicts_declarations(self) -> bool:
         """Whether the two are declared to be different keys, of tables that join another way."""
@@ -335,8 +371,15 @@ class UndeclaredJoin:
                 f"{share:.0%} of one side's values are on the other."
             )
         sides = [tuple(pair.fields[side] for pair in self.table_pair.pairs) for side in (0, 1)]
-        measured = self.context.each(lambda side: self.context.cardinality(side)[1].counts, sides)
-        unique = [is_unique(counts) for counts in measured if counts]
+
+        def is_one(side: int) -> bool | None:
+            table = sides[side][0].table
+            if table.is_large and (table.stored.rows or 0) > 2 * found.keys[side]:
+                return False  # which is plain without another scan
+            counts = self.context.cardinality(sides[side])[1].counts
+            return is_unique(counts) if counts else None
+
+        unique = [each for each in self.context.each(is_one, (0, 1)) if each is not None]
         if len(unique) < 2:
             return judgement
         source, target = sorted(
@@ -348,7 +391,7 @@ class UndeclaredJoin:
             cardinality=("many_to_many", "many_to_one", "one_to_one")[sum(unique)],
             share=round(share, 4),
         )
-        if self.join.inner:
+        if self.join.inner and not any(table.is_large for table in self.table_pair.tables):
             stored, tables = stored_sides(self.table_pair.pairs), self.table_pair.tables
             answer = dropped_rows(self.context, stored[source], stored[target])
             judgement.dropped = (tables[source], tables[target]), answer

@@ -3,6 +3,8 @@
 A key is verified before any grade relies on it. One that repeats is the model gap
 `key:<table>.<columns>`, and whatever depended on it is measured instead. Mend the key or the data.
 With no model it is a note about the warehouse's own constraint, and a key that holds adds no part.
+A primary key that the engine enforces needs no probe. In a table of over a million rows, a key is
+verified on the rows that the statement reads, and a confirmed part says so.
 
     setup: |
       CREATE TABLE bills (id INTEGER, total INTEGER);
@@ -35,11 +37,16 @@ class Key(Check):
     keyed_rows: int
     distinct_keys: int
     by_warehouse: bool = False  # some engines do not enforce the keys they declare
+    in_play: bool = False  # only the rows that the statement reads were counted
 
     def grade(self) -> Verdict:
+        rows = f"its {self.keyed_rows:,} rows"
+        if self.in_play:
+            rows = f"the {self.keyed_rows:,} rows that the statement reads"
         if self.keyed_rows == self.distinct_keys:
-            return Verdict(Grade.CONFIRMED, f"{self.subject} is unique.")
-        held = f"its {self.keyed_rows:,} rows hold only {self.distinct_keys:,} values"
+            rest = " The table is large, so its other rows were not read." * self.in_play
+            return Verdict(Grade.CONFIRMED, f"{self.subject} is unique in {rows}.{rest}")
+        held = f"{rows} hold only {self.distinct_keys:,} values"
         if self.by_warehouse:
             return Verdict(Grade.NOTED, f"The warehouse declares {self.subject} a key, but {held}.")
         note = f"The model declares {self.subject} a key, but {held}."
@@ -50,11 +57,14 @@ def stale_keys(context: Context) -> Iterator[Trap]:
     """Of the keys that the other checks leaned on."""
     for key, (stem, answer) in sorted(context.keys.items(), key=lambda item: spell(item[0])):
         trap = Trap(family=Key.family, subject=spell(key), proof=context.proof([], [stem]))
+        if answer.failure == "permission":
+            continue  # the role may not read the key, so nothing has leaned on it
         if answer.counts is None:
             trap.failure = answer.why_not
             yield trap
-        elif not is_unique(answer.counts):
+        elif key in context.keys_in_play or not is_unique(answer.counts):
             total, distinct, nulls = answer.counts
             trap.counts = {"keyed_rows": total - nulls, "distinct_keys": distinct}
             trap.counts["by_warehouse"] = int(not context.catalog.has_model)
+            trap.counts |= {"in_play": 1} if key in context.keys_in_play else {}
             yield trap

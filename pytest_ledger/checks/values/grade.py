@@ -25,7 +25,8 @@ a value that the statement can supply itself, as `COALESCE(status, 'none')` does
 
 `values_declared:<table>.<column>` appears only with a model. It is confirmed when the model lists
 the column's values, and a model gap when there are at most 25 and no list. It is noted when the
-column is wide, empty or private.
+column is wide, empty or private, or its table has over a million rows. In such a table, a value is
+first looked for among the rows that the statement reads.
 """
 
 from typing import Any
@@ -92,6 +93,8 @@ def _values_declared(key: str, column: JudgedColumn) -> Part:
         grade, note = Grade.NOTED, f"The values of {key} may be private, so they are not listed."
     elif column.distinct == "listed" and column.declared in ("absent", "empty"):
         grade, note = Grade.MODEL_GAP, f"{key} holds only a few values, and the model lists none."
+    elif column.distinct == "too_large":
+        grade, note = Grade.NOTED, f"The table of {key} is too large to scan for its values."
     elif column.distinct == "overflow":
         grade, note = Grade.NOTED, f"{key} holds too many values for the model to list."
     elif column.distinct == "empty":

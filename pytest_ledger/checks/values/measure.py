@@ -193,7 +193,9 @@ def _compare(holder: Field, named: _Named, context: Context) -> list[tuple[int, 
 
 def _column(context: Context, judge: ValueJudge) -> JudgedColumn:
     entry = JudgedColumn(sensitive=judge.field.sensitive, distinct="not_run", **_about(judge.field))
-    if judge.search and judge.search.distinct:
+    if context.is_dear(judge.field.table):
+        entry.distinct = "too_large"
+    elif judge.search and judge.search.distinct:
         (stem, answer), held = judge.search.distinct, judge.search.observed
         status = "overflow" if held is None else "listed" if held else "empty"
         entry.distinct, entry.observed = status if answer.result else "failed", judge.observed

@@ -23,6 +23,7 @@ from pytest_ledger.checks.values.text_columns import as_text, is_tidied, text_fi
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes.trees import count_distinct, sql, when
 from pytest_ledger.sql.syntax import unwrap
+from pytest_ledger.sql.tables import Field
 
 _FOLDED = "LOWER(TRIM(_1))"
 _IN_ORDINARY_CASE = "_1 = LOWER(_1) OR SUBSTRING(_1, 1, 1) = UPPER(SUBSTRING(_1, 1, 1))"
@@ -55,7 +56,12 @@ class NearDuplicateSpellings(Check):
             text = as_text(column)
             ordinary = when(sql(_IN_ORDINARY_CASE, text), text.copy())
             counts = {"spellings": ordinary, "folded": sql(_FOLDED, ordinary)}
-            spellings, values = scope.measure({n: count_distinct(c) for n, c in counts.items()})
+            counts = {name: count_distinct(each) for name, each in counts.items()}
+            if scope.is_lookup(field.table):  # most are tidy, which then spares the join
+                stored = {n: _over(field, each) for n, each in counts.items()}
+                if len(set(scope.measure_table(field.table, stored))) == 1:
+                    continue
+            spellings, values = scope.measure(counts)
             if values < spellings:
                 yield cls(
                     subject=str(field),
@@ -74,6 +80,10 @@ class NearDuplicateSpellings(Check):
             f"{self.spellings:,} spellings come to {self.values:,} once merged."
         )
         return Verdict(Grade.NOTED, note, "If they are one value, use LOWER(TRIM(column)).")
+
+
+def _over(field: Field, count: exp.Expr) -> exp.Expr:
+    return count.transform(lambda node: field.node() if isinstance(node, exp.Column) else node)
 
 
 def _may_repeat(column: exp.Expr, outputs: list[exp.Expr], scope: Scope) -> bool:

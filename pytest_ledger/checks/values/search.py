@@ -83,7 +83,7 @@ class ValueSearch:
         return self.context.ask(f"{stem}.exists", self._count([value]), probes)
 
     def rows_containing(self, value: Value, stem: str, probes: list[str]) -> int:
-        test = self._test(self._subject(), [exp.Literal.string(f"%{value.text}%")])
+        test = self.test(self._subject(), [exp.Literal.string(f"%{value.text}%")])
         probe = trees.select({"n": trees.count()}, self.lookup.field.table.node(), where=[test])
         return (self.context.ask(f"{stem}.contains", probe, probes).counts or (0,))[0]
 
@@ -139,7 +139,7 @@ class ValueSearch:
         subject, texts = self._lowered(), [each.text.lower() for each in self._not_found]
         if not self.comparison.is_pattern:
             subject, texts = trees.sql(_SQUASHED, subject), [re.sub("[ _-]", "", t) for t in texts]
-        test = self._test(subject, list(map(exp.Literal.string, texts)))
+        test = self.test(subject, list(map(exp.Literal.string, texts)))
         answer = self._values(test, FEW_VALUES + 3 * len(texts))
         return self._saved(answer), answer
 
@@ -153,7 +153,7 @@ class ValueSearch:
             return self.distinct
         if len(values) == 1:
             return None
-        test = self._test(self._subject(), [each.sent for each in values])
+        test = self.test(self._subject(), [each.sent for each in values])
         return self._file("among", self._values(test, None))
 
     @cached_property
@@ -186,13 +186,13 @@ class ValueSearch:
         return trees.sql("LOWER(TRIM(CAST(_1 AS TEXT)))", self._subject())
 
     def _count(self, values: Sequence[Value]) -> exp.Select:
-        test = self._test(self._subject(), [each.sent for each in values])
+        test = self.test(self._subject(), [each.sent for each in values])
         return trees.select({"n": trees.count()}, self.lookup.field.table.node(), where=[test])
 
     def _values(self, test: exp.Expr, limit: int | None) -> Answer:
         return self.context.scheduler.ask(values_where(self.lookup.expression, test, limit))
 
-    def _test(self, subject: exp.Expr, values: Sequence[exp.Expr]) -> exp.Expr:
+    def test(self, subject: exp.Expr, values: Sequence[exp.Expr]) -> exp.Expr:
         node, (first, *others) = self.comparison.node, (value.copy() for value in values)
         if others:
             return exp.In(this=trees.operand(subject), expressions=[first, *others])

@@ -6,16 +6,13 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.sql.lineage import fields_read
 from pytest_ledger.sql.tables import ColumnType, Field
 
-MAX_ROWS = 1_000_000  # a note is not worth a scan of more
-
 
 def text_field(node: exp.Expr, scope: Scope) -> Field | None:
     """The stored text column that the node is, if it may be probed."""
     field = scope.field(node) if isinstance(node, exp.Column) else None
     if field is None or field.kind is not ColumnType.TEXT:
         return None
-    is_large = (field.table.stored.rows or 0) > MAX_ROWS
-    return None if is_large or (field.sensitive and not field.guessed) else field
+    return None if field.table.is_large or (field.sensitive and not field.guessed) else field
 
 
 def is_tidied(field: Field, scope: Scope, by: tuple[type[exp.Expr], ...]) -> bool:

@@ -8,13 +8,14 @@ from functools import cached_property
 
 from sqlglot import exp
 
+from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.values import near_miss
 from pytest_ledger.checks.values.comparisons import Comparison, Lookup, is_number
 from pytest_ledger.checks.values.search import ValueSearch, value_key
 from pytest_ledger.checks.values.written import TEXT_FUNCTIONS, Value
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
-from pytest_ledger.probes.context import Context
+from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.probes.privacy import may_write
 from pytest_ledger.sql.exposure import can_make
 from pytest_ledger.sql.tables import ColumnType, Field
@@ -82,12 +83,25 @@ class ValueJudge:
     @cached_property
     def observed(self) -> list[str | int] | None:
         """Every value that the column holds, if they are few and all may be written down."""
-        values = self.search.observed if self.search and not self.comparison.is_pattern else None
+        listable = not (self.comparison.is_pattern or self.context.is_dear(self.field.table))
+        values = self.search.observed if self.search and listable else None
         return values if all(map(self._may_write, values or ())) else None
 
     def count(self, value: Value, stem: str, probes: list[str]) -> Verdict | None:
         """None if no row holds the value, which is then for `absent` to judge."""
         search = self.search
+        if search and (rows := self._rows_in_play(value, stem, probes)):
+            note = f"matches {rows:,} of the rows that the statement reads"
+            if (
+                self.listed
+                and self.lookup.plain
+                and not self.comparison.is_pattern
+                and not (self._is_listed(value.text) or near_miss.twins(value.text, self.listed))
+            ):
+                return Verdict(
+                    "model_gap", f"{note}, but the model's list of values lacks it", rows
+                )
+            return Verdict("confirmed", note, rows)
         answer = search.rows_with(value, stem, probes) if search else None
         if search is None or answer is None or answer.counts is None:
             if self._is_listed(value.text):
@@ -99,6 +113,26 @@ class ValueJudge:
         if rows and self._is_missing_from_list(value.text, search):
             return Verdict("model_gap", f"{note}, but the model's list of values lacks it", rows)
         return Verdict("confirmed", note, rows) if rows else None
+
+    def _rows_in_play(self, value: Value, stem: str, probes: list[str]) -> int:
+        """A large table is searched only for a value that the statement's own rows lack."""
+        assert self.search
+        comparison = self.comparison
+        if not self.context.is_dear(self.field.table) or len(comparison.values) > LONG_LIST:
+            return 0
+        scope = Scope(self.context, comparison.block)
+
+        def count(each: Value) -> int:
+            assert self.search
+            test = self.search.test(comparison.subject.copy(), [each.sent])
+            lifted = comparison.node if comparison.negated else None
+            return or_unresolved(lambda: scope.count(test, without=lifted), lambda why: 0)
+
+        if value is comparison.values[0]:  # the others are then answered by the same query
+            self.context.each(count, comparison.values)
+        if rows := count(value):
+            probes.append(self.context.keep(f"{stem}.exists", scope.probes[-1]()))
+        return rows
 
     def absent(self, value: Value, use: Use, stem: str, probes: list[str]) -> Verdict:
         assert self.search

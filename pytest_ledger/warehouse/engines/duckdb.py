@@ -6,7 +6,7 @@ import os
 import tempfile
 import threading
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -88,6 +88,7 @@ class Instance:
 
 class DuckDB(Warehouse):
     dialect = "duckdb"
+    cheap_scan = 50_000_000
 
     def __init__(self, label: str, options: Options) -> None:
         super().__init__(label, options)
@@ -281,11 +282,17 @@ def read_catalog(connection: DuckDBPyConnection) -> list[TableInfo]:
             is_view=definition is not None,
             definition=definition,
             rows=rows,
+            row_id=_row_id(types[schema, name]) if rows is not None else (),
+            key_is_enforced=True,
         )
         for schema, name, definition, rows in tables
         if (schema, name) in types
     )
     return with_constraints(listed, constraints)
+
+
+def _row_id(columns: Iterable[str]) -> tuple[str, ...]:
+    return () if "rowid" in map(str.lower, columns) else ("rowid",)
 
 
 def _one_query(cursor: DuckDBPyConnection, sql: str) -> duckdb.Statement:

@@ -154,6 +154,7 @@ class MySQL(Remote[Any]):
                 name,
                 {row[3]: row[4] for row in rows},
                 schema == current,
+                key_is_enforced=True,
                 **facts.get((schema, name), {}),
             )
             for (schema, name), rows in groupby(columns, lambda row: row[:2])

@@ -37,17 +37,26 @@ _SETTINGS = {
 _BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _SAVEPOINT = "SAVEPOINT ledger"
 
-_TABLES = """
+# Where rows are spread over nodes or compressed, `ctid` is missing or does not tell them apart.
+_ONE_HEAP = """
+    version() !~ 'Greenplum|Cloudberry|Cockroach|-YB-'
+    AND NOT EXISTS (SELECT FROM pg_extension WHERE extname ~ 'citus|timescale|columnar|duck')
+    AND NOT EXISTS (SELECT FROM pg_inherits JOIN pg_foreign_table ON ftrelid = inhrelid)
+"""
+_TABLES = f"""
     SELECT n.nspname, c.relname, pg_table_is_visible(c.oid),
            array_agg(a.attname::text ORDER BY a.attnum),
            array_agg(format_type(a.atttypid, a.atttypmod) ORDER BY a.attnum),
            c.relkind = 'v', c.oid,
-           CASE WHEN c.reltuples >= 0 AND c.relkind <> 'v' THEN c.reltuples::bigint END
+           CASE WHEN c.reltuples >= 0 AND c.relkind <> 'v' THEN c.reltuples::bigint END,
+           c.relkind IN ('r', 'm', 'p') AND has_table_privilege(c.oid, 'SELECT') AND {_ONE_HEAP},
+           c.relhassubclass,
+           (c.relkind = 'p' OR NOT c.relhassubclass) AND has_table_privilege(c.oid, 'SELECT')
     FROM pg_class c
     JOIN pg_namespace n ON n.oid = c.relnamespace
     JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
     WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^(pg_|information_schema$)'
-    GROUP BY c.oid, n.nspname, c.relname, c.relkind, c.reltuples
+    GROUP BY c.oid, n.nspname, c.relname, c.relkind, c.reltuples, c.relhassubclass
 """
 _DEFINITIONS = """
     SELECT c.oid, pg_get_viewdef(c.oid) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
@@ -130,8 +139,11 @@ class Postgres(Remote[Connection]):
                 is_view=is_view,
                 definition=definitions.get(oid),
                 rows=rows,
+                row_id=("ctid", "tableoid")[: 1 + has_parts] if has_id else (),
+                key_is_enforced=enforced,  # not over tables that inherit from it
             )
-            for schema, name, visible, columns, types, is_view, oid, rows in listed.rows
+            for schema, name, visible, columns, types, is_view, oid, rows, *storage in listed.rows
+            for has_id, has_parts, enforced in [storage]
         )
         return with_constraints(tables, constraints.rows)
 

@@ -76,12 +76,15 @@ def copy_to_postgres(db: Path, url: str) -> None:
     import duckdb
 
     with duckdb.connect(db, read_only=True) as source, psycopg.connect(url) as target:
-        for (table,) in source.execute("SELECT table_name FROM duckdb_tables()").fetchall():
-            described = source.execute(f'DESCRIBE "{table}"').fetchall()
+        listed = "SELECT table_schema, table_name FROM information_schema.tables"
+        for schema, name in source.execute(listed).fetchall():
+            table = f'"{name}"' if schema == "main" else f'"{schema}"."{name}"'
+            target.execute(f'CREATE SCHEMA IF NOT EXISTS "{schema}"')
+            described = source.execute(f"DESCRIBE {table}").fetchall()
             columns = ", ".join(f'"{name}" {kind}' for name, kind, *_ in described)
-            target.execute(f'CREATE TABLE "{table}" ({columns.replace(" DOUBLE", " FLOAT8")})')
-            with target.cursor().copy(f'COPY "{table}" FROM STDIN') as copy:
-                for row in source.execute(f'FROM "{table}"').fetchall():
+            target.execute(f'CREATE TABLE {table} ({columns.replace(" DOUBLE", " FLOAT8")})')
+            with target.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+                for row in source.execute(f"FROM {table}").fetchall():
                     copy.write_row(row)
         target.execute("ANALYZE")
 

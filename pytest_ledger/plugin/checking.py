@@ -41,7 +41,7 @@ class Checking:
         with Checker(settings_of(config, paths), config.hook) as checker:
             statements = checker.read(paths)
             claims = config.option.ledger_with_claims
-            checker.check(statements, self.run.directory, with_claims=claims)
+            self.run.adopt(checker.check(statements, self.run.directory, with_claims=claims))
         self.lines = [f"note: {printable(notice)}" for notice in checker.notices]
         self.lines.append(
             cost(

@@ -56,6 +56,11 @@ class Run:
             if self.baseline:
                 self.graded = self.baseline.applied_to(self.graded)
 
+    def adopt(self, graded: GradedRun) -> None:
+        """Take the grades that a check has just written, to save working them out again."""
+        self.graded = self.baseline.applied_to(graded) if self.baseline else graded
+        self._graded_at = self._stamps()
+
     def _stamps(self) -> object:
         names = (LINES_FILE, ROWS_FOLDER, LEDGER_FILE, FINDINGS_FILE, DEFECTS_FILE)
         return [_stamp(self.directory / name) for name in names]

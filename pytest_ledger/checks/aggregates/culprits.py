@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from pytest_ledger.checks.aggregates.stored_keys import lookups
 from pytest_ledger.checks.aggregates.reads import RowReads
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.variety import varying
@@ -19,7 +20,7 @@ from pytest_ledger.sql.relations import (
 
 def culprits_of(reads: RowReads, path: Path) -> list[Source]:
     """The first sources, going out from the measured row, that it does not pin down."""
-    found, prover = [], reads.context.prover
+    found, prover = [], lookups(reads.context) or reads.context.prover
     for depth, source in enumerate(path):
         if isinstance(block := source.owner, Block):
             fixed = prover.fix(block, source, () if depth else reads.groups_of(path))

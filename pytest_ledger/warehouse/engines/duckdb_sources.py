@@ -22,7 +22,13 @@ from pytest_ledger.warehouse.versions import version_of
 class DuckDBFile(DuckDB):
     def __init__(self, path: Path, options: Options) -> None:
         self._path = path.absolute()
+        self._kept: Instance | None = None  # starting one costs ten times as much as attaching
+        self._kept_resources = ExitStack()
         super().__init__(str(path), options)
+
+    def close(self) -> None:
+        super().close()
+        self._discard()
 
     def _version(self) -> Hashable:
         return version_of(self._path, f"{self._path}.wal")
@@ -30,7 +36,7 @@ class DuckDBFile(DuckDB):
     def _open(self, resources: ExitStack) -> Instance:
         try:
             try:
-                return self._private(resources, self._attach)
+                return self._attached(resources)
             except duckdb.ResourceInUseException:
                 # This process has it open for writing, and DuckDB will not open it a second time.
                 own = resources.enter_context(duckdb.connect(self._path))
@@ -47,14 +53,46 @@ class DuckDBFile(DuckDB):
                 reason = f"it is damaged, encrypted or too new for DuckDB {duckdb.__version__}"
         raise LedgerError(f"Cannot open {self.label}: {reason}.")
 
-    def _attach(self, connection: DuckDBPyConnection, scratch: Path) -> str:
-        # DuckDB's own name for the database, which dbt writes into every table's name.
-        name = self._path.name.lstrip(".").partition(".")[0]
-        if name.lower() in ("memory", "main", "temp", "system"):
-            name += "_db"
+    def _attached(self, resources: ExitStack) -> Instance:
+        """The locked-down instance outlives `resources`, which only hold the file's lock."""
+        if self._kept:
+            try:
+                self._attach(self._kept.cursors[0])
+                for cursor in self._kept.cursors:
+                    cursor.execute(f"USE {quoted_name(self._name)}.main")
+            except duckdb.Error:  # a fresh one says why, or may read where a link now points
+                self._discard()
+        if not self._kept:
+            with ExitStack() as fresh:
+                self._kept = self._private(fresh, lambda connection, _: self._attach(connection))
+                self._kept_resources = fresh.pop_all()
+        resources.callback(self._detach, self._kept)
+        return self._kept
+
+    def _attach(self, connection: DuckDBPyConnection) -> str:
         file = quoted_text(str(self._path))
-        connection.execute(f"ATTACH {file} AS {quoted_name(name)} (TYPE duckdb, READ_ONLY)")
-        return name
+        connection.execute(f"ATTACH {file} AS {quoted_name(self._name)} (TYPE duckdb, READ_ONLY)")
+        return self._name
+
+    def _detach(self, instance: Instance) -> None:
+        if instance.idle.qsize() < len(instance.cursors):  # a query was cut off, and may hold it
+            return self._discard()
+        try:
+            for cursor in instance.cursors:
+                cursor.execute("USE memory.main")
+            instance.cursors[0].execute(f"DETACH {quoted_name(self._name)}")
+        except duckdb.Error:
+            self._discard()
+
+    def _discard(self) -> None:
+        self._kept = None
+        self._kept_resources.close()
+
+    @property
+    def _name(self) -> str:
+        """DuckDB's own name for the database, which dbt writes into every table's name."""
+        name = self._path.name.lstrip(".").partition(".")[0]
+        return f"{name}_db" if name.lower() in ("memory", "main", "temp", "system") else name
 
 
 class Frames(DuckDB):

@@ -82,7 +82,7 @@ def copy_to_postgres(db: Path, url: str) -> None:
             target.execute(f'CREATE SCHEMA IF NOT EXISTS "{schema}"')
             described = source.execute(f"DESCRIBE {table}").fetchall()
             columns = ", ".join(f'"{name}" {kind}' for name, kind, *_ in described)
-            target.execute(f'CREATE TABLE {table} ({columns.replace(" DOUBLE", " FLOAT8")})')
+            target.execute(f"CREATE TABLE {table} ({columns.replace(' DOUBLE', ' FLOAT8')})")
             with target.cursor().copy(f"COPY {table} FROM STDIN") as copy:
                 for row in source.execute(f"FROM {table}").fetchall():
                     copy.write_row(row)

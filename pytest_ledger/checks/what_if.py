@@ -207,7 +207,7 @@ def _same(one: object, other: object) -> bool:
 
 
 def _run(context: Context, sql: str) -> Result:
-    return _result(context.scheduler.send_once(_vetted(context, sql), sql, MAX_RESULT_ROWS))
+    return _result(context.scheduler.send_once(sql, lambda: _vetted(context, sql), MAX_RESULT_ROWS))
 
 
 def _vetted(context: Context, sql: str) -> exp.Query:

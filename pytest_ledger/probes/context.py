@@ -113,6 +113,12 @@ class Context:
         counts = self.keys[key][1].counts
         return counts is not None and counts[0] == counts[1]
 
+    def repeats_in_play(self, columns: Key) -> bool:
+        """Whether the statement's own rows show that a large table repeats these columns."""
+        probe = in_play.key_probe(self, columns) if self.is_dear(columns[0].table) else None
+        counts = probe and self.scheduler.ask(probe).counts
+        return bool(counts and not is_unique(counts))
+
     def _on_rows_in_play(self, key: Key) -> tuple[str, Answer] | None:
         probe = in_play.key_probe(self, key) if self.is_dear(key[0].table) else None
         answer = probe and self.scheduler.ask(probe)

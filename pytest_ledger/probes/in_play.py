@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from pytest_ledger.probes import trees
+from pytest_ledger.probes.overlap import Overlap
 from pytest_ledger.probes.rows import Rows
-from pytest_ledger.sql.joins import joins_in
-from pytest_ledger.sql.lineage import Path, routes
+from pytest_ledger.sql.joins import Join, joins_in
+from pytest_ledger.sql.lineage import Path, fields_in, routes
 from pytest_ledger.sql.relations import Block, Source, UnreadableError, sources_in
 from pytest_ledger.sql.tables import Key
 
@@ -30,16 +32,43 @@ def key_probe(context: Context, key: Key) -> exp.Select | None:
         first, *others = (_key_counts(context, key, path) for path in paths)
     except UnreadableError:
         return None
-    every: exp.Query = first
-    for other in others:
-        arm = trees.select(trees.same(first.named_selects), other)
-        own = trees.select(trees.same(first.named_selects), every) if every is first else every
-        every = exp.Union(this=own, expression=arm, distinct=False)
-    sums = {name: trees.total(trees.name(name)) for name in first.named_selects}
-    return trees.select(sums, trees.derived(every)) if others else first
+    if not others:
+        return first
+    names = first.named_selects
+    arms = (trees.select(trees.same(names), each) for each in (first, *others))
+    every = exp.union(*arms, distinct=False, copy=False)
+    return trees.select({n: trees.total(trees.name(n)) for n in names}, trees.derived(every))
 
 
-def with_neighbours(block: Block, source: Source, apart_from: Source) -> list[Source]:
+def resolving(
+    context: Context, join: Join, ends: Sequence[tuple[exp.Expr, exp.Expr | None]]
+) -> Overlap | None:
+    """How many keys of a filtered side find a partner. Each end: as written, and over its table."""
+    for side, (source, other) in enumerate(((join.left, join.right), (join.right, join.left))):
+        key, partners = ends[side][0], ends[1 - side][1]
+        block = source.owner
+        if not isinstance(block, Block) or source not in block.joined or source.needs:
+            continue
+        sources = _with_neighbours(block, source, other)
+        if partners and any(map(has_filter, sources)):
+            rows = Rows.alone(context, block, sources)
+            keys = rows.selecting({"_key": key.copy()}, [trees.not_null(key.copy())])
+            rows.define("_left", keys.distinct(copy=False))
+            answer = context.scheduler.ask(rows.finish(_looked_up(partners)))
+            matched, held = answer.counts or (0, 0)
+            return Overlap(answer, (held, matched), matched) if held else None
+    return None
+
+
+def _looked_up(column: exp.Expr) -> exp.Select:
+    is_it = trees.compare(exp.EQ, trees.over_table(column), trees.name("_key", "_left"))
+    table, left = fields_in(column)[0].table.node(), trees.table("_left")
+    partner = trees.select({"found": trees.integer(1)}, table, where=[is_it])
+    matched = trees.select({"n": trees.count()}, left.copy(), where=[exp.Exists(this=partner)])
+    return trees.select({"matched": exp.Subquery(this=matched), "left_keys": trees.rows_in(left)})
+
+
+def _with_neighbours(block: Block, source: Source, apart_from: Source) -> list[Source]:
     """The source, and those whose filters narrow it through an inner join."""
     joins = (j for j in joins_in(block) if j.inner and j.equalities and source in (j.left, j.right))
     near = (join.right if join.left is source else join.left for join in joins)

@@ -78,16 +78,6 @@ def overlap_probe(left: exp.Select, right: exp.Select) -> exp.Select:
     return probe
 
 
-def resolving(column: exp.Expr) -> exp.Select:
-    """`matched, left_keys` for the keys in the CTE `_left`, each of which an index can look up."""
-    is_it = trees.compare(exp.EQ, trees.over_table(column), trees.name("k1", "_left"))
-    table = fields_in(column)[0].table.node()
-    partner = trees.select({"found": trees.integer(1)}, table, where=[is_it])
-    left = trees.table("_left")
-    matched = trees.select({"n": trees.count()}, left.copy(), where=[exp.Exists(this=partner)])
-    return trees.select({"matched": exp.Subquery(this=matched), "left_keys": trees.rows_in(left)})
-
-
 def dropped_rows(context: Asking, referring: Side, referred: Side) -> Answer:
     """`total, dropped` of the referring table, its rows with a key, and the rows referred to."""
 

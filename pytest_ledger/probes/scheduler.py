@@ -113,9 +113,11 @@ class Scheduler:
 
         return self._wait([self._pool.submit(ask)])[0]
 
-    def send_once(self, query: exp.Query, sql: str, max_rows: int) -> Answer:
+    def send_once(self, sql: str, vet: Callable[[], exp.Query], max_rows: int) -> Answer:
         """Like `send`, for another way to write a statement, which several checks may try."""
-        return self._wait([self._start_once(query, sql, max_rows)])[0]
+        return self._wait(
+            [self._asked.get((sql, max_rows)) or self._start_once(vet(), sql, max_rows)]
+        )[0]
 
     def measure(self, rows: RowSet, columns: Mapping[str, exp.Expr]) -> Answer:
         """One line of aggregates. The answer has no `sql`, since its query is a shared one."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from pytest_ledger.checks.aggregates.stored_keys import lookups
 from pytest_ledger.checks.aggregates.reads import RowReads
+from pytest_ledger.checks.aggregates.stored_keys import lookups
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.variety import varying
 from pytest_ledger.sql.joins import islands, joins_in

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from pytest_ledger.probes.context import Context, is_unique
 from pytest_ledger.sql.keys import Prover
-from pytest_ledger.sql.lineage import field_of
+from pytest_ledger.sql.lineage import field_of, inline
 from pytest_ledger.sql.relations import Relation
 from pytest_ledger.sql.tables import SIZEABLE_TABLE, Field, Table
 
@@ -24,7 +24,9 @@ class MeasuringProver(Prover):
             return True
         fields = relation.fields.values() if isinstance(relation, Table) else ()
         columns = tuple(f for f in fields if f.name in wanted and self._may_measure(f))
-        counts = self._context.cardinality(columns)[1].counts if columns else None
+        if not columns or self._context.repeats_in_play(columns):
+            return False
+        counts = self._context.cardinality(columns)[1].counts
         return counts is not None and counts[0] > 0 and is_unique(counts)
 
     def _may_measure(self, field: Field) -> bool:
@@ -39,7 +41,7 @@ class _LookupProver(MeasuringProver):
         equalities = (each for each in context.statement.nodes if isinstance(each, exp.EQ))
         pairs = [(each.left, each.right) for each in equalities]
         ends = [e for pair in pairs if all(isinstance(e, exp.Column) for e in pair) for e in pair]
-        self._joined = set(map(field_of, ends))
+        self._joined = {field_of(variant) for end in ends for variant in inline(end)}
 
     def _may_measure(self, field: Field) -> bool:
         table = field.table

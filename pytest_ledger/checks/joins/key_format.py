@@ -24,7 +24,7 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
-from pytest_ledger.probes import trees
+from pytest_ledger.probes import in_play, trees
 from pytest_ledger.probes.overlap import Overlap, overlap
 from pytest_ledger.sql.joins import Join, join_of
 from pytest_ledger.sql.lineage import field_of, fields_in, inline, row_of
@@ -66,6 +66,11 @@ class KeyFormat(Check):
         if not all(map(row_of, stored)) or _lists_the_unmatched(join):
             return
         columns = [fields_in(side)[0] for side in stored]
+        if any(scope.context.is_dear(column.table) for column in columns):
+            ends = list(zip(written, stored, strict=True))
+            ends = ends if join.left in sources_in(node.left, scope.block) else ends[::-1]
+            if (own := in_play.resolving(scope.context, join, ends)) and own.identical:
+                return
         exact = overlap(scope.context, stored[:1], stored[1:])
         if exact.identical or not all(exact.keys):
             return

@@ -26,7 +26,6 @@ from pytest_ledger.probes.overlap import (
     dropped_rows,
     overlap,
     overlap_probe,
-    resolving,
 )
 from pytest_ledger.probes.references import NEARLY_ALL
 from pytest_ledger.probes.rows import Rows
@@ -75,36 +74,23 @@ class UndeclaredJoin:
 
     def _on_rows_in_play(self) -> Judgement | None:
         """Spares large tables a scan where the names and the rows in play leave no doubt."""
-        join, ends = self.join, (self.pair.left, self.pair.right)
         named = any(key in self.roles.named_keys(column) for column, key in self.both_ways)
         named |= self.alike and not any(f is naming.likely_key(f.table) for f in self.fields)
-        if not (named and any(map(self.context.is_dear, self.table_pair.tables))):
+        is_plain = len(self.table_pair.pairs) == 1 and self.table_pair.basis is JoinBasis.UNDECLARED
+        if not (named and is_plain and any(map(self.context.is_dear, self.table_pair.tables))):
             return None
-        if (
-            join.only_filters
-            or len(self.table_pair.pairs) > 1
-            or self.table_pair.basis is JoinBasis.CONFLICT
-        ):
+        ends = [(end.written, end.over_table) for end in (self.pair.left, self.pair.right)]
+        found = in_play.resolving(self.context, self.join, ends)
+        if found is None or found.share(0) < NEARLY_ALL:
             return None
-        for side, (source, other) in enumerate(((join.left, join.right), (join.right, join.left))):
-            sources, partners = in_play.with_neighbours(join.block, source, other), ends[1 - side]
-            if source.needs or not partners.over_table or not any(map(in_play.has_filter, sources)):
-                continue
-            rows, key = Rows.alone(self.context, join.block, sources), ends[side].written
-            keys = rows.selecting({"k1": key.copy()}, [trees.not_null(key.copy())])
-            rows.define("_left", keys.distinct(copy=False))
-            answer = self.context.scheduler.ask(rows.finish(resolving(partners.over_table)))
-            matched, held = answer.counts or (0, 0)
-            if held and matched >= NEARLY_ALL * held:
-                note = (
-                    f"The data bears out {self.written}: {matched / held:.0%} of the {held:,} "
-                    f"values that the statement reads of {self.fields[side]} find a partner. "
-                    "The tables are large, so their other rows were not read."
-                )
-                if expects_declarations(self.context):
-                    note = f"The model does not declare this join. {note}"
-                return Judgement("undeclared", note, overlap=Overlap(answer, (held, held), matched))
-        return None
+        note = (
+            f"The data bears out {self.written}: {found.share(0):.0%} of the {found.keys[0]:,} "
+            "values that the statement reads find a partner. The tables are large, so their "
+            "other rows were not read."
+        )
+        if expects_declarations(self.context):
+            note = f"The model does not declare this join. {note}"
+        return Judgement("undeclared", note, overlap=found)
 
     def _contradicts_declarations(self) -> bool:
         """Whether the two are declared to be different keys, of tables that join another way."""

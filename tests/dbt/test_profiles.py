@@ -143,3 +143,11 @@ def test_a_real_server_is_reached_and_its_password_goes_nowhere(postgres_url, ca
     everything = "".join([*capsys.readouterr(), *written])
     assert "Cannot open postgresql://127.0.0.1" in everything
     assert "s3c" not in everything
+
+
+def test_an_installed_package_belongs_to_the_project_around_it():
+    Path("dbt_packages/tax/models").mkdir(parents=True)
+    Path("dbt_packages/tax/dbt_project.yml").write_text("name: tax")
+    project = Project.around(Path("dbt_packages/tax/models"))
+    assert project.folder == Path()
+    assert project.holds_jinja(Path("dbt_packages/tax/models"))

@@ -9,6 +9,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.text import MEGABYTE, read_text
 
 PROJECT_FILE = "dbt_project.yml"
+_PACKAGES = "dbt_packages"  # each has a project file, and is built by the project around it
 _JINJA_FOLDERS = ("model", "macro", "snapshot", "test")
 
 
@@ -23,7 +24,7 @@ class Project:
         """The project that `path` is, or lies in. Its folder is as relative as `path` is."""
         whole = Path(os.path.abspath(path))
         for folder in (whole, *whole.parents):
-            if os.path.isfile(folder / PROJECT_FILE):
+            if os.path.isfile(folder / PROJECT_FILE) and folder.parent.name != _PACKAGES:
                 return cls(folder if path.is_absolute() else Path(os.path.relpath(folder)))
         return None
 
@@ -42,13 +43,14 @@ class Project:
 
     def holds_jinja(self, path: Path) -> bool:
         """Whether `path` is among the files that only dbt can turn into SQL."""
-        folders = (folder for kind in _JINJA_FOLDERS for folder in self.folders(kind))
+        folders = [folder for kind in _JINJA_FOLDERS for folder in self.folders(kind)]
+        folders.append(self.folder / _PACKAGES)
         return any(path.resolve().is_relative_to(folder.resolve()) for folder in folders)
 
     def _package_folder(self, package: str) -> Path:
         if package == self.setting("name"):
             return self.folder
-        folder = self.folder / str(self.setting("packages-install-path", "dbt_packages")) / package
+        folder = self.folder / str(self.setting("packages-install-path", _PACKAGES)) / package
         # A local package is a link to the folder in which it is edited.
         return Path(os.path.relpath(folder.resolve())) if folder.is_symlink() else folder
 

@@ -84,8 +84,11 @@ def test_a_fix_edits_the_source(model):
     assert edited(SOURCE, edits) == SOURCE.replace("Paid", "paid").replace("'é'", "'é' as e")
 
 
-@pytest.mark.parametrize(
-    "fix", [SQL.replace("sum", "max"), f"{SQL} and id in (select id from db.o)"]
-)
-def test_a_fix_that_the_source_cannot_take_is_left_out(model, fix):
-    assert "fixes" not in valid(sarif(model("'Paid'", fix)))[0]
+def test_a_fix_inside_what_a_macro_wrote_is_left_out(model):
+    assert "fixes" not in valid(sarif(model("'Paid'", SQL.replace("sum", "max"))))[0]
+
+
+def test_a_fix_names_a_table_by_its_ref(model):
+    (result,) = valid(sarif(model("'Paid'", f"{SQL} and id in (select id from db.o)")))
+    (edit,) = result["fixes"][0]["artifactChanges"][0]["replacements"]
+    assert edit["insertedContent"]["text"].endswith("(select id from {{ ref('o') }})")

@@ -26,7 +26,7 @@ def model_for(path: Path | None, warehouse: Warehouse) -> tuple[Model, list[str]
             f"`ledger model import {path}` lists {len(notices) - NOTICES_SHOWN} more such notices"
         )
         notices = [*notices[:NOTICES_SHOWN], more]
-    return model, notices + protect_personal(model)
+    return model, notices + protect_personal(model, NOTICES_SHOWN)
 
 
 def first_model(warehouse: Warehouse) -> tuple[Model, list[str]]:
@@ -55,13 +55,13 @@ def read_model(path: Path, warehouse: Warehouse | None) -> tuple[Model, list[str
     return load_model(path, warehouse.dialect if warehouse else None), []
 
 
-def protect_personal(model: Model) -> list[str]:
+def protect_personal(model: Model, shown: int = 50) -> list[str]:
     """Where a model cannot say what is sensitive, what looks personal is. A notice says which."""
     if not model.guess_sensitive:
         return []
     from pytest_ledger.semantic.personal import mark_personal
 
-    marked = some_of(mark_personal(model), shown=50)
+    marked = some_of(mark_personal(model), shown=shown)
     return [f"treated as sensitive, because they look personal: {marked}"] if marked else []
 
 

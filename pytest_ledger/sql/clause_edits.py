@@ -11,7 +11,7 @@ from pytest_ledger.sql.relations import Block, Source
 _CLAUSES = ("expressions", "from_", "joins", "laterals", "where", "group", "having", "qualify")
 
 
-def chain(node: exp.Expr, connector: type[exp.Connector]) -> list[exp.Expr]:
+def chain(node: exp.Expr, connector: type[exp.Binary]) -> list[exp.Expr]:
     """The operands of `a AND b AND c`. One in brackets stays whole."""
     found = []
     while isinstance(node, connector):
@@ -101,3 +101,8 @@ def output_of(node: exp.Expr, block: Block) -> exp.Expr | None:
     while node.parent is not None and node.parent is not block.query:
         node = node.parent
     return node if node.arg_key == "expressions" else None
+
+
+def is_written_as_cross(source: Source, edit: Editor) -> bool:
+    """Some dialects parse a comma, or a JOIN with no ON, as a CROSS JOIN too."""
+    return source.join is not None and edit.text(source.join).lower().startswith("cross")

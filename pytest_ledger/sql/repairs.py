@@ -16,6 +16,7 @@ _NAME_THEIR_OUTPUT = (exp.Count, exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Round, 
 _SUSPECTS = (exp.Dot, exp.Lambda, exp.Values, exp.From, exp.With, exp.Select, exp.Table, exp.Unnest)
 _GIVES_ONE_COLUMN = re.compile("unnest|array_elements|object_keys|split_to_table", re.IGNORECASE)
 _ROW_IDS = ("rowid", "oid", "_rowid_")
+_ROW_ID = re.compile("rowid|oid", re.IGNORECASE)
 _JSON_EACH = ("key", "value", "type", "atom", "id", "parent", "fullkey", "path")
 
 
@@ -44,6 +45,9 @@ def _repaired(node: exp.Expr, query: exp.Expr, catalog: Catalog) -> exp.Expr:
         node.set("recursive", node.recursive or any(map(_reads_itself, node.expressions)))
     elif isinstance(node, exp.Select) and catalog.engine == "postgres":
         _name_outputs(node, query)
+    elif isinstance(node, exp.Select) and catalog.engine == "sqlite":
+        _tell_aliases_apart(node, catalog)
+        _hide_row_ids(node, catalog)
     elif isinstance(node, exp.Table | exp.Unnest):
         _name_function_columns(node, query, catalog)
     return node
@@ -55,8 +59,69 @@ def restore(query: exp.Expr, texts: Sequence[str], catalog: Catalog) -> None:
         for source in query.find_all(exp.Values, exp.Table):
             if alias := source.args.get("alias"):
                 alias.set("columns", None)
+        for column in query.find_all(exp.Column) if _ROW_ID.search("".join(texts)) else ():
+            if table := column.meta_get("row_id_of"):
+                column.set("table", identifier(table))
         for column in list(query.find_all(exp.Column)) if '"' in "".join(texts) else ():
             _read_as_string(column, texts)
+
+
+def _from_items(select: exp.Select) -> list[exp.Expr]:
+    clauses = [select.args.get("from_"), *(select.args.get("joins") or ())]
+    return [clause.this for clause in clauses if clause]
+
+
+def _stored_sources(select: exp.Select, catalog: Catalog) -> list[tuple[exp.Table, set[str]]]:
+    """The stored tables in its FROM, each with the names of its columns."""
+    tables = (item for item in _from_items(select) if isinstance(item, exp.Table))
+    found = ((table, catalog.stored(table.db, table.name)) for table in tables)
+    return [(table, set(map(str.lower, stored.columns))) for table, stored in found if stored]
+
+
+def _columns_of(table: exp.Table, select: exp.Select) -> list[exp.Column]:
+    """The columns written with the table's alias, unless a subquery gives that to another."""
+    alias = table.alias_or_name.lower()
+
+    def shadows(node: exp.Expr) -> bool:
+        items = _from_items(node) if isinstance(node, exp.Select) and node is not select else []
+        return any(item.alias_or_name.lower() == alias for item in items)
+
+    nodes = select.dfs(prune=shadows)
+    return [n for n in nodes if isinstance(n, exp.Column) and n.table.lower() == alias]
+
+
+def _tell_aliases_apart(select: exp.Select, catalog: Catalog) -> None:
+    """SQLite lets two tables share an alias, and gives each column to the one that has it."""
+    seen: dict[str, set[str]] = {}
+    for place, (table, own) in enumerate(_stored_sources(select, catalog)):
+        alias = table.alias_or_name.lower()
+        if alias in seen:
+            columns = _columns_of(table, select)
+            if any(c.is_star or c.name.lower() in own & seen[alias] for c in columns):
+                continue  # SQLite rejects a name that both have
+            for column in (each for each in columns if each.name.lower() in own):
+                column.args["table"].set("this", f"{alias}_{place}")
+            written = table.args.get("alias") or exp.TableAlias(this=identifier(alias))
+            written.this.set("this", f"{alias}_{place}")
+            table.set("alias", written)
+        seen[alias] = seen.get(alias, set()) | own
+
+
+def _hide_row_ids(select: exp.Select, catalog: Catalog) -> None:
+    """No catalog lists `t.rowid`, so it goes without its table until names are qualified."""
+    if not any(c.table and c.name.lower() in _ROW_IDS for c in select.find_all(exp.Column)):
+        return
+    for table, own in _stored_sources(select, catalog):
+        stored = catalog.stored(table.db, table.name)
+        key = [stored.columns[name].lower() for name in stored.key] if stored else []
+        for column in _columns_of(table, select):
+            if column.name.lower() not in set(_ROW_IDS) - own:
+                continue
+            if stored and key == ["integer"]:  # which is the row id by another name
+                column.this.set("this", stored.key[0])
+            else:
+                column.meta["row_id_of"] = column.table.lower()
+                column.set("table", None)
 
 
 def _read_as_string(column: exp.Column, texts: Sequence[str]) -> None:

@@ -32,6 +32,7 @@ from pytest_ledger.sql.tables import Table
 _NO_KEY = "In today's data no join repeats a row that {} reads, though no key prevents it."
 _NO_ROWS = "no row reaches it today, and without the filter {}"
 _BY_CHANCE = "it counts a many-to-many join, and only chance keeps {} rows apart in each group"
+_LONG_LABEL = 70  # the report marks it in the statement anyway
 _SEVERITY = ("not_multiplied", "noted", "no_rows", "undetermined", "multiplied")
 
 
@@ -169,11 +170,12 @@ class _Measure(RowReads):
         names = list(dict.fromkeys(others)) or ["UNNEST" if explodes else "a join"]
         through, via = " and ".join(names), views_to(path, culprits)
         made = f" in {via[-1]}" if via and via[-1] != self.block.view else ""
-        note = f"{label} counts {how_many(reads.rows, f'{table} row')} {reads.times:,} times"
+        brief = label if len(label) <= _LONG_LABEL else f"{label.partition('(')[0]}(...)"
+        note = f"{brief} counts {how_many(reads.rows, f'{table} row')} {reads.times:,} times"
         cause = f"the join to {through}" if others else through
         note += f", because {cause}{made} repeats them."
         if reads.once > reads.rows:
-            note += f" Once in each of their groups would be {reads.once:,} times."
+            note += f" Counting each row once in each of its groups would make {reads.once:,}."
         found = self._outcome(*(("noted", f"{note} {meant}") if meant else ("multiplied", note)))
         found.repeats = Repeats(
             table=table,
@@ -203,14 +205,16 @@ class _Measure(RowReads):
             is_rate = repeats.may_be_a_rate(aggregate, path, culprits)
             if by_design or (is_rate and not self.grows(path)):
                 return "That is right if each is meant to count once for every step of the series."
-        first = next(leaves(self.block))
-        if not measured or first in measured:
+        if not measured:
             return None
-        if aggregate.is_typical_value:
-            why = f"That is right for an average over {name_of(first[-1])} rows."
-        elif repeats.may_be_a_price(aggregate, first, path, self.context):
-            why = f"That is right if it is due once for each {name_of(first[-1])} row."
+        first = next(leaves(self.block))  # the table after FROM says what a row is
+        events = repeats.priced_events(aggregate, culprits, self.context)
+        uses = events or first
+        if aggregate.is_typical_value and first not in measured:
+            uses, why = first, f"That is right for an average over {name_of(first[-1])} rows."
+        elif uses not in measured and repeats.may_be_a_price(aggregate, uses, path, self.context):
+            why = f"That is right if it is due once for each {name_of(uses[-1])} row."
         else:
             return None
-        counts = self.times_read(first).counts  # the table after FROM says what a row is
+        counts = self.times_read(uses).counts
         return why if counts and 0 < counts[0] == counts[-1] else None

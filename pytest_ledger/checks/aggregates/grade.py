@@ -37,6 +37,9 @@ It is only noted in these cases:
 - It sums such a looked-up value, such as a price for each sale. The looked-up table must have no
   dates, the table after FROM must have dates or link two tables, and the model must declare no
   `aggregation` for the column.
+- It sums such a value over dated rows that have no amount of their own, whichever table comes
+  first, and either groups by those rows or calls the column a price, cost, fee, fare or points.
+  Counting a looked-up label over such rows is noted too.
 - It counts a row once for each day of a series. The same goes for a sum over the row's own days,
   unless the model calls the column `additive` or longer rows have larger values, as totals do.
 - It sums a table with no dates over a `CROSS JOIN` to a calendar, as for rooms on each night.

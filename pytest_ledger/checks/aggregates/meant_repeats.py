@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -9,6 +10,7 @@ from sqlglot import exp
 from pytest_ledger.probes.context import Context, is_unique
 from pytest_ledger.probes.periods import history
 from pytest_ledger.sql.aggregates import Aggregate
+from pytest_ledger.sql.clause_edits import is_written_as_cross
 from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.grain import value_origins
 from pytest_ledger.sql.joins import equated
@@ -22,6 +24,7 @@ from pytest_ledger.sql.lineage import (
     inline,
     leaves,
     origin_of,
+    origins_in,
 )
 from pytest_ledger.sql.relations import (
     Block,
@@ -33,7 +36,11 @@ from pytest_ledger.sql.relations import (
     under,
 )
 from pytest_ledger.sql.syntax import undress
-from pytest_ledger.sql.tables import ColumnType, Key, Table
+from pytest_ledger.sql.tables import ColumnType, Field, Key, Table
+
+_NUMBERS = (ColumnType.INTEGER, ColumnType.NUMBER)
+_PRICE = re.compile("price|cost|fee|fare|points", re.IGNORECASE)
+_ID = re.compile("(^|_)(?i:id)$|[a-z]I[dD]$")
 
 
 def groups_to_measure(context: Context, aggregate: Aggregate, path: Path) -> list[exp.Expr]:
@@ -132,7 +139,7 @@ def weights(aggregate: Aggregate) -> list[Weight]:
 
 
 def _may_be_a_number(origin: Origin) -> bool:
-    return origin.field is None or origin.field.kind in (ColumnType.INTEGER, ColumnType.NUMBER)
+    return origin.field is None or origin.field.kind in _NUMBERS
 
 
 def _is_a_count(origin: Origin) -> bool:
@@ -168,22 +175,56 @@ def _totals_an_event(first: Path, summary: Path, prover: Prover) -> bool:
     return any(field.temporal for table in tables for field in table.fields.values())
 
 
-def may_be_a_price(aggregate: Aggregate, first: Path, measured: Path, context: Context) -> bool:
-    """Whether it sums a property of things, which have no dates, over events or links."""
-    fields = [field for value in aggregate.values for field in fields_in(value)]
+def may_be_a_price(aggregate: Aggregate, uses: Path, measured: Path, context: Context) -> bool:
+    """Whether it totals a property of things, which have no dates, over events or links."""
+    fields = _amounts(aggregate)
     if not fields and aggregate.value:  # a summary for each thing, such as the cost of its parts
         fields = list(fields_read(aggregate.value))
-        if _totals_an_event(first, measured, context.expectations):
+        if _totals_an_event(uses, measured, context.expectations):
             return False
-    if not isinstance(aggregate.call, exp.Sum) or len(fields) != 1:
+    if len(fields) != 1 or _is_dated(fields[0].table):
         return False
-    if fields[0].aggregation or _is_dated(fields[0].table):
+    if isinstance(aggregate.call, exp.Count):  # of a label, where a key would name the things
+        joined_on = (own for source in measured for own, _ in equated(source))
+        is_label = not fields[0].is_key and fields[0] not in joined_on
+        return is_label and _is_bare_event(uses, context)
+    if not isinstance(aggregate.call, exp.Sum) or fields[0].aggregation:
         return False
-    uses = first[-1].relation
-    columns = uses.fields.values() if isinstance(uses, Table) else ()
+    table = uses[-1].relation
+    columns = table.fields.values() if isinstance(table, Table) else ()
     joined = len(list(leaves(aggregate.block))) - 1
     is_link = max(joined, sum(bool(context.catalog.targets(column)) for column in columns)) > 1
-    return is_link or _is_dated(uses)
+    return is_link or _is_dated(table)
+
+
+def priced_events(aggregate: Aggregate, culprits: list[Source], context: Context) -> Path | None:
+    """The events that repeat a row, if they have no amount and may be taking theirs from it.
+
+    That is so when they also choose the groups, or when the column is called a price.
+    """
+    events = [path for path in leaves(aggregate.block) if path[-1] in culprits]
+    events = [path for path in events if _is_bare_event(path, context)]
+    if len(events) != 1:
+        return None
+    keys = (origin for key in aggregate.groups for v in inline(key) for origin in origins_in(v))
+    splits = any(origin and origin.path == events[0] for origin in keys)
+    named = any(_PRICE.search(each.name) for each in _amounts(aggregate))
+    return events[0] if splits or named else None
+
+
+def _amounts(aggregate: Aggregate) -> list[Field]:
+    origins = (origin for value in aggregate.values for origin in value_origins(value))
+    return list(dict.fromkeys(origin.field for origin in origins if origin.field))
+
+
+def _is_bare_event(path: Path, context: Context) -> bool:
+    """Whether the table has dates, and no numbers other than keys."""
+    table = path[-1].relation
+    if not isinstance(table, Table) or not _is_dated(table):
+        return False
+    joined_on = {own for source in path for own, _ in equated(source)}
+    numbers = (f for f in table.fields.values() if f.kind in _NUMBERS and f not in joined_on)
+    return all(f.is_key or context.catalog.targets(f) or _ID.search(f.spelling) for f in numbers)
 
 
 def is_capacity(path: Path, series: list[Source], edit: Editor) -> bool:
@@ -191,7 +232,7 @@ def is_capacity(path: Path, series: list[Source], edit: Editor) -> bool:
     by_day = all(any(map(_is_dated, under(source.relation))) for source in series)
     if not by_day or any(map(_is_dated, under(path[-1].relation))):
         return False
-    return all(s.join and edit.text(s.join).lower().startswith("cross") for s in series)
+    return all(is_written_as_cross(source, edit) for source in series)
 
 
 def _is_dated(relation: Relation) -> bool:

@@ -24,7 +24,8 @@ from pytest_ledger.checks.operands import is_read
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
-from pytest_ledger.sql.clause_edits import add_keys, output_of, qualified
+from pytest_ledger.sql.clause_edits import add_clause, add_keys, output_of, qualified
+from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Block, source_of
 from pytest_ledger.sql.syntax import decorated, folds_group
 
@@ -61,6 +62,7 @@ class BareColumn(Check):
                 groups=next(filter(None, counts)),
                 grouped=bool(block.group_keys),
                 instead=[add_keys(scope.edit, node, "group", [_text(key, scope) for key in keys])],
+                or_instead=[] if block.group_keys else _other_reading(bare, extremes, scope),
                 mended="when it is grouped too",
             )
 
@@ -72,6 +74,28 @@ class BareColumn(Check):
             return Verdict(Grade.NOTED, note, advice)
         note = f"There is no GROUP BY, so one row's {self.subject} stands for all the rows."
         return Verdict(Grade.QUERY_DEFECT, note, advice)
+
+
+def _other_reading(bare: list[exp.Column], extremes: set[exp.Expr], scope: Scope) -> list[Edit]:
+    """Beside a lone MAX the top row may be meant, and in a subquery the one row of totals."""
+    block, edit = scope.block, scope.edit
+    if any(column.this.meta_get("start") is None for column in bare):
+        return []
+    is_cut = any(map(block.query.args.get, ("order", "limit")))
+    if len(extremes) == 1 and extremes == set(filter(folds_group, block.nodes)) and not is_cut:
+        (call,) = extremes
+        way = " DESC" if isinstance(call, exp.Max) else ""
+        group = add_keys(edit, block.query, "group", [_text(key, scope) for key in bare])
+        top = edit.keywords(" ORDER BY ") + edit.text(call) + edit.keywords(f"{way} LIMIT 1")
+        return [group, add_clause(edit, block.query, "order", top)]
+    if block in scope.statement.result_blocks:
+        return []
+    edits = []
+    for column in bare:
+        is_output = isinstance(edit.written(column).parent, exp.Select)
+        name = edit.keywords(" AS ") + edit.name(column.name) if is_output else ""
+        edits.append(edit.replace(column, edit.write("MIN(_1)", column) + name))
+    return edits
 
 
 def _loose(block: Block) -> Iterator[exp.Column]:

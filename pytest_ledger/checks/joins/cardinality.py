@@ -8,6 +8,7 @@ from itertools import starmap
 
 from sqlglot import exp
 
+from pytest_ledger.checks.aggregates.meant_repeats import counts_pairs
 from pytest_ledger.checks.aggregates.stored_keys import lookups
 from pytest_ledger.probes import in_play, trees
 from pytest_ledger.probes.answers import Answer
@@ -133,7 +134,8 @@ def _both_repeat(
         return "harmless", f"{repeat}, as the model declares."
     is_self_join = all(m.pairs and m.tables[0] is m.tables[1] for m in table_pairs)
     are_peers = join.left.relation is join.right.relation and len(join.equalities) == 1
-    if is_self_join and (join.has_inequality or are_peers):
+    lists_pairs = join.left.relation is join.right.relation and counts_pairs(join.block)
+    if lists_pairs or (is_self_join and (join.has_inequality or are_peers)):
         return "harmless", f"{repeat}: the statement pairs a table's rows with one another."
     if _compares_ranges(join):
         return "harmless", f"{repeat}: the statement pairs the ranges that overlap."

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pytest_ledger.checks.joins.judgement import Judgement, join_on
+from sqlglot import exp
+
+from pytest_ledger.checks.joins.judgement import Judgement, join_on, noted
 from pytest_ledger.checks.joins.mends import Mender
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context
 from pytest_ledger.probes.periods import is_spine
 from pytest_ledger.probes.rows import Rows
+from pytest_ledger.sql.clause_edits import is_written_as_cross
+from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.joins import (
     Join,
     is_label,
@@ -54,9 +58,25 @@ def _unjoined(
     left, right = join.left, join.right
     names = " to ".join(told_apart({right: right.label, left: left.label}))
     note = f"No condition joins {names}, so every row of one meets every row of the other."
+    if meant := _why_meant(context, block, pairs, related=bool(related)):
+        return join, noted(f"{note} {meant}")
     fix = join_on(links[left, right], left, right) or "Add the condition that relates the two."
     mends = [mend for each in related for mend in Mender(context, each).missing_condition()]
     return join, Judgement("wrong_key", note, fix, mends=mends)
+
+
+def _why_meant(
+    context: Context, block: Block, pairs: list[tuple[Source, Source]], *, related: bool
+) -> str | None:
+    """What shows that the author wants every pair."""
+    sides = [set(side) for side in zip(*pairs, strict=True)]
+    tests = (sources_in(node, block) for node in block.nodes if isinstance(node, exp.Predicate))
+    if any(not any(side.isdisjoint(read) for side in sides) for read in tests):
+        return "The statement goes on to test each pair."
+    edit = Editor(context.statement)
+    if not related and any(is_written_as_cross(source, edit) for source in set.union(*sides)):
+        return "CROSS JOIN asks for that, and no key relates the two."
+    return None
 
 
 def _excuse(

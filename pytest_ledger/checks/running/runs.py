@@ -29,6 +29,7 @@ from pytest_ledger.evidence.base import Unusable
 from pytest_ledger.evidence.outcome import Outcome
 from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.ledger import Grade, Kind, Part
+from pytest_ledger.warehouse.failures import REASONS
 
 SPENDING_LIMIT = "spending_limit"
 _DEFECTS = {
@@ -79,11 +80,14 @@ def _did_not_run(outcome: Outcome) -> Part:
         return Part("runs", Grade.QUERY_DEFECT, named, evidence)
     match outcome.status:
         case "refused":
-            note = f"The statement was refused before it ran ({cause})."
-            if outcome.remediation and cause not in _SCOPE_RULES:
-                note = f"{note} {outcome.remediation}"
+            note = "The statement was refused before it ran"
+            if cause in _SCOPE_RULES:
+                note += f": it names a {_SCOPE_RULES[cause]} that the model does not list."
+            else:
+                note += f". {outcome.remediation}" if outcome.remediation else f" ({cause})."
         case "failed":
-            note = f"The statement failed for a reason that may not be its own ({cause})."
+            why = next((text for kind, text in REASONS.items() if kind == cause), cause)
+            note = f"The statement failed for a reason that may not be its own: {why}."
         case _:
             note = f"The statement was not run. {outcome.remediation or ''}".rstrip()
     return Part("runs", Grade.UNRESOLVED, note, evidence)

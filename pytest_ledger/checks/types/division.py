@@ -23,11 +23,12 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
-from pytest_ledger.sql.clause_edits import with_copies
+from pytest_ledger.sql.clause_edits import chain, with_copies
 from pytest_ledger.sql.lineage import inline
 from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.syntax import is_aggregate, is_constant, number, parent_of, undress
 from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.text import shortened
 
 _CUT = "ABS(_1 - _3 * _2) > 0.000001 AND _3 = ROUND(_3)"  # dividend, divisor and quotient
 
@@ -76,7 +77,7 @@ class Division(Check):
         if not self.truncated_rows:
             return Verdict(Grade.CONFIRMED, f"In today's data {self.subject} loses no fraction.")
         rows = how_many(self.truncated_rows, "row")
-        note = f"{self.subject} divides integers and drops the fraction in {rows}"
+        note = f"{shortened(self.subject, 70)} divides integers and drops the fraction in {rows}"
         advice = "Make one side a decimal before dividing, as in 1.0 * a / b."
         if self.scaled_after:
             return Verdict(Grade.QUERY_DEFECT, f"{note}, before it is scaled or rounded.", advice)
@@ -99,6 +100,8 @@ def _exact(node: exp.Expr, scope: Scope) -> Edit:
         )
     if isinstance(node, exp.IntDiv):
         return edit.rewrite(written, "_1 / _2", written.this, written.expression)
+    if isinstance(first := chain(written.this, exp.Mul)[0], exp.Literal) and first.is_int:
+        return edit.after(first, ".0")
     return edit.before(written, "1.0 * ")
 
 

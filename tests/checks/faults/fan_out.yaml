@@ -223,3 +223,41 @@ cases:
       INSERT INTO levies VALUES (1,0.1), (1,0.2), (2,0.5), (2,0.5), (3,0.9), (3,0.8);
     wrong: SELECT SUM(b.amount * l.rate) FROM bills b JOIN levies l ON l.zone = b.zone WHERE b.id < 3
     want: defect
+  - name: a-price-for-each-wash-whichever-table-comes-first
+    setup: &car_wash |
+      CREATE TABLE programmes (programme_id INTEGER, title TEXT, price INTEGER, budget INTEGER);
+      INSERT INTO programmes VALUES (1,'quick',6,500), (2,'wax',11,900), (3,'full',19,700);
+      CREATE TABLE washes (plate TEXT, washed_on DATE, programme_id INTEGER);
+      INSERT INTO washes VALUES ('AB','2024-03-01',1), ('AB','2024-03-08',1), ('AB','2024-03-09',2),
+        ('CD','2024-03-02',1), ('CD','2024-03-05',3), ('CD','2024-03-20',3);
+    wrong: SELECT SUM(price) FROM programmes JOIN washes USING (programme_id)
+    want: noted
+    may_note: true
+    innocent:
+      - SELECT plate, COUNT(title) FROM washes w JOIN programmes p ON p.programme_id = w.programme_id GROUP BY plate
+      - |
+        SELECT plate, SUM(stamps) FROM washes w JOIN (
+          SELECT programme_id, CASE WHEN programme_id = 3 THEN price * 2 ELSE price END AS stamps FROM programmes
+        ) p ON p.programme_id = w.programme_id GROUP BY plate
+      - |
+        SELECT plate, SUM(CASE WHEN title = 'wax' THEN 2 * price ELSE price END)
+        FROM programmes p JOIN washes w ON w.programme_id = p.programme_id GROUP BY plate
+  - name: a-budget-is-not-due-for-each-wash
+    setup: *car_wash
+    wrong: SELECT SUM(budget) FROM programmes p JOIN washes w ON w.programme_id = p.programme_id
+    right: SELECT SUM(budget) FROM programmes
+    want: defect
+  - name: sqlite-takes-a-repeated-alias-and-row-ids
+    engine: sqlite
+    setup: |
+      CREATE TABLE kilns (kiln_id INTEGER PRIMARY KEY, site TEXT, heat INTEGER);
+      INSERT INTO kilns VALUES (1,'east',900), (2,'west',1100), (3,'west',700);
+      CREATE TABLE pots (fired_in INTEGER REFERENCES kilns, glaze TEXT, grams INTEGER);
+      INSERT INTO pots VALUES (1,'blue',300), (1,'blue',300), (2,'red',450);
+    wrong: SELECT SUM(t.heat) FROM kilns t JOIN pots t ON t.fired_in = t.kiln_id
+    right: SELECT SUM(heat) FROM kilns k WHERE k.rowid IN (SELECT fired_in FROM pots)
+    want: defect
+    innocent:
+      - SELECT t.site, t.glaze FROM kilns t JOIN pots t ON t.fired_in = t.kiln_id
+      - SELECT COUNT(p.rowid), SUM(p.grams) FROM pots p JOIN kilns k ON k.rowid = p.fired_in
+      - SELECT a.grams - b.grams FROM pots a JOIN pots b ON b.rowid = a.rowid + 1

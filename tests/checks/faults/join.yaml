@@ -188,3 +188,13 @@ cases:
     want: defect
     innocent:
       - SELECT z.zona, SUM(t.metros) AS alguna_vez FROM tiendas t JOIN zonas z ON z.tienda = t.tienda GROUP BY z.zona
+  - name: every-pair-on-purpose
+    setup: *billing
+    wrong: SELECT r.label, x.seats FROM regions r CROSS JOIN account_extras x
+    want: noted
+    may_note: true
+    innocent:
+      - SELECT r.label, COUNT(CASE WHEN a.region_id = r.region_id THEN 1 END) FROM regions r, accounts a GROUP BY r.label
+      - |
+        SELECT a.plan, b.plan FROM accounts a
+        JOIN accounts b ON a.account_id < b.account_id AND LENGTH(a.plan) % 2 = LENGTH(b.plan) % 2

@@ -77,9 +77,9 @@ class BareColumn(Check):
 
 
 def _other_reading(bare: list[exp.Column], extremes: set[exp.Expr], scope: Scope) -> list[Edit]:
-    """Beside a lone MAX the top row may be meant, and in a subquery the one row of totals."""
+    """Beside a lone MAX the top row may be meant; if no reader names the column, the totals."""
     block, edit = scope.block, scope.edit
-    if any(column.this.meta_get("start") is None for column in bare):
+    if not all(map(_is_typed, bare)):
         return []
     is_cut = any(map(block.query.args.get, ("order", "limit")))
     if len(extremes) == 1 and extremes == set(filter(folds_group, block.nodes)) and not is_cut:
@@ -88,7 +88,10 @@ def _other_reading(bare: list[exp.Column], extremes: set[exp.Expr], scope: Scope
         group = add_keys(edit, block.query, "group", [_text(key, scope) for key in bare])
         top = edit.keywords(" ORDER BY ") + edit.text(call) + edit.keywords(f"{way} LIMIT 1")
         return [group, add_clause(edit, block.query, "order", top)]
-    if block in scope.statement.result_blocks:
+    others = (n for b in scope.statement.blocks if b is not block for n in b.nodes)
+    named = {n.name for n in others if isinstance(n, exp.Column) and _is_typed(n)}
+    outputs = {each.alias_or_name for column in bare if (each := output_of(column, block))}
+    if block in scope.statement.result_blocks or named & outputs:
         return []
     edits = []
     for column in bare:
@@ -119,8 +122,13 @@ def _loose(block: Block) -> Iterator[exp.Column]:
                 yield from () if node in keys else [node]
 
 
+def _is_typed(column: exp.Column) -> bool:
+    """False if a * stands for it."""
+    return column.this.meta_get("start") is not None
+
+
 def _text(column: exp.Column, scope: Scope) -> str:
     source = source_of(column)
-    if source and column.this.meta_get("start") is None:  # a * stands for it
+    if source and not _is_typed(column):
         return qualified(scope.edit, source, column.name)
     return scope.edit.text(column)

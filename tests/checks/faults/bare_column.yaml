@@ -35,3 +35,11 @@ cases:
     innocent:
       - SELECT upper(branch), COUNT(*) FROM loans GROUP BY branch
       - SELECT branch, kind FROM loans GROUP BY branch ORDER BY COUNT(*) LIMIT 1
+  - name: a-stray-label-beside-totals-is-not-grouped-for-the-author
+    engine: sqlite
+    setup: |
+      CREATE TABLE seats (state TEXT, paid INTEGER);
+      INSERT INTO seats VALUES ('sold', 40), ('free', 0), ('sold', 30);
+    wrong: WITH t AS (SELECT state, COUNT(*) AS n, SUM(state = 'sold') AS sold FROM seats) SELECT *, 1.0 * sold / n FROM t
+    want: defect
+    fixable: false

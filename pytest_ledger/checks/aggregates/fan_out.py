@@ -162,7 +162,7 @@ class _Measure(RowReads):
                 note = f"A join repeats the rows that {label} reads, and it shares each one out."
                 return self._outcome("not_multiplied", note)
         culprits = culprits_of(self, path)
-        meant = self._why_meant(measured, path, culprits)
+        meant = self._why_meant(measured, path, culprits, spread=reads.once > reads.rows)
         if failure := self.context.unanswered(self.probes):
             return self._outcome("undetermined", failure)
         table, *others = told_apart({each: name_of(each) for each in (path[-1], *culprits)})
@@ -196,7 +196,9 @@ class _Measure(RowReads):
         )
         return found
 
-    def _why_meant(self, measured: list[Path], path: Path, culprits: list[Source]) -> str | None:
+    def _why_meant(
+        self, measured: list[Path], path: Path, culprits: list[Source], *, spread: bool
+    ) -> str | None:
         """Why reading a row once for each partner is as likely meant as not, if it is."""
         aggregate = self.aggregate
         if culprits and all(is_spine(self.context, each) for each in culprits):
@@ -208,10 +210,12 @@ class _Measure(RowReads):
         if not measured:
             return None
         first = next(leaves(self.block))  # the table after FROM says what a row is
-        events = repeats.priced_events(aggregate, culprits, self.context)
+        events = repeats.priced_events(aggregate, culprits, self.context, spread=spread)
         uses = events or first
         if aggregate.is_typical_value and first not in measured:
             uses, why = first, f"That is right for an average over {name_of(first[-1])} rows."
+        elif events and repeats.counts_events(aggregate, path):
+            why = f"That is right if it is meant to count {name_of(events[-1])} rows."
         elif uses not in measured and repeats.may_be_a_price(aggregate, uses, path, self.context):
             why = f"That is right if it is due once for each {name_of(uses[-1])} row."
         else:

@@ -38,8 +38,8 @@ It is only noted in these cases:
   dates, the table after FROM must have dates or link two tables, and the model must declare no
   `aggregation` for the column.
 - It sums such a value over dated rows that have no amount of their own, whichever table comes
-  first, and either groups by those rows or calls the column a price, cost, fee, fare or points.
-  Counting a looked-up label over such rows is noted too.
+  first, and either the column is called a price, cost, fee, fare or points, or one looked-up row
+  falls in several groups. The same goes for a count, such as each customer's `COUNT(menu.id)`.
 - It counts a row once for each day of a series. The same goes for a sum over the row's own days,
   unless the model calls the column `additive` or longer rows have larger values, as totals do.
 - It sums a table with no dates over a `CROSS JOIN` to a calendar, as for rooms on each night.

@@ -24,7 +24,6 @@ from pytest_ledger.sql.lineage import (
     inline,
     leaves,
     origin_of,
-    origins_in,
 )
 from pytest_ledger.sql.relations import (
     Block,
@@ -184,10 +183,6 @@ def may_be_a_price(aggregate: Aggregate, uses: Path, measured: Path, context: Co
             return False
     if len(fields) != 1 or _is_dated(fields[0].table):
         return False
-    if isinstance(aggregate.call, exp.Count):  # of a label, where a key would name the things
-        joined_on = (own for source in measured for own, _ in equated(source))
-        is_label = not fields[0].is_key and fields[0] not in joined_on
-        return is_label and _is_bare_event(uses, context)
     if not isinstance(aggregate.call, exp.Sum) or fields[0].aggregation:
         return False
     table = uses[-1].relation
@@ -197,19 +192,24 @@ def may_be_a_price(aggregate: Aggregate, uses: Path, measured: Path, context: Co
     return is_link or _is_dated(table)
 
 
-def priced_events(aggregate: Aggregate, culprits: list[Source], context: Context) -> Path | None:
+def priced_events(
+    aggregate: Aggregate, culprits: list[Source], context: Context, *, spread: bool
+) -> Path | None:
     """The events that repeat a row, if they have no amount and may be taking theirs from it.
 
-    That is so when they also choose the groups, or when the column is called a price.
+    That is so when the row is `spread` over several groups, or its column is called a price.
     """
     events = [path for path in leaves(aggregate.block) if path[-1] in culprits]
     events = [path for path in events if _is_bare_event(path, context)]
-    if len(events) != 1:
-        return None
-    keys = (origin for key in aggregate.groups for v in inline(key) for origin in origins_in(v))
-    splits = any(origin and origin.path == events[0] for origin in keys)
     named = any(_PRICE.search(each.name) for each in _amounts(aggregate))
-    return events[0] if splits or named else None
+    return events[0] if len(events) == 1 and (spread or named) else None
+
+
+def counts_events(aggregate: Aggregate, measured: Path) -> bool:
+    """Whether it counts a column of undated things, as people do to count their events."""
+    table = measured[-1].relation
+    is_thing = isinstance(table, Table) and not _is_dated(table)
+    return is_thing and isinstance(aggregate.call, exp.Count)
 
 
 def _amounts(aggregate: Aggregate) -> list[Field]:

@@ -43,9 +43,13 @@ class UnionOrder(Check):
             return
         union, (first, *others) = found
         for arm in others:
+            written = scope.edit.written(arm.block.query).expressions
+            unnamed = {each.name for each in written if isinstance(each, exp.Literal)}
             pairs = zip(names_of(arm.block), union.names, strict=True)
             moved = {
-                own: name for own, name in pairs if own != name and not own.startswith("_col_")
+                own: name
+                for own, name in pairs
+                if own not in (name, *unnamed) and not own.startswith("_col_")
             }
             crossed = {own: name for own, name in moved.items() if own in moved.values()}
             if (
@@ -54,7 +58,6 @@ class UnionOrder(Check):
                 or _mirrors(arm, first, crossed)
             ):
                 continue
-            written = scope.edit.written(arm.block.query).expressions
             starred = any(each.is_star for each in written)
             aliased = any(isinstance(e, exp.Alias) and e.alias.lower() in crossed for e in written)
             own, name = next(iter(crossed.items()))

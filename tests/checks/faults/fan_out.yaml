@@ -234,6 +234,8 @@ cases:
     want: noted
     may_note: true
     innocent:
+      - SELECT plate, COUNT(p.programme_id) FROM programmes p JOIN washes USING (programme_id) GROUP BY plate
+      - SELECT title, COUNT(p.programme_id) FROM programmes p JOIN washes USING (programme_id) GROUP BY title
       - SELECT plate, COUNT(title) FROM washes w JOIN programmes p ON p.programme_id = w.programme_id GROUP BY plate
       - |
         SELECT plate, SUM(stamps) FROM washes w JOIN (

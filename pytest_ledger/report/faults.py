@@ -9,8 +9,8 @@ from pytest_ledger.ledger import Grade, Part
 
 # The ledger grades a join's condition, its keys and its row counts apart. They are one join.
 _OF_ONE_JOIN = ("join", "join_key", "cardinality")
-# Said of nearly every statement, right or wrong, or only to tell why repeats do no harm.
-_ROUTINE = ("dropped_rows", "values_declared", "citation", "cardinality")
+# Said of nearly every statement, right or wrong, or of repeats and ties that it asks for.
+_ROUTINE = ("dropped_rows", "values_declared", "citation", "cardinality", "rank_tie")
 
 
 @dataclass(frozen=True, slots=True)

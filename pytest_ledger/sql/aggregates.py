@@ -16,6 +16,7 @@ from pytest_ledger.sql.syntax import (
     decorated,
     is_aggregate,
     is_constant,
+    makes_rows,
     parent_of,
     undress,
     unwrap,
@@ -193,4 +194,5 @@ def makes_new_rows(relation: Block | SetOperation, name: str) -> bool:
     if relation.collapses:
         return True
     output = relation.outputs.get(name) if isinstance(relation, Block) else None
-    return bool(output and output.find(exp.Window, exp.Query, exp.Explode))
+    nodes = output.dfs() if output else ()
+    return any(isinstance(node, exp.Window | exp.Query) or makes_rows(node) for node in nodes)

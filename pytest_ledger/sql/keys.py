@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from pytest_ledger.sql.lineage import Path
 from pytest_ledger.sql.relations import Block, Relation, SetOperation, Source, source_of
-from pytest_ledger.sql.syntax import conjuncts, number, unwrap
+from pytest_ledger.sql.syntax import conjuncts, makes_rows, number, unwrap
 from pytest_ledger.sql.tables import Key, Table
 
 _Column = tuple[Source, str]
@@ -229,7 +229,7 @@ def _needs(expression: exp.Expr, block: Block) -> tuple[_Column, ...] | None:
                 return None
             if source.owner is block:
                 needs.append((source, node.name))
-        elif isinstance(node, exp.Rand | exp.Uuid | exp.Explode | exp.Unnest):
+        elif isinstance(node, exp.Rand | exp.Uuid) or makes_rows(node):
             return None
         reads_other_rows = isinstance(node, exp.Window | exp.AggFunc)
         if reads_other_rows and node.parent_select is block.query:

@@ -19,7 +19,7 @@ from pytest_ledger.sql.relations import (
     source_of,
     under,
 )
-from pytest_ledger.sql.syntax import number, unwrap, walk_own
+from pytest_ledger.sql.syntax import makes_rows, number, unwrap, walk_own
 from pytest_ledger.sql.tables import Field, Shared, Table, identifier
 
 Path = tuple[Source, ...]  # from a block down to a relation, through the relations between
@@ -219,7 +219,8 @@ def fingerprint(node: exp.Expr) -> str:
 def row_of(inlined: exp.Expr) -> Path | None:
     """The path to the one stored row from which the expression can be computed, if there is one."""
     origins = origins_in(inlined)
-    if not origins or inlined.find(exp.AggFunc, exp.Window, exp.Query, exp.Explode):
+    other_rows = exp.AggFunc | exp.Window | exp.Query
+    if not origins or any(isinstance(n, other_rows) or makes_rows(n) for n in inlined.dfs()):
         return None
     paths = {origin.path if origin and origin.field else None for origin in origins}
     return paths.pop() if len(paths) == 1 else None

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from pytest_ledger.sql.positions import Positions
-from pytest_ledger.sql.syntax import conjuncts, folds_group, unwrap, walk_own
+from pytest_ledger.sql.syntax import conjuncts, folds_group, makes_rows, unwrap, walk_own
 from pytest_ledger.sql.tables import Catalog, Shared, Table, identifier
 
 if TYPE_CHECKING:
@@ -164,8 +164,7 @@ class Block(Shared):
     @cached_property
     def explodes(self) -> bool:
         """Whether the select list turns one joined row into several."""
-        many = (exp.Explode, exp.Unnest, exp.ExplodingGenerateSeries, exp.Inline)
-        return any(isinstance(n, many) for o in self.outputs.values() for n in walk_own(o))
+        return any(makes_rows(n) for o in self.outputs.values() for n in walk_own(o))
 
     @property
     def limit(self) -> int | None:

@@ -5,6 +5,13 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+# PostgreSQL's functions that return a set, and that sqlglot does not know.
+_RETURNS_A_SET = re.compile(
+    r"(regexp_split|string)_to_table|regexp_matches|generate_subscripts"
+    r"|jsonb?_(array_elements(_text)?|each(_text)?|object_keys|path_query)",
+    re.IGNORECASE,
+)
+
 
 def unwrap(node: exp.Expr) -> exp.Expr:
     while isinstance(node, exp.Paren | exp.Alias):
@@ -52,6 +59,13 @@ def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
 def walk_own(node: exp.Expr) -> Iterator[exp.Expr]:
     """Walk an expression without entering its subqueries."""
     return node.dfs(prune=lambda child: isinstance(child, exp.Query))
+
+
+def makes_rows(node: exp.Expr) -> bool:
+    """Whether it is a function that turns one row into several, as UNNEST does."""
+    if isinstance(node, exp.Anonymous):
+        return bool(_RETURNS_A_SET.fullmatch(node.name))
+    return isinstance(node, exp.Explode | exp.Unnest | exp.ExplodingGenerateSeries | exp.Inline)
 
 
 def is_constant(node: exp.Expr) -> bool:

@@ -75,3 +75,24 @@ def test_a_manual_s_example(name, tmp_path):
         part.family == case["family"] and part.grade != "confirmed" for part in wrong.ledger.parts
     ), faults.told(wrong)
     faults.assert_sound(case, right)
+
+
+@pytest.mark.parametrize("engine", ["postgres"])
+def test_a_function_that_returns_a_set_repeats_rows(engine, load_tables, tmp_path):
+    setup = """
+        CREATE TABLE kits (kit_id INTEGER, weight INTEGER, tools TEXT);
+        INSERT INTO kits VALUES (1, 5, 'saw,awl'), (2, 7, 'saw');
+        CREATE TABLE tools (tool TEXT, shelf TEXT);
+        INSERT INTO tools VALUES ('saw', 'top'), ('awl', 'low');
+    """
+    split = "(SELECT weight, REGEXP_SPLIT_TO_TABLE(tools, ',') AS tool FROM kits) k"
+    case = DEFAULTS | {
+        "family": "fan_out",
+        "want": "defect",
+        "wrong": f"SELECT SUM(weight) FROM {split}",
+        "right": f"SELECT t.shelf, k.weight FROM {split} JOIN tools t ON t.tool = k.tool",
+    }
+    wrong, (right,) = faults.check_case(case, load_tables(dict(tables_of(setup))), tmp_path)
+
+    faults.assert_caught(case, wrong)
+    faults.assert_sound(case, right)

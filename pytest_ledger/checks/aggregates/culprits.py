@@ -32,12 +32,10 @@ def culprits_of(reads: RowReads, path: Path) -> list[Source]:
 
 
 def _measured_culprits(reads: RowReads, path: Path, suspects: list[Source]) -> list[Source]:
-    """Behind a view lie many joins that no key vouches for, and most of them repeat nothing."""
+    """Of several joins that no key vouches for, most repeat nothing."""
     owners = [source.owner for source in path]
     is_plain = not any(owner.collapses for owner in owners[1:])  # carrying would regroup it
     if len(suspects) < 2 or not is_plain or any(each.needs for each in suspects):
-        return suspects
-    if not any(isinstance(owner, Block) and owner.view for owner in owners):
         return suspects
     rows, probes = Rows.joined(reads.context, reads.block), list[str]()
     found = varying(

@@ -153,6 +153,10 @@ class _Measure(RowReads):
 
     def _repeated(self, measured: list[Path], reads: _Reads, path: Path) -> FanOut:
         aggregate, label = self.aggregate, self.aggregate.label
+        if isinstance(aggregate.call, exp.Count) and measured and aggregate.groups:
+            prover = MeasuringProver(self.context)
+            if measured_rows(aggregate, prover) == [[]]:  # counted once, it would always be 1
+                return self.arm([])
         if aggregate.is_typical_value and self.repeats_evenly(path):
             note = f"A join repeats every row that {label} reads equally often, so it is unmoved."
             return self._outcome("not_multiplied", note)

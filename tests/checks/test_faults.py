@@ -77,7 +77,7 @@ def test_a_manual_s_example(name, tmp_path):
     faults.assert_sound(case, right)
 
 
-@pytest.mark.parametrize("engine", ["postgres"])
+@pytest.mark.parametrize("engine", ["postgres"], indirect=True)
 def test_a_function_that_returns_a_set_repeats_rows(engine, load_tables, tmp_path):
     setup = """
         CREATE TABLE kits (kit_id INTEGER, weight INTEGER, tools TEXT);

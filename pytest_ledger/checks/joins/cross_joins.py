@@ -73,8 +73,13 @@ def _why_meant(
     tests = (sources_in(node, block) for node in block.nodes if isinstance(node, exp.Predicate))
     if any(not any(side.isdisjoint(read) for side in sides) for read in tests):
         return "The statement goes on to test each pair."
-    edit = Editor(context.statement)
-    if not related and any(is_written_as_cross(source, edit) for source in set.union(*sides)):
+    edit, sources = Editor(context.statement), set.union(*sides)
+    # A summary is crossed in the belief that it has one row.
+    if related or any(
+        isinstance(r, Block) and r.grouped for s in sources for r in under(s.relation)
+    ):
+        return None
+    if any(is_written_as_cross(source, edit) for source in sources):
         return "CROSS JOIN asks for that, and no key relates the two."
     return None
 

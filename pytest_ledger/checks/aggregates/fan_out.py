@@ -16,10 +16,10 @@ from pytest_ledger.evidence.proof import Size
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes.context import Context, why_unread
 from pytest_ledger.probes.periods import is_spine
-from pytest_ledger.sql.aggregates import Aggregate
+from pytest_ledger.sql.aggregates import Aggregate, makes_new_rows
 from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.grain import Repeated, measured_rows
-from pytest_ledger.sql.lineage import Path, leaves
+from pytest_ledger.sql.lineage import Path, inline, leaves, origin_of
 from pytest_ledger.sql.relations import (
     Block,
     Source,
@@ -153,10 +153,8 @@ class _Measure(RowReads):
 
     def _repeated(self, measured: list[Path], reads: _Reads, path: Path) -> FanOut:
         aggregate, label = self.aggregate, self.aggregate.label
-        if isinstance(aggregate.call, exp.Count) and measured and aggregate.groups:
-            prover = MeasuringProver(self.context)
-            if measured_rows(aggregate, prover) == [[]]:  # counted once, it would always be 1
-                return self.arm([])
+        if measured and isinstance(aggregate.call, exp.Count) and self._is_a_group_each(path):
+            return self.arm([])  # counted once it would always be 1, so it counts joined rows
         if aggregate.is_typical_value and self.repeats_evenly(path):
             note = f"A join repeats every row that {label} reads equally often, so it is unmoved."
             return self._outcome("not_multiplied", note)
@@ -199,6 +197,12 @@ class _Measure(RowReads):
             "complete the join's condition, or use EXISTS if it only filters."
         )
         return found
+
+    def _is_a_group_each(self, path: Path) -> bool:
+        """Whether the rows are grouped by columns of their own that are unique today."""
+        keys = (inline(key, makes_new_rows)[0] for key in self.aggregate.groups)
+        names = [end.name for end in map(origin_of, keys) if end and end.path == path]
+        return bool(names) and MeasuringProver(self.context).unique(path[-1].relation, names)
 
     def _why_meant(
         self, measured: list[Path], path: Path, culprits: list[Source], *, spread: bool

@@ -13,7 +13,7 @@ a single MIN or MAX on SQLite, which takes it from the row that holds that value
     right: SELECT region, SUM(total) FROM sales GROUP BY region
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Self
 
 from sqlglot import exp
@@ -76,7 +76,7 @@ class BareColumn(Check):
         return Verdict(Grade.QUERY_DEFECT, note, advice)
 
 
-def _other_reading(bare: list[exp.Column], extremes: set[exp.Expr], scope: Scope) -> list[Edit]:
+def _other_reading(bare: list[exp.Column], extremes: Set[exp.Expr], scope: Scope) -> list[Edit]:
     """Beside a lone MAX the top row may be meant; if no reader names the column, the totals."""
     block, edit = scope.block, scope.edit
     if not all(map(_is_typed, bare)):

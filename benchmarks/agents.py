@@ -62,10 +62,11 @@ def main(folder: Path, calls: int) -> None:
     )
     # A comment makes each call's text new, so that nothing that is keyed by it can hide.
     many = [f"-- {n}\n{sql}" for n, sql in enumerate(islice(cycle(statements), calls))]
-    _, held = anyio.run(serve, db, model, many)
+    took, held = anyio.run(serve, db, model, many)
     step = calls // 5
     peaks = [max(held[start : start + step]) for start in range(0, calls, step)]
     print(f"most MB held in each {step:,} of {calls:,} calls:", *peaks)
+    print(f"{calls // 10:,} calls take {sum(took[: calls // 10]):.1f} s, and all {sum(took):.1f} s")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How fast statements are checked: beside the peer, beside the statements alone, and as they grow.
 
-    python benchmarks/checking.py [peer] [tpch] [interfaces] [growth]
+    python benchmarks/checking.py [peer] [tpch] [interfaces] [growth] [fixing]
 
 `peer` and `tpch` need LEDGER_CORPUS. `peer` also needs LEDGER_PEER_PYTHON, an interpreter that has
 agami-core[model] 0.9.20 and duckdb. A check runs queries while it plans others, so its ratios are
@@ -77,15 +77,18 @@ def peer(folder: Path) -> None:
             rows, model = suite / "rows.jsonl", suite / "model.yaml"
             theirs = [os.environ["LEDGER_PEER_PYTHON"], corpus / "tools" / "agami_peer.py"]
             theirs += ["--model", model, "--db", db, "--rows", rows, "--out", folder / suite.name]
-            costs.append(fastest(check(folder, rows, db, model), Command(theirs)))
+            ours = (check(folder, rows, db, model, *each) for each in ([], ["--no-fix"]))
+            costs.append(fastest(*ours, Command(theirs), rounds=2))
         wall, cpu = (
-            [sum(getattr(pair[n], unit) for pair in costs) for n in (0, 1)]
+            [sum(getattr(turn[n], unit) for turn in costs) for n in range(3)]
             for unit in ("wall", "cpu")
         )
-        print(
-            f"{title}: {wall[0]:.2f} s beside the peer's {wall[1]:.2f} s, "
-            f"{wall[1] / wall[0]:.2f}x faster ({cpu[1] / cpu[0]:.2f}x by CPU)"
-        )
+        for n, options in enumerate(("", " with --no-fix")):
+            print(
+                f"{title}{options}: {wall[n]:.2f} s beside the peer's {wall[2]:.2f} s, "
+                f"{wall[2] / wall[n]:.2f}x faster ({cpu[2] / cpu[n]:.2f}x by CPU)",
+                flush=True,
+            )
 
 
 def tpch(folder: Path) -> None:
@@ -138,6 +141,18 @@ def interfaces(folder: Path) -> None:
         }
         costs = zip(commands, fastest(*commands.values()), strict=True)
         print(f"{count} rows:", ", ".join(f"{name} {cost.wall:.2f} s" for name, cost in costs))
+
+
+def fixing(folder: Path) -> None:
+    statements, db, model = own_suite(folder)
+    for size in (len(statements), len(statements) * 10):
+        queries = folder / f"queries-{size}"
+        queries.mkdir()
+        for n in range(size):  # the comment makes each text new
+            (queries / f"{n}.sql").write_text(f"-- {n}\n{statements[n % len(statements)]}\n")
+        argv = python("-m", "pytest_ledger", "fix", queries, "--db", db, "--model", model)
+        (cost,) = fastest(Command(argv, folder, exit_codes=(0, 1)), rounds=1)
+        print(f"ledger fix, {size:,} files: {cost.wall:.1f} s and {cost.peak_mb:.0f} MB")
 
 
 def growth(folder: Path) -> None:
@@ -203,6 +218,6 @@ def growth(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["peer", "tpch", "interfaces", "growth"]:
+    for name in sys.argv[1:] or ["peer", "tpch", "interfaces", "growth", "fixing"]:
         with tempfile.TemporaryDirectory() as scratch:
-            {each.__name__: each for each in (peer, tpch, interfaces, growth)}[name](Path(scratch))
+            {f.__name__: f for f in (peer, tpch, interfaces, growth, fixing)}[name](Path(scratch))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -44,6 +45,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
+_IS_GRADED = re.compile(
+    r".*\.json|(.*join-.*|cardinality\..*)\.csv"
+)  # no result, which may be large
 _RECORDED = (
     "expected",
     "words",
@@ -133,15 +137,17 @@ class Checker:
 
             def write(job: _Job, row: GatheredRow) -> bytes:
                 stage.write_row(job.statement.row, row.files)
+                graded = (name for name in row.files if _IS_GRADED.fullmatch(name))
+                kept[job.statement.row] = {name: row.files[name] for name in graded}
                 return to_json(job.line | row.comparison) + b"\n"
 
-            written = []
+            written, kept = [], dict[int, dict[str, bytes]]()
             for line in self._gather(jobs, scheduler, write):
                 written.append(line)
                 if progress:
                     progress(len(written), len(jobs))
             stage.commit(b"".join(written))
-            run = grade_run(run_dir, with_claims=with_claims, hooks=self.hooks)
+            run = grade_run(run_dir, with_claims=with_claims, hooks=self.hooks, in_memory=kept)
             record_statuses(run)
             write_run(run, run.rows.values())
         if scheduler.connection_lost:

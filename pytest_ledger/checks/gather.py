@@ -78,6 +78,7 @@ class Gatherer:
         if own.statement:
             context = Context(own.statement, self.scheduler, self.roles, self.metrics)
             context.result, context.hidden = own.result, own.hidden
+            context.vetted |= {sql: own.query} if own.query else {}
             context.definition = given.definition
             context.own_keys = built.keys if built else []
             context.matches_metrics &= given.unique_id is None  # metrics are built on dbt models
@@ -163,6 +164,8 @@ def _result_file(tried: Execution) -> bytes:
             [f"column_{n}" for n, _ in enumerate(columns, start=1)],
             [True] * len(columns),
         )
+    if not any(hidden):
+        return as_csv([columns, *tried.result.rows])
     rows = (
         [MASK if hide else cell for cell, hide in zip(row, hidden, strict=True)]
         for row in tried.result.rows

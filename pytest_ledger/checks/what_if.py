@@ -207,7 +207,10 @@ def _same(one: object, other: object) -> bool:
 
 
 def _run(context: Context, sql: str) -> Result:
-    return _result(context.scheduler.send_once(sql, lambda: _vetted(context, sql), MAX_RESULT_ROWS))
+    def vet() -> exp.Query:
+        return context.vetted.get(sql) or _vetted(context, sql)
+
+    return _result(context.scheduler.send_once(sql, vet, MAX_RESULT_ROWS))
 
 
 def _vetted(context: Context, sql: str) -> exp.Query:

@@ -52,14 +52,16 @@ def grade_directory(
     *,
     with_claims: bool,
     hooks: HookRelay,
+    in_memory: Mapping[str, bytes] | None = None,
 ) -> GradedRow:
     """Grade a row's directory, or its files in memory."""
-    parts = apply_rules(read_row(files, with_claims=with_claims), hooks)
+    evidence = in_memory or files
+    parts = apply_rules(read_row(evidence, with_claims=with_claims), hooks)
     parts += grade_expected(line) + grade_citation(line)
     number_repeats(parts)
     fix = crash = None
     has_defect = any(part.grade is Grade.QUERY_DEFECT for part in parts)
-    if has_defect and isinstance(saved := Fix.read(files), Fix):
+    if has_defect and isinstance(saved := Fix.read(evidence), Fix):
         fix = with_fix(parts, saved)
     if hooks.pytest_ledger_add_parts.get_hookimpls():
         try:
@@ -70,7 +72,7 @@ def grade_directory(
             parts.append(crashed_part(error))
         number_repeats(parts)
     short = [part for part in parts if wants_prose(part)]
-    if short and isinstance(mentions := Mentions.read(files), Mentions):
+    if short and isinstance(mentions := Mentions.read(evidence), Mentions):
         for part in short:
             attach_prose(part, mentions)
     home = files if isinstance(files, Path) else Path(os.devnull)

@@ -1,7 +1,7 @@
 """Grading a whole run directory. Nothing here writes."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -71,9 +71,16 @@ class GradedRun:
 
 
 def grade_run(
-    run_dir: str | Path, *, with_claims: bool = False, hooks: HookRelay | None = None
+    run_dir: str | Path,
+    *,
+    with_claims: bool = False,
+    hooks: HookRelay | None = None,
+    in_memory: Mapping[int, Mapping[str, bytes]] | None = None,
 ) -> GradedRun:
-    """Grade every row of a run. `hooks` defaults to the installed plugins."""
+    """Grade every row of a run. `hooks` defaults to the installed plugins.
+
+    `in_memory` has the files of rows that were just written, which saves reading them back.
+    """
     directory = Path(run_dir)
     hooks = hooks or installed_hooks()
     with collector_paused():
@@ -85,6 +92,7 @@ def grade_run(
                 index.lines.get(number) or RowLine(),
                 with_claims=with_claims,
                 hooks=hooks,
+                in_memory=in_memory.get(number) if in_memory else None,
             )
             for number, path in index.directories.items()
         }

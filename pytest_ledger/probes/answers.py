@@ -10,6 +10,8 @@ from functools import cached_property
 
 from pytest_ledger.warehouse import Result
 
+_FORMULA = tuple("=+-@\t\r")
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -38,9 +40,8 @@ class Answer:
 def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
     """CSV in which no text is taken for a formula when a spreadsheet opens it."""
     text = io.StringIO()
-    csv.writer(text).writerows([_as_text(cell) for cell in row] for row in rows)
+    csv.writer(text).writerows(
+        [f"'{c}" if isinstance(c, str) and c.startswith(_FORMULA) else c for c in row]
+        for row in rows
+    )
     return text.getvalue().encode(errors="backslashreplace")
-
-
-def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell

@@ -51,6 +51,7 @@ class Context:
         self.result: Result | None = None  # the statement's own, cut at MAX_RESULT_ROWS
         self.hidden: list[bool] | None = None  # which of its columns are sensitive; None for all
         self.steady: dict[bool, bool] = {}  # whether it gives the same rows twice, and in order
+        self.vetted: dict[str, exp.Query] = {}  # texts that the guard need not parse again
         self.row_sets: dict[Hashable, RowSet] = {}
         self.answers: dict[str, Answer] = {}  # by file stem
         self.keys: dict[Key, tuple[str, Answer]] = {}  # the declared keys that were verified
@@ -96,10 +97,10 @@ class Context:
         """`total, distinct_count, null_count` of stored columns over their whole table."""
 
         def plan() -> exp.Query:
-            keys = trees.numbered("k", (trees.name(column.name) for column in columns))
+            keys = trees.numbered("k", map(trees.name, sorted(each.name for each in columns)))
             return trees.cardinality(trees.select(keys, columns[0].table.node()), list(keys))
 
-        answer = self.scheduler.ask_about(("cardinality", columns), plan)
+        answer = self.scheduler.ask_about(("cardinality", frozenset(columns)), plan)
         return self.keep(f"cardinality.{spell(columns)}", answer), answer
 
     def holds(self, key: Key) -> bool:

@@ -56,6 +56,20 @@ def overlap(context: Asking, left: Side, right: Side) -> Overlap:
     return Overlap(answer, (other, one) if swapped else (one, other), matched)
 
 
+def found_in(context: Asking, few: Side, many: Side) -> Answer:
+    """`matched, left_keys` of the first side, without gathering the keys of the larger one."""
+
+    def plan() -> exp.Query:
+        keys = trees.numbered("k", map(trees.over_table, many))
+        probe = overlap_probe(
+            distinct_keys(few), trees.select(keys, fields_in(many[0])[0].table.node())
+        )
+        probe.expressions[-1].pop()
+        return probe
+
+    return context.scheduler.ask_about(("found in", *map(fingerprint, (*few, *many))), plan)
+
+
 def distinct_keys(side: Side) -> exp.Select:
     keys = trees.numbered("k", map(trees.over_table, side))
     present = [trees.not_null(key.copy()) for key in keys.values()]

@@ -143,7 +143,8 @@ class Rows:
         """An identity that rests on no key. Ask once for each path."""
         source = path[-1]
         hidden = source.relation.stored.row_id if isinstance(source.relation, Table) else ()
-        own = [trees.name(name, source.alias) for name in hidden] or [self._number(path)]
+        own: list[exp.Expr] = [trees.name(name, source.alias) for name in hidden]
+        own = own or [self._number(path)]
         return [self.carry(path, column) for column in own]
 
     def selecting(

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -20,12 +22,14 @@ from pytest_ledger.warehouse import QueryFailed, Refused, Result, Warehouse
 MAX_PROBE_ROWS = 100_000  # an IN list can ask about this many values at once
 MAX_MERGED = 200  # engines limit how wide a result may be
 MAX_SIDE_BY_SIDE = 12  # probes in one query; planning a wider join costs more than it saves
-ROWS_PER_CONNECTION = 4  # in progress at once, so that no connection stands idle
+ROWS_PER_CONNECTION = 8  # in progress at once, so that no connection stands idle
 QUERIES_PER_ROW = 50  # are set aside under a limit, so that rows which start can finish
 MAX_ROWS_UNDER_A_LIMIT = 32
 NOT_SENT = "not sent"
 LIMITS = ("query_limit", "byte_limit")
 UNANSWERED = (NOT_SENT, "timeout", "network", *LIMITS)  # through no fault of the query's
+
+_Held = tuple[Probe, Future[Answer]]
 
 
 @dataclass(eq=False)
@@ -58,7 +62,8 @@ class Scheduler:
         self._left = math.inf if max_queries is None else max_queries
         self._asked: dict[Hashable, Future[Answer]] = {}
         self._pool = ThreadPoolExecutor(warehouse.concurrency)
-        self._held: list[tuple[Probe, Future[Answer]]] = []  # until the end of this round
+        self._held: list[_Held] = []  # until the end of this round
+        self._queued: deque[_Held] = deque()  # and then until a connection is free
 
     def run(self, work: Callable[[Item], T], rows: Iterable[Item]) -> Iterator[T]:
         """`work` on each row, in order. Only code that runs under it can ask for probes."""
@@ -179,9 +184,12 @@ class Scheduler:
         return {t.name.lower() for t in self.warehouse.tables() if (t.rows or 0) > LARGE_TABLE}
 
     def _send_held(self) -> None:
+        """With no limit to count for, a query takes along whatever else waits for a connection."""
         held, self._held = self._held, []
         for start in range(0, len(held), MAX_SIDE_BY_SIDE):
-            self._pool.submit(self._execute_all, held[start:][:MAX_SIDE_BY_SIDE], self._spend())
+            queue = self._queued if self._left == math.inf else deque()
+            queue += held[start : start + MAX_SIDE_BY_SIDE]
+            self._pool.submit(self._execute_some, queue, self._spend())
 
     def _rows_affordable(self) -> int:
         return max(1, min(int(self._left) // QUERIES_PER_ROW, MAX_ROWS_UNDER_A_LIMIT))
@@ -199,10 +207,14 @@ class Scheduler:
         current_job().queries.append(sql)
         return self._pool.submit(self._execute, query, sql, max_rows, self._spend())
 
-    def _execute_all(self, held: list[tuple[Probe, Future[Answer]]], allowed: bool) -> None:
+    def _execute_some(self, queue: deque[_Held], allowed: bool) -> None:
+        held: list[_Held] = []
+        with suppress(IndexError):
+            while len(held) < MAX_SIDE_BY_SIDE:
+                held.append(queue.popleft())
         members = [probe for probe, _ in held]
         try:
-            if len(members) == 1 or not allowed:
+            if len(members) < 2 or not allowed:
                 answers = [self._execute(*each, MAX_PROBE_ROWS, allowed) for each in members]
             else:
                 merged = side_by_side(members)

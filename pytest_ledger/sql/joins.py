@@ -87,6 +87,12 @@ class Groups:
 
 
 def joins_in(block: Block) -> list[Join]:
+    if block.joins is None:
+        block.joins = _find_joins(block)
+    return block.joins
+
+
+def _find_joins(block: Block) -> list[Join]:
     order = {source: place for place, source in enumerate(block.sources.values())}
     found: dict[tuple[Source, ...], Join] = {}
     for condition, _ in block.conditions:

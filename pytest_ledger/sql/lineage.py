@@ -95,7 +95,11 @@ class _Inliner:
         self.steps = 0
 
     def inline(self, expression: exp.Expr, arms: dict[Path, Source]) -> exp.Expr:
-        holder = exp.Paren(this=unwrap(expression).copy())
+        if isinstance(bare := unwrap(expression), exp.Column):  # most are, and need no copy
+            end = self._follow(bare, (), arms)[0]
+            if isinstance(end, exp.Column):
+                return end
+        holder = exp.Paren(this=bare.copy())
         pending: list[tuple[exp.Column, Path]] = [(c, ()) for c in _columns(holder)]
         while pending:
             column, prefix = pending.pop()

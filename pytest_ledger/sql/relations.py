@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
@@ -83,6 +83,7 @@ class Block(Shared):
     nodes: list[exp.Expr] = field(default_factory=list)  # its own syntax, subqueries left out
     outer_columns: list[exp.Column] = field(default_factory=list)  # correlated, at any depth
     parent: Block | None = None
+    joins: list[Any] | None = None  # kept by `joins_in`
 
     @property
     def view(self) -> str | None:

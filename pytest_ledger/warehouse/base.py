@@ -18,6 +18,7 @@ T = TypeVar("T")
 Rows = list[tuple[Any, ...]]
 
 MAX_RESULT_CHARACTERS = 20_000_000
+_SMALL = {int, float, bool, type(None)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,8 @@ class Result:
             if len(kept) == max_rows or size > MAX_RESULT_CHARACTERS:
                 return cls(names, kept, truncated=True)
             kept.append(row)
-            size += sum(map(_characters, row))
+            if not _SMALL.issuperset(map(type, row)):
+                size += sum(map(_characters, row))
         return cls(names, kept)
 
 

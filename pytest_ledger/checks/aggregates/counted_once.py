@@ -27,7 +27,9 @@ def counted_once(context: Context, repeated: Sequence[Repeated], *, undivided: b
         if own := [each for each in repeated if each.aggregate.block is block]:
             select = next(s for s in tree.find_all(exp.Select) if s.meta_get("relation") is block)
             _count_once(context, block, select, own, undivided)
-    return context.scheduler.warehouse.render(tree)
+    sql = context.scheduler.warehouse.render(tree)
+    context.vetted[sql] = tree
+    return sql
 
 
 def _count_once(

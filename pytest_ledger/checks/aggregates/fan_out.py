@@ -16,7 +16,7 @@ from pytest_ledger.evidence.proof import Size
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes.context import Context, why_unread
 from pytest_ledger.probes.periods import is_spine
-from pytest_ledger.sql.aggregates import Aggregate, makes_new_rows
+from pytest_ledger.sql.aggregates import Aggregate, aggregates_in, makes_new_rows
 from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.grain import Repeated, measured_rows
 from pytest_ledger.sql.lineage import Path, inline, leaves, origin_of
@@ -98,6 +98,11 @@ class _Measure(RowReads):
             prover.counted_once(self.block, (), path) for path in paths
         ):
             return FanOut("not_multiplied", _NO_KEY.format(label))
+        if prover and measured and len(list(aggregates_in(self.block))) > 1:
+            answer = self.times_joined(paths[0])
+            if answer.counts and 0 < answer.counts[0] == answer.counts[1]:
+                self.probes.append(self.context.keep(self.stem, answer))
+                return self._outcome("not_multiplied", _NO_KEY.format(label))
         sizes = []
         for path in paths:
             answer = self.times_read(path)

@@ -54,6 +54,15 @@ class RowReads:
             _lift_filters(probe, self.context.statement)
         return self.context.ask(self.stem, probe, self.probes)
 
+    def times_joined(self, path: Path) -> Answer:
+        """As `times_read`, whatever the groups and values, so that aggregates share it."""
+        rows = Rows.joined(self.context, self.block)
+        identity = trees.numbered("id", rows.identity(path)) | group_columns(rows, ())
+        read = rows.selecting(identity, [trees.not_null(identity["id1"].copy())])
+        each = trees.select({"n": trees.count()}, read, group=identity)
+        counts = {"distinct_rows": trees.count(), "times_counted": trees.total(trees.name("n"))}
+        return self.context.scheduler.ask(rows.finish(trees.select(counts, each)))
+
     def shares_add_up(self, path: Path, weight: repeats.Weight) -> bool:
         """Whether no row is given away more than once over, and the shares are real ones."""
         counts = self._shares(path, weight, filtered=True)

@@ -26,6 +26,7 @@ from pytest_ledger.sql.relations import (
 )
 from pytest_ledger.sql.roles import TablePair
 
+_CUT_DOWN = "The joined rows are grouped or cut down before the result."
 _ONE_SIDE = "In today's data, {} has at most one row for each value."
 
 
@@ -143,6 +144,8 @@ def _both_repeat(
     found = routes(join.left, statement)
     route = next((each for each in found if _is_returned(each[0].owner, statement)), found[0])
     returned = _is_returned(route[0].owner, statement)
+    if is_self_join and not returned and lookups(context):  # too many pairs to count for a note
+        return "harmless", f"{repeat}. {_CUT_DOWN}"
 
     def count(*sources: Source) -> Answer:
         paths = [(*route[:-1], source) for source in sources]
@@ -159,7 +162,7 @@ def _both_repeat(
             return "one_side", f"{repeat}, but the statement's other conditions leave one partner."
         sizes.append(answer.counts)
     if not returned:
-        return "harmless", f"{repeat}. The joined rows are grouped or cut down before the result."
+        return "harmless", f"{repeat}. {_CUT_DOWN}"
     size = "{1:,} and {2:,} rows become {0:,}".format(*sizes[0])
     return "multiplies", f"{repeat}, so the join multiplies rows: {size}."
 

@@ -24,6 +24,7 @@ from pytest_ledger.probes.overlap import (
     Overlap,
     distinct_keys,
     dropped_rows,
+    found_in,
     overlap,
     overlap_probe,
 )
@@ -59,7 +60,9 @@ class UndeclaredJoin:
             return self._wrong(self._roles())
         if borne_out := self._on_rows_in_play():
             return borne_out
-        found = overlap(self.context, *stored_sides(self.table_pair.pairs))
+        found = self._of_the_smaller() or overlap(
+            self.context, *stored_sides(self.table_pair.pairs)
+        )
         if found.answer.result is None:
             return Judgement("undeclared", overlap=found)
         if not all(found.keys):
@@ -91,6 +94,19 @@ class UndeclaredJoin:
         if expects_declarations(self.context):
             note = f"The model does not declare this join. {note}"
         return Judgement("undeclared", note, overlap=found)
+
+    def _of_the_smaller(self) -> Overlap | None:
+        """Counting a large table's composite keys is slow, and needless if it has the other's."""
+        rows = [table.stored.rows or 0 for table in self.table_pair.tables]
+        is_large = [table.is_large for table in self.table_pair.tables]
+        if len(self.table_pair.pairs) < 2 or sum(is_large) != 1 or not self.alike:
+            return None
+        small, sides = is_large.index(False), stored_sides(self.table_pair.pairs)
+        answer = found_in(self.context, sides[small], sides[1 - small])
+        matched, held = answer.counts or (0, 0)
+        if not held or matched < NEARLY_ALL * held:
+            return None
+        return Overlap(answer, (rows[0], held) if small else (held, rows[1]), matched)
 
     def _contradicts_declarations(self) -> bool:
         """Whether the two are declared to be different keys, of tables that join another way."""
@@ -360,8 +376,10 @@ class UndeclaredJoin:
 
         def is_one(side: int) -> bool | None:
             table = sides[side][0].table
+            if table.is_large and not sides[1 - side][0].table.is_large and is_one(1 - side):
+                return False  # many_to_one is true either way, and needs no scan
             if table.is_large and (table.stored.rows or 0) > 2 * found.keys[side]:
-                return False  # which is plain without another scan
+                return False
             counts = self.context.cardinality(sides[side])[1].counts
             return is_unique(counts) if counts else None
 

@@ -44,6 +44,7 @@ class Execution:
     outcome: Outcome
     statement: BoundQuery | None = None
     result: Result | None = None
+    query: exp.Query | None = None  # the guard's mark on it lets the text be sent again
 
     @cached_property
     def hidden(self) -> list[bool] | None:
@@ -91,7 +92,7 @@ def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | Non
         outcome = Outcome(status="ok", traps=True)
         if not _reads_any_row(statement, answer.result, scheduler):
             outcome.tables = "empty" if statement.tables else "none"
-        return Execution(outcome, statement, answer.result)
+        return Execution(outcome, statement, answer.result, query)
     if scheduler.dry_run:
         return Execution(Outcome(status="not_run"), statement)
     return _failed(answer, _suspects(statement, answer.failure))

@@ -29,7 +29,6 @@ from pytest_ledger.evidence.base import Unusable
 from pytest_ledger.evidence.outcome import Outcome
 from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.ledger import Grade, Kind, Part
-from pytest_ledger.warehouse.failures import REASONS
 
 SPENDING_LIMIT = "spending_limit"
 _DEFECTS = {
@@ -86,6 +85,8 @@ def _did_not_run(outcome: Outcome) -> Part:
             else:
                 note += f". {outcome.remediation}" if outcome.remediation else f" ({cause})."
         case "failed":
+            from pytest_ledger.warehouse.failures import REASONS  # which brings in sqlglot
+
             why = next((text for kind, text in REASONS.items() if kind == cause), cause)
             note = f"The statement failed for a reason that may not be its own: {why}."
         case _:

@@ -99,6 +99,8 @@ class Scope:
     def is_lookup(self, table: Table) -> bool:
         """Whether it is cheaper to measure this whole table than the statement's own rows."""
         most = self.statement.most_rows
+        if table.stored.rows is not None and table.stored.rows < SIZEABLE_TABLE:
+            return True  # and all statements share the answer
         return (
             not table.is_large and most >= SIZEABLE_TABLE and most > 2 * (table.stored.rows or most)
         )

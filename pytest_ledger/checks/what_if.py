@@ -58,7 +58,7 @@ def same_answer(context: Context, one: str, other: str) -> bool:
 def _difference(context: Context, own: str, before: Result, sql: str, ordered: bool) -> Size | None:
     after = before
     if ordered or not before.truncated:
-        after = _run(context, sql)
+        after = _run(context, sql, again=sql == own)
     if len(after.columns) != len(before.columns):
         return Size(changed=len(before.rows), rows=len(before.rows))
     if before.truncated or after.truncated:
@@ -206,10 +206,12 @@ def _same(one: object, other: object) -> bool:
     return one == other
 
 
-def _run(context: Context, sql: str) -> Result:
+def _run(context: Context, sql: str, *, again: bool = False) -> Result:
     def vet() -> exp.Query:
         return context.vetted.get(sql) or _vetted(context, sql)
 
+    if again:
+        return _result(context.scheduler.send_again(vet(), sql, MAX_RESULT_ROWS))
     return _result(context.scheduler.send_once(sql, vet, MAX_RESULT_ROWS))
 
 

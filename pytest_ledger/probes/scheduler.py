@@ -106,8 +106,15 @@ class Scheduler:
         return result is None or bool(result.rows)
 
     def send(self, query: exp.Query, sql: str, max_rows: int) -> Answer:
-        """Run a statement that the guard has accepted as `sql`, even if it has run before."""
-        return self._wait([self._start(query, sql, max_rows)])[0]
+        """Run a statement that the guard has accepted as `sql`. A fix may have run already."""
+        tried = self._asked.get((sql, max_rows)) if self.warehouse.consistent else None
+        return self._wait([tried or self._start(query, sql, max_rows)])[0]
+
+    def send_again(self, query: exp.Query, sql: str, max_rows: int) -> Answer:
+        """A run of its own, to see whether a statement gives the same rows twice."""
+        if ("again", sql) not in self._asked:
+            self._asked["again", sql] = self._start(query, sql, max_rows)
+        return self._wait([self._asked["again", sql]])[0]
 
     def why_invalid(self, sql: str) -> Answer:
         """What the engine holds against a statement, which it parses and does not execute."""

@@ -144,7 +144,9 @@ def _both_repeat(
     found = routes(join.left, statement)
     route = next((each for each in found if _is_returned(each[0].owner, statement)), found[0])
     returned = _is_returned(route[0].owner, statement)
-    if is_self_join and not returned and lookups(context):  # too many pairs to count for a note
+    subqueries = (each.relation for block in statement.all_blocks for each in block.subqueries)
+    is_aside = is_self_join or any(each is route[0].owner for each in subqueries)
+    if is_aside and not returned and lookups(context):  # too many pairs to count for a note
         return "harmless", f"{repeat}. {_CUT_DOWN}"
 
     def count(*sources: Source) -> Answer:

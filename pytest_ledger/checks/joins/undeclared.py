@@ -60,8 +60,10 @@ class UndeclaredJoin:
             return self._wrong(self._roles())
         if borne_out := self._on_rows_in_play():
             return borne_out
-        found = self._of_the_smaller() or overlap(
-            self.context, *stored_sides(self.table_pair.pairs)
+        found = (
+            self._with_a_large_key()
+            or self._of_the_smaller()
+            or overlap(self.context, *stored_sides(self.table_pair.pairs))
         )
         if found.answer.result is None:
             return Judgement("undeclared", overlap=found)
@@ -94,6 +96,21 @@ class UndeclaredJoin:
         if expects_declarations(self.context):
             note = f"The model does not declare this join. {note}"
         return Judgement("undeclared", note, overlap=found)
+
+    def _with_a_large_key(self) -> Overlap | None:
+        """A large table's key is counted once, and not again for each table that refers to it."""
+        for side, end in enumerate((self.pair.left, self.pair.right)):
+            key, sides = self.fields[side], stored_sides(self.table_pair.pairs)
+            is_first = key is next(iter(key.table.fields.values()))
+            if len(sides[0]) == 1 and end.plain and key.table.is_large and is_first:
+                counts = self.context.cardinality((key,))[1].counts
+                if counts and is_unique(counts):
+                    answer = found_in(self.context, sides[1 - side], sides[side])
+                    matched, held = answer.counts or (0, 0)
+                    return Overlap(
+                        answer, (held, counts[1]) if side else (counts[1], held), matched
+                    )
+        return None
 
     def _of_the_smaller(self) -> Overlap | None:
         """Counting a large table's composite keys is slow, and needless if it has the other's."""

@@ -93,25 +93,24 @@ def overlap_probe(left: exp.Select, right: exp.Select) -> exp.Select:
 
 
 def dropped_rows(context: Asking, referring: Side, referred: Side) -> Answer:
+    subject = ("dropped", *map(fingerprint, (*referring, *referred)))
+    return context.scheduler.ask_about(subject, lambda: dropped_probe(referring, referred))
+
+
+def dropped_probe(referring: Side, referred: Side) -> exp.Select:
     """`total, dropped` of the referring table, its rows with a key, and the rows referred to."""
-
-    def plan() -> exp.Query:
-        keys = trees.numbered("k", map(trees.over_table, referring))
-        rows = trees.select(keys, fields_in(referring[0])[0].table.node())
-        counts = {
-            "total": trees.count(),
-            "dropped": trees.count_if(trees.is_null(trees.name("k1", "_right"))),
-            "keyed": trees.count_if(*(trees.not_null(trees.name(key, "_left")) for key in keys)),
-            "partners": trees.rows_in(fields_in(referred[0])[0].table.node()),
-        }
-        probe = trees.select(counts, trees.derived(rows, "_left"))
-        partners = trees.derived(distinct_keys(referred), "_right")
-        probe.append("joins", exp.Join(this=partners, side="LEFT", on=trees.all_of(_equal(rows))))
-        return probe
-
-    return context.scheduler.ask_about(
-        ("dropped", *map(fingerprint, (*referring, *referred))), plan
-    )
+    keys = trees.numbered("k", map(trees.over_table, referring))
+    rows = trees.select(keys, fields_in(referring[0])[0].table.node())
+    counts = {
+        "total": trees.count(),
+        "dropped": trees.count_if(trees.is_null(trees.name("k1", "_right"))),
+        "keyed": trees.count_if(*(trees.not_null(trees.name(key, "_left")) for key in keys)),
+        "partners": trees.rows_in(fields_in(referred[0])[0].table.node()),
+    }
+    probe = trees.select(counts, trees.derived(rows, "_left"))
+    partners = trees.derived(distinct_keys(referred), "_right")
+    probe.append("joins", exp.Join(this=partners, side="LEFT", on=trees.all_of(_equal(rows))))
+    return probe
 
 
 def _equal(keys: exp.Select) -> list[exp.Expr]:

@@ -114,3 +114,27 @@ def test_a_round_s_small_probes_share_a_round_trip(db, second, answer, sent):
     assert [each.counts for each in answers] == [(3000,), answer]
     assert answers[0].sql == 'SELECT COUNT(*) AS "n" FROM "t"'
     assert warehouse.sent == sent
+
+
+@pytest.mark.parametrize(
+    ("sql", "family"),
+    [
+        ("SELECT COUNT(*) FROM a JOIN b USING (code)", "key_format"),
+        ("SELECT COUNT(*) FROM kids NATURAL JOIN homes", "join"),
+        ("SELECT SUM(h.n) FROM homes h JOIN kids k ON k.home_id = h.home_id", "fan_out"),
+    ],
+)
+def test_with_no_snapshot_counts_are_compared_in_one_query(sql, family, tmp_path):
+    script = """
+        CREATE TABLE a AS FROM (VALUES ('x'), ('y'), ('z')) t(code);
+        CREATE TABLE b AS FROM (VALUES ('x'), ('y'), ('Z '), ('x')) t(code);
+        CREATE TABLE homes AS FROM (VALUES (1, 5), (2, 6)) t(home_id, n);
+        CREATE TABLE kids AS FROM (VALUES (1, 1, 5), (2, 1, 7), (3, 2, 8)) t(kid_id, home_id, n)"""
+    rows = []
+    for consistent in (True, False):
+        with Checker(Settings(build_duckdb(tmp_path / f"{consistent}.duckdb", script))) as checker:
+            checker.warehouse._begin_snapshot = lambda held=consistent: held
+            rows.append(checker.check_row(Statement(1, sql)))
+
+    assert grades(rows[0]) == grades(rows[1])
+    assert family in {each.family for each in rows[1].ledger.parts if each.grade == "query_defect"}

@@ -25,7 +25,7 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import in_play, trees
-from pytest_ledger.probes.overlap import Overlap, overlap
+from pytest_ledger.probes.overlap import Overlap, distinct_keys, overlap, overlap_probe
 from pytest_ledger.sql.joins import Join, join_of
 from pytest_ledger.sql.lineage import field_of, fields_in, inline, row_of
 from pytest_ledger.sql.relations import UnreadableError, sources_in
@@ -75,6 +75,8 @@ class KeyFormat(Check):
         if exact.identical or not all(exact.keys):
             return
         loose = _overlap(scope, stored, [_ANY_FORM] * 2)
+        if not scope.context.scheduler.warehouse.consistent:  # rows may have come in between
+            exact, loose = _in_one_query(scope, stored)
         side = next((n for n in (0, 1) if _misses(exact, loose, n, columns[1 - n], scope)), None)
         if side is None:
             return
@@ -135,6 +137,18 @@ def _overlap(scope: Scope, stored: Sequence[exp.Expr], forms: Sequence[str]) -> 
     if found.answer.result is None:
         raise UnreadableError(found.answer.why_not)
     return found
+
+
+def _in_one_query(scope: Scope, stored: Sequence[exp.Expr]) -> Iterator[Overlap]:
+    probes = (
+        overlap_probe(*(distinct_keys([trees.sql(form, side)]) for side in stored))
+        for form in ("_1", _ANY_FORM)
+    )
+    for answer in scope.context.scheduler.ask_together(*probes):
+        if answer.counts is None:
+            raise UnreadableError(answer.why_not)
+        matched, left, right = answer.counts
+        yield Overlap(answer, (left, right), matched)
 
 
 def _misses(exact: Overlap, loose: Overlap, side: int, partner: Field, scope: Scope) -> bool:

@@ -14,7 +14,7 @@ from pytest_ledger.checks.joins.undeclared import UndeclaredJoin
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context
-from pytest_ledger.probes.overlap import dropped_rows, overlap
+from pytest_ledger.probes.overlap import Side, dropped_probe, dropped_rows, overlap
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import Join
 from pytest_ledger.sql.lineage import field_of, fields_in
@@ -97,10 +97,10 @@ class KeyJudge:
                         )
         return None
 
-    def _without_partner(self, pairs: list[ColumnPair], relationship: Relationship) -> Answer:
-        forward = pairs[0].fields[0] is relationship.pairs[0][0]
+    def _sides(self, pairs: list[ColumnPair], relationship: Relationship) -> Sequence[Side]:
+        """The referring side first."""
         sides = stored_sides(pairs)
-        return dropped_rows(self.context, *(sides if forward else sides[::-1]))
+        return sides if pairs[0].fields[0] is relationship.pairs[0][0] else sides[::-1]
 
     def _too_natural(self, table_pair: TablePair) -> Judgement | None:
         """NATURAL joins on every shared name, and not only on the key."""
@@ -111,7 +111,8 @@ class KeyJudge:
             if not {frozenset(ends) for ends in link.pairs} < written.keys():
                 continue
             key = [written.pop(frozenset(ends)) for ends in link.pairs]
-            both = (self._without_partner(p, link) for p in (key, [*key, *written.values()]))
+            ways = (self._sides(each, link) for each in (key, [*key, *written.values()]))
+            both = self.context.scheduler.ask_together(*(dropped_probe(*way) for way in ways))
             own, natural = (self._keep("natural", answer).counts for answer in both)
             if own and natural and (lost := natural[1] - own[1]):
                 also = condition(pair.fields for pair in written.values())
@@ -130,7 +131,7 @@ class KeyJudge:
             return Judgement(
                 "declared", f"{by} declares {condition(relationship.pairs)}; {uncounted}."
             )
-        answer = self._without_partner(table_pair.pairs, relationship)
+        answer = dropped_rows(self.context, *self._sides(table_pair.pairs, relationship))
         found = Judgement("declared", dropped=((source.table, target.table), answer))
         total, _, _, partners = answer.counts or (1, 0, 0, 1)
         written = condition(relationship.pairs)

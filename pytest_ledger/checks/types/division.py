@@ -13,6 +13,7 @@ plainly meant, as in `age / 10 * 10`, or `minutes / 60` beside `minutes % 60`.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from textwrap import shorten
 from typing import Self
 
 from sqlglot import exp
@@ -28,7 +29,6 @@ from pytest_ledger.sql.lineage import inline
 from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.syntax import is_aggregate, is_constant, number, parent_of, undress
 from pytest_ledger.sql.tables import ColumnType
-from pytest_ledger.text import shortened
 
 _CUT = "ABS(_1 - _3 * _2) > 0.000001 AND _3 = ROUND(_3)"  # dividend, divisor and quotient
 
@@ -77,7 +77,8 @@ class Division(Check):
         if not self.truncated_rows:
             return Verdict(Grade.CONFIRMED, f"In today's data {self.subject} loses no fraction.")
         rows = how_many(self.truncated_rows, "row")
-        note = f"{shortened(self.subject, 70)} divides integers and drops the fraction in {rows}"
+        brief = shorten(self.subject, 70, placeholder=" ...")
+        note = f"{brief} divides integers and drops the fraction in {rows}"
         advice = "Make one side a decimal before dividing, as in 1.0 * a / b."
         if self.scaled_after:
             return Verdict(Grade.QUERY_DEFECT, f"{note}, before it is scaled or rounded.", advice)

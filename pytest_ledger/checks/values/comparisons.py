@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sqlglot import exp
 
@@ -57,7 +58,7 @@ class Comparison:
     def is_pattern(self) -> bool:
         return isinstance(self.node, exp.Like | exp.ILike)
 
-    @property
+    @cached_property
     def is_flag(self) -> bool:
         """Then only a value of the wrong type is worth a part."""
         return any(isinstance(each.literal, exp.Boolean) for each in self.values) or any(

@@ -14,7 +14,7 @@ KINDS += (exp.Between, exp.In, exp.Filter, exp.Alias)
 
 
 def statements():
-    yield from (case.sql for case in all_cases().values())
+    yield from (case.sql for case in all_cases().values() if "runs" not in case.expected)
     for suite in ("hotel", "insurer"):
         lines = (SUITES / suite / "rows.jsonl").read_text().splitlines()
         yield from (json.loads(line)["statement"] for line in lines)

@@ -257,3 +257,17 @@ def test_sqlite_catalog_survives_loose_declarations(make):
         parent, child, _ = warehouse.tables()
     assert (list(parent.columns), parent.unique) == (["Id", "code", "twice"], ())
     assert child.foreign_keys == tuple(ForeignKey((c,), "main", "Parent", ("Id",)) for c in "ab")
+
+
+def test_a_released_duckdb_file_is_free_and_stays_locked_down_when_read_again(tmp_path):
+    path, outside = tmp_path / "kept.duckdb", tmp_path / "outside.csv"
+    outside.write_text("a\n1\n")
+    write = "import duckdb, sys; duckdb.connect(sys.argv[1]).execute(sys.argv[2]).close()"
+    script = f"CREATE TABLE t AS SELECT 1 AS a; CREATE VIEW v AS FROM '{outside}'"
+    subprocess.run([sys.executable, "-c", write, path, script], check=True)
+    with open_warehouse(path) as warehouse:
+        warehouse.release()
+        subprocess.run([sys.executable, "-c", write, path, "UPDATE t SET a = 2"], check=True)
+
+        assert ask(warehouse, "SELECT a FROM t").rows == [(2,)]
+        assert failure(warehouse, "SELECT a FROM v") == "permission"

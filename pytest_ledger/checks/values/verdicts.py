@@ -173,7 +173,7 @@ class ValueJudge:
             slips = slips or near_miss.inflections(text, held if few and use.alone else ())
         if unused := [each for each in slips if each not in use.also_named]:
             return self._mistaken(value, unused, held, is_slip=True)
-        beside = any(each.text in slips for each in self.comparison.values)
+        beside = slips and any(each.text in slips for each in self.comparison.values)
         if beside or not self._must_exist(value, use, search):
             also = f", and the statement also names '{slips[0]}'" if slips else ""
             return Verdict(NOTED, f"{_ABSENT}{also or ', which may be what you expect'}")

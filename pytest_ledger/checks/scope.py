@@ -17,8 +17,8 @@ from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.scheduler import RowSet
 from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.lineage import field_of, inline
-from pytest_ledger.sql.relations import Block, UnreadableError
-from pytest_ledger.sql.syntax import is_aggregate, walk_own
+from pytest_ledger.sql.relations import Block, UnreadableError, source_of
+from pytest_ledger.sql.syntax import conjuncts, is_aggregate, walk_own
 from pytest_ledger.sql.tables import SIZEABLE_TABLE, Field, Table
 from pytest_ledger.warehouse import Result
 
@@ -67,6 +67,9 @@ class Scope:
 
         If they hold an aggregate or a window, it is the rows that the SELECT makes.
         """
+        terms = [term for condition in conditions for term in conjuncts(condition)]
+        if self.statement.most_rows >= SIZEABLE_TABLE and any(map(self._finds_no_null, terms)):
+            return 0
         own = (node for condition in conditions for node in walk_own(condition))
         if any(is_aggregate(node) or isinstance(node, exp.Window) for node in own):
             return self._count_results(conditions, without)
@@ -116,6 +119,25 @@ class Scope:
             for copy in [node for node in rows.select.find_all(type(test)) if node == test]:
                 copy.replace(exp.true())
         return rows
+
+    def _finds_no_null(self, test: exp.Expr) -> bool:
+        """Whether it is `column IS NULL` of a table with no such row, which spares a large join."""
+        is_test = isinstance(test, exp.Is) and isinstance(test.expression, exp.Null)
+        source = source_of(test.this) if is_test and not test.args.get("negate") else None
+        if not source or source.optional or not isinstance(table := source.relation, Table):
+            return False
+        field = self.field(test.this)
+        if not field or table.stored.rows is None or self.context.is_dear(table):
+            return False
+        if len(self.block.group_keys) != len(self.block.coarsest_keys):  # a ROLLUP makes NULLs
+            return False
+
+        def plan() -> exp.Query:
+            missing = [trees.is_null(trees.name(field.name))]
+            return trees.select({"n": trees.integer(1)}, table.node(), where=missing, limit=1)
+
+        result = self.context.scheduler.ask_about(("has a NULL", field), plan).result
+        return result is not None and not result.rows
 
     def _count_results(self, conditions: Sequence[exp.Expr], without: exp.Expr | None) -> int:
         rows = Rows.returned(self.context, self.block, limited=False)

@@ -18,6 +18,7 @@ from pytest_ledger.sql.tables import ColumnType, Field, Key, Table
 
 MAX_DATES = 5  # of one table, that are paired with one another
 STEPS = ((1, 1), (7, 7), (28, 31), (89, 92), (365, 366))  # in days, from one row to the next
+SAMPLE = 10_000  # rows of a large table
 A_MONTH = 28
 _DAYS = "DATE_DIFF('day', _1, _2)"
 
@@ -61,6 +62,14 @@ def _succession(key: Key, start: Field, end: Field) -> exp.Select:
     lead.set("partition_by", [trees.name(each.name) for each in key])
     columns = {"starts": trees.name(start.name), "ends": trees.name(end.name), "next_start": lead}
     dated = [trees.not_null(trees.name(start.name))]
+    if key and start.table.is_large:  # the first things show its shape as well as all would
+        own = key[0].name
+        first = trees.select(trees.same([own]), start.table.node(), limit=SAMPLE)
+        first.where(trees.not_null(trees.name(own)), copy=False).order_by(
+            trees.name(own), copy=False
+        )
+        listed = exp.Subquery(this=trees.select(trees.same([own]), first))
+        dated.append(exp.In(this=trees.name(own), query=listed))
     rows = trees.select(columns, start.table.node(), where=dated)
     tests = {
         "followed": "_2 IS NOT NULL",

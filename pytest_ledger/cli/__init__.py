@@ -51,6 +51,7 @@ def console() -> int:
     # Scanning for cycles as modules load, every few hundred objects after that, and again at
     # exit, is a seventh of a command's time.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    sys.setswitchinterval(0.0002)  # a query's thread waits this long, several times, to get on
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every character
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

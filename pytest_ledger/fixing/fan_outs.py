@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 from sqlglot import exp
 
@@ -13,6 +13,7 @@ from pytest_ledger.checks.aggregates.stored_keys import MeasuringProver
 from pytest_ledger.checks.what_if import same_answer
 from pytest_ledger.fixing.branches import Branch, branches_from, columns_in, is_typed, terms_of
 from pytest_ledger.fixing.summaries import summarised
+from pytest_ledger.memo import remembered
 from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.sql import naming
 from pytest_ledger.sql.aggregates import aggregates_in
@@ -108,7 +109,8 @@ class _Mender:
         first, *others = (branches_from(p[depth], groups, self.prover, self.edit) for p in paths)
         return [b for b in first if all(any(b.sources == o.sources for o in own) for own in others)]
 
-    @cached_property
+    @property
+    @remembered
     def _many_sides(self) -> list[Branch]:
         found = (branch for each in self.repeated for branch in self._branches(each.arms[0]))
         return list({tuple(branch.sources): branch for branch in found}.values())

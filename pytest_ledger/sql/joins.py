@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from sqlglot import exp
 
+from pytest_ledger.memo import remembered
 from pytest_ledger.sql.keys import is_using_column
 from pytest_ledger.sql.lineage import field_of, first_variant, inline
 from pytest_ledger.sql.relations import (
@@ -230,7 +230,7 @@ def column_for(source: Source, stored: Field) -> exp.Column | None:
     return next((c for c in columns if all(field_of(v) is stored for v in inline(c))), None)
 
 
-@lru_cache(maxsize=1024)  # asked for each arm of a UNION above the source
+@remembered  # asked for each arm of a UNION above the source
 def equated(source: Source) -> list[tuple[Field, Field | None]]:
     """The stored columns that the source is joined on, each with the one it is joined to."""
     found = []

@@ -1,9 +1,10 @@
 """What the names of tables and columns suggest. A name says what to measure, and no more."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from itertools import takewhile
 
+from pytest_ledger.memo import remembered
 from pytest_ledger.sql.tables import Field, Table
 
 _LAYERS = {
@@ -33,7 +34,7 @@ def entity(table: Table) -> str:
     return "_".join([word for word in own if word not in _LAYERS] or own)
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def _prefix(table: Table) -> int:
     """How many words all of the table's columns start with, as `l_` in `l_orderkey`."""
     columns = [words(field.spelling) for field in table.fields.values()]
@@ -77,7 +78,7 @@ def shortens(short: str, table: Table) -> bool:
     return any(re.match(letters, whole) for whole in wholes)
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def likely_key(table: Table) -> Field | None:
     """The declared key, or else a column that is called `id` or is named after the table."""
     if declared := next((key for key in table.keys if len(key) == 1), None):
@@ -91,7 +92,7 @@ def likely_key(table: Table) -> Field | None:
     return None
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def marks_keys(table: Table) -> bool:
     """Whether the table's names tell its keys from its other columns at all."""
     return any(stem(field) is not None for field in table.fields.values())

@@ -1,5 +1,6 @@
 """`ledger mcp`, through the official client over stdio."""
 
+import gc
 import json
 import re
 import shutil
@@ -12,6 +13,8 @@ import anyio
 import mcp
 import pytest
 
+from pytest_ledger import Checker, Settings
+from pytest_ledger.sql.tables import Table
 from tests import engines
 from tests.checking import SHOP, build_duckdb
 
@@ -142,3 +145,18 @@ def test_the_page_s_command_prints_a_reply_and_nothing_else(tmp_path):
     reply = json.loads(done.stdout)
     assert (done.returncode, reply["verdict"]) == (1, "query_defect")
     assert reply["parts"][0]["position"]["text"] == "'Paid'"
+
+
+def test_a_check_keeps_nothing_of_the_ones_before_it():
+    def tables_alive():
+        gc.collect()
+        return sum(isinstance(each, Table) for each in gc.get_objects())
+
+    wrong_key = "SELECT SUM(o.total) FROM orders o JOIN customers c ON c.id = o.id"
+    with Checker(Settings(SHOP / "data")) as checker:
+        before = tables_alive()
+        assert [checker.check_sql(sql).verdict for sql in (DOUBLED, wrong_key)] == [
+            "query_defect"
+        ] * 2
+
+        assert tables_alive() <= before

@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
-from functools import cached_property
 
 from sqlglot import exp
 
 from pytest_ledger.checks.values.comparisons import Comparison, Lookup
 from pytest_ledger.checks.values.written import Value
+from pytest_ledger.memo import remembered
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context
@@ -39,14 +39,16 @@ class ValueSearch:
         self.context, self.comparison, self.lookup = context, comparison, lookup
         self._single_probes = 0
 
-    @cached_property
+    @property
+    @remembered
     def distinct(self) -> Kept | None:
         """The column's values with their counts, up to one more than a short list has."""
         if self.lookup.field.sensitive:
             return None
         return self._file("distinct", first_values(self.context, self.lookup.expression))
 
-    @cached_property
+    @property
+    @remembered
     def observed(self) -> list[str | int] | None:
         """Every value that the column holds, if they are few."""
         result = self.distinct[1].result if self.distinct else None
@@ -132,7 +134,8 @@ class ValueSearch:
     def _is_text(self) -> bool:
         return not self.lookup.plain or self.lookup.field.kind is ColumnType.TEXT
 
-    @cached_property
+    @property
+    @remembered
     def _folded(self) -> tuple[Answer, Answer] | None:
         if not self._is_text:
             return None
@@ -143,7 +146,8 @@ class ValueSearch:
         answer = self._values(test, FEW_VALUES + 3 * len(texts))
         return self._saved(answer), answer
 
-    @cached_property
+    @property
+    @remembered
     def _scan(self) -> Kept | None:
         """One probe that counts all of the comparison's values, where one can."""
         values = self.comparison.values
@@ -156,7 +160,8 @@ class ValueSearch:
         test = self.test(self._subject(), [each.sent for each in values])
         return self._file("among", self._values(test, None))
 
-    @cached_property
+    @property
+    @remembered
     def _scan_for_the_rest(self) -> Kept | None:
         """Whether the engine's collation finds any value that we could not match by its text."""
         if len(self._not_found) < 2:
@@ -164,12 +169,14 @@ class ValueSearch:
         answer = self.context.scheduler.ask(self._count(self._not_found))
         return self.context.keep(f"{self.lookup.field}.others", answer), answer
 
-    @cached_property
+    @property
+    @remembered
     def _found(self) -> dict[object, int]:
         result = self._scan[1].result if self._scan else None
         return {value_key(self.lookup, v): int(rows) for v, rows in result.rows} if result else {}
 
-    @cached_property
+    @property
+    @remembered
     def _not_found(self) -> list[Value]:
         return [each for each in self.comparison.values if not self.holds_exactly(each.text)]
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from sqlglot import exp
 
@@ -13,6 +12,7 @@ from pytest_ledger.checks.values import near_miss
 from pytest_ledger.checks.values.comparisons import Comparison, Lookup, is_number
 from pytest_ledger.checks.values.search import ValueSearch, value_key
 from pytest_ledger.checks.values.written import TEXT_FUNCTIONS, Value
+from pytest_ledger.memo import remembered
 from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context, or_unresolved
@@ -80,7 +80,8 @@ class ValueJudge:
             return "choice_field" if self.listed else "none"
         return "distinct" if self.observed else "exists"
 
-    @cached_property
+    @property
+    @remembered
     def observed(self) -> list[str | int] | None:
         """Every value that the column holds, if they are few and all may be written down."""
         listable = not (self.comparison.is_pattern or self.context.is_dear(self.field.table))
@@ -262,11 +263,13 @@ class ValueJudge:
     def _is_listed(self, text: str) -> bool:
         return not self.comparison.is_pattern and value_key(self.lookup, text) in self._listed_keys
 
-    @cached_property
+    @property
+    @remembered
     def _listed_keys(self) -> set[object]:
         return {value_key(self.lookup, value) for value in self._list}
 
-    @cached_property
+    @property
+    @remembered
     def _list(self) -> list[str]:
         """The listed values as the comparison sees them, through LOWER, UPPER or TRIM."""
         values = self.listed

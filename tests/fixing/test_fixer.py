@@ -89,7 +89,8 @@ def test_only_a_defect_costs_queries_and_no_fix_saves_them(db, tmp_path):
 
     sound = WRONG.replace("= null", "is null")
     assert sent(sound, no_fix=False) == sent(sound, no_fix=True)
-    with_fix, without = sent(WRONG, no_fix=False), sent(WRONG, no_fix=True)
+    twice = f"{WRONG} or owner = null"  # one mend alone has been run already, to grade it
+    with_fix, without = sent(twice, no_fix=False), sent(twice, no_fix=True)
     assert without[0] < with_fix[0]
     assert without[1] is None
 

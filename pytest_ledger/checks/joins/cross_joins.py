@@ -58,7 +58,9 @@ def _unjoined(
     left, right = join.left, join.right
     names = " to ".join(told_apart({right: right.label, left: left.label}))
     note = f"No condition joins {names}, so every row of one meets every row of the other."
-    if meant := _why_meant(context, block, pairs, related=bool(related)):
+    # Against the author's own CROSS JOIN, a reference that a name suggested is too weak.
+    declared = any(_ways(context, *pair) for pair in pairs)
+    if meant := _why_meant(context, block, pairs, related=declared):
         return join, noted(f"{note} {meant}")
     fix = join_on(links[left, right], left, right) or "Add the condition that relates the two."
     mends = [mend for each in related for mend in Mender(context, each).missing_condition()]
@@ -80,7 +82,7 @@ def _why_meant(
     ):
         return None
     if any(is_written_as_cross(source, edit) for source in sources):
-        return "CROSS JOIN asks for that, and no key relates the two."
+        return "CROSS JOIN asks for that, and no declared key relates the two."
     return None
 
 

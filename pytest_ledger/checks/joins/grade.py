@@ -25,7 +25,7 @@ It is a defect when:
 - it has no condition. That is allowed if one side has one row or is a series of dates or values,
   or if a later outer join fills in the grid. `FROM supplier, nation WHERE n_name = 'PERU'` is
   still a defect: it has one nation, and returns every supplier. A `CROSS JOIN` of tables that no
-  key relates is only noted, and so are pairs that the select list goes on to test.
+  declared key relates is only noted, and so are pairs that the select list goes on to test.
 
 It is noted when keys of the same name share no value today, as in sparse tables; when a table is
 empty; when only `<>` ties two tables; when a key is joined to arithmetic on another; when small

@@ -66,6 +66,12 @@ cases:
     fixable: true
   - name: cross-join-with-a-reference
     setup: *billing
+    model: |
+      tables:
+        regions: {key: region_id, columns: [region_id, label]}
+        accounts: {columns: [region_id, plan]}
+      relationships:
+        - {from: accounts.region_id, to: regions.region_id}
     wrong: SELECT r.label, a.plan FROM regions r CROSS JOIN accounts a ORDER BY 1
     right: SELECT r.label, a.plan FROM regions r JOIN accounts a ON a.region_id = r.region_id
     want: defect

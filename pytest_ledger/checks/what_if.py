@@ -67,7 +67,10 @@ def _difference(context: Context, own: str, before: Result, sql: str, ordered: b
         old, new = (Counter(map(_comparable, each.rows)) for each in (before, after))
         gone, come = list((old - new).elements()), list((new - old).elements())
         size = _size(context, gone, come, len(before.rows), len(after.rows))
-        if size and not context.scheduler.warehouse.consistent:  # the data may be what changed
+        # The data may be what changed. A SETTINGS clause holds for a whole query, so it cannot
+        # share one, and then only the statement's second run shows that the data stood still.
+        unsure = size and not context.scheduler.warehouse.consistent
+        if unsure and not _vetted(context, sql).args.get("settings"):
             size = _in_the_warehouse(context, own, sql, before)
     if size is None and ordered:
         if not (context.scheduler.warehouse.consistent or _same_rows(before, after)):

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from sqlglot import exp
 
+from pytest_ledger.checks.joins import large_tables
 from pytest_ledger.checks.joins.judgement import (
     Judgement,
     condition,
@@ -18,13 +19,12 @@ from pytest_ledger.checks.joins.judgement import (
 )
 from pytest_ledger.checks.joins.mends import Mender
 from pytest_ledger.evidence.joins import Relationship
-from pytest_ledger.probes import in_play, trees
+from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context, is_unique, spell
 from pytest_ledger.probes.overlap import (
     Overlap,
     distinct_keys,
     dropped_rows,
-    found_in,
     overlap,
     overlap_probe,
 )
@@ -58,11 +58,11 @@ class UndeclaredJoin:
     def judge(self) -> Judgement:
         if self._contradicts_declarations():
             return self._wrong(self._roles())
-        if borne_out := self._on_rows_in_play():
+        if borne_out := large_tables.on_rows_in_play(self.context, self.join, self.table_pair):
             return borne_out
         found = (
-            self._with_a_large_key()
-            or self._of_the_smaller()
+            large_tables.with_a_large_key(self.context, self.table_pair)
+            or large_tables.of_the_smaller(self.context, self.table_pair)
             or overlap(self.context, *stored_sides(self.table_pair.pairs))
         )
         if found.answer.result is None:
@@ -76,54 +76,6 @@ class UndeclaredJoin:
         if judgement.overlap is None:
             self._keep(found)
         return judgement
-
-    def _on_rows_in_play(self) -> Judgement | None:
-        """Spares large tables a scan where the names and the rows in play leave no doubt."""
-        named = any(key in self.roles.named_keys(column) for column, key in self.both_ways)
-        named |= self.alike and not any(f is naming.likely_key(f.table) for f in self.fields)
-        is_plain = len(self.table_pair.pairs) == 1 and self.table_pair.basis is JoinBasis.UNDECLARED
-        if not (named and is_plain and any(map(self.context.is_dear, self.table_pair.tables))):
-            return None
-        ends = [(end.written, end.over_table) for end in (self.pair.left, self.pair.right)]
-        found = in_play.resolving(self.context, self.join, ends)
-        if found is None or found.share(0) < NEARLY_ALL:
-            return None
-        note = (
-            f"The data bears out {self.written}: {found.share(0):.0%} of the {found.keys[0]:,} "
-            "values that the statement reads find a partner. The tables are large, so their "
-            "other rows were not read."
-        )
-        if expects_declarations(self.context):
-            note = f"The model does not declare this join. {note}"
-        return Judgement("undeclared", note, overlap=found)
-
-    def _with_a_large_key(self) -> Overlap | None:
-        """A large table's key is counted once, and not again for each table that refers to it."""
-        for side, end in enumerate((self.pair.left, self.pair.right)):
-            key, sides = self.fields[side], stored_sides(self.table_pair.pairs)
-            is_first = key is next(iter(key.table.fields.values()))
-            if len(sides[0]) == 1 and end.plain and key.table.is_large and is_first:
-                counts = self.context.cardinality((key,))[1].counts
-                if counts and is_unique(counts):
-                    answer = found_in(self.context, sides[1 - side], sides[side])
-                    matched, held = answer.counts or (0, 0)
-                    return Overlap(
-                        answer, (held, counts[1]) if side else (counts[1], held), matched
-                    )
-        return None
-
-    def _of_the_smaller(self) -> Overlap | None:
-        """Counting a large table's composite keys is slow, and needless if it has the other's."""
-        rows = [table.stored.rows or 0 for table in self.table_pair.tables]
-        is_large = [table.is_large for table in self.table_pair.tables]
-        if len(self.table_pair.pairs) < 2 or sum(is_large) != 1 or not self.alike:
-            return None
-        small, sides = is_large.index(False), stored_sides(self.table_pair.pairs)
-        answer = found_in(self.context, sides[small], sides[1 - small])
-        matched, held = answer.counts or (0, 0)
-        if not held or matched < NEARLY_ALL * held:
-            return None
-        return Overlap(answer, (rows[0], held) if small else (held, rows[1]), matched)
 
     def _contradicts_declarations(self) -> bool:
         """Whether the two are declared to be different keys, of tables that join another way."""

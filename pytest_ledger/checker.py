@@ -13,7 +13,7 @@ from pluggy import HookRelay
 from pydantic_core import to_json
 
 from pytest_ledger.checks.check import all_checks
-from pytest_ledger.checks.gather import GatheredRow, Gatherer, Json
+from pytest_ledger.checks.gather import GatheredRow, Gatherer
 from pytest_ledger.checks.walk import Walker
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.base import render
@@ -35,7 +35,7 @@ from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement, read_statements
 from pytest_ledger.statements.params import filled
-from pytest_ledger.text import SURROGATE
+from pytest_ledger.text import SURROGATE, Json
 from pytest_ledger.warehouse import open_warehouse
 from pytest_ledger.warehouse.versions import version_of
 

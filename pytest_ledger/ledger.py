@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from pytest_ledger.text import Edit
+
 
 class Grade(StrEnum):
     """What a check showed about one part."""
@@ -53,7 +55,7 @@ class Part:
     subject: str = ""  # of a model_gap: its finding's key is `<kind>:<folded subject>`
     depends_on: tuple[str, ...] = ()
     about: tuple[str, ...] = ()  # `table` or `table.column`, no schema: finds the model's prose
-    mends: Sequence[Sequence[tuple[int, int, str]]] = ()  # each a way to edit the statement
+    mends: Sequence[Sequence[Edit]] = ()  # each a way to edit the statement
     mended: str | None = None  # names the first of them, to end the sentence of its size
 
     @property

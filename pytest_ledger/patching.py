@@ -12,9 +12,8 @@ from pathlib import Path
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import replace_file
-from pytest_ledger.text import edited
+from pytest_ledger.text import Edit, edited
 
-Edit = tuple[int, int, str]
 MARGIN = 6  # lines: the context, and room for difflib to place a repeated line its own way
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _HEADER = re.compile(r"@@ -(\d+)(,\d+|) \+(\d+)(,\d+|) @@\n")
@@ -66,8 +65,9 @@ class Lines:
     def hunks(self, edits: Sequence[Edit], context: int) -> Iterator[str]:
         grown = 0
         for first, end, nearby in self._regions(edits):
-            old = self._lines[first:end]
-            new = _LINE.findall(edited("".join(old), nearby, self._starts[first]))
+            old, above = self._lines[first:end], self._starts[first]
+            own = [(start - above, stop - above, text) for start, stop, text in nearby]
+            new = _LINE.findall(edited("".join(old), own))
             for line in islice(difflib.unified_diff(old, new, n=context), 2, None):
                 if at := _HEADER.fullmatch(line):
                     before, after = int(at[1]) + first, int(at[3]) + first + grown

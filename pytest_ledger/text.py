@@ -1,4 +1,4 @@
-"""The text of a user's file, and the wording that messages about it share."""
+"""Text: reading a user's file, editing it, and the wording that messages share."""
 
 import io
 import json
@@ -6,10 +6,15 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from pytest_ledger.errors import LedgerError
 
+Json = dict[str, Any]
+Span = tuple[int, int]  # from a start up to an end
+
 MEGABYTE = 1_000_000
+LINE_END = re.compile(r"\r\n?|\n")
 SURROGATE = re.compile("[\ud800-\udfff]")
 # Control characters, and those that reorder the text around them.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -57,13 +62,28 @@ def json_errors(path: Path, line: int = 1) -> Iterator[None]:
         ) from None
 
 
-def edited(text: str, edits: Iterable[tuple[int, int, str]], offset: int = 0) -> str:
-    """`text`, which stands at `offset` in the whole, with the edits made. They come in order."""
-    pieces, position = [], 0
-    for start, end, new in edits:
-        pieces += [text[position : start - offset], new]
-        position = end - offset
-    return "".join([*pieces, text[position:]])
+class Edit(NamedTuple):
+    """The characters from `start` up to `end` become `text`."""
+
+    start: int
+    end: int
+    text: str
+
+
+def edited(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Edits at one place go in the order given. Raises ValueError if two overlap."""
+    pieces: list[str] = []
+    done = 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        if start < done:
+            raise ValueError("two edits overlap")
+        pieces += (text[done:start], new)
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def how_many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

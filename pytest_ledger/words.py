@@ -5,7 +5,8 @@ from collections.abc import Collection
 from difflib import SequenceMatcher
 from itertools import accumulate, takewhile
 
-Span = tuple[int, int]
+from pytest_ledger.text import Span
+
 _MANY_WORDS = 1_000
 
 

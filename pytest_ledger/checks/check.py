@@ -17,13 +17,13 @@ from pytest_ledger.evidence.base import Record
 from pytest_ledger.evidence.proof import Size
 from pytest_ledger.evidence.traps import Trap
 from pytest_ledger.ledger import Grade, Kind, Part
+from pytest_ledger.text import Edit
 
 if TYPE_CHECKING:
     from pluggy import HookRelay
 
     from pytest_ledger.checks.scope import Scope
 
-Edit = tuple[int, int, str]
 _MODULES = {module.rpartition(".")[2]: module for module in CHECKS}
 
 

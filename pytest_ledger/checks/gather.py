@@ -32,8 +32,8 @@ from pytest_ledger.sql.roles import Roles
 from pytest_ledger.sql.tables import Catalog
 from pytest_ledger.sql.upstream import Upstream
 from pytest_ledger.statements import Statement
+from pytest_ledger.text import Json
 
-Json = dict[str, Any]
 MASK = "[sensitive]"
 
 

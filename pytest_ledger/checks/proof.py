@@ -6,7 +6,7 @@ from typing import Any
 from pytest_ledger.evidence.fix import Fix
 from pytest_ledger.evidence.proof import Proof, Size
 from pytest_ledger.ledger import Grade, Part
-from pytest_ledger.plural import how_many
+from pytest_ledger.text import how_many
 
 
 def with_proof(part: Part, proof: Proof | None, advice: str | None = None) -> Part:

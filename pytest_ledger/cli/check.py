@@ -21,13 +21,12 @@ from pytest_ledger.cli.output import tell
 from pytest_ledger.grading.outputs import announce
 from pytest_ledger.ledger import Grade
 from pytest_ledger.options import OPTIONS
-from pytest_ledger.plural import how_many
 from pytest_ledger.report.annotations import annotations
 from pytest_ledger.report.console import print_run, progress_bar
 from pytest_ledger.report.wording import cost, headline
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement
-from pytest_ledger.text import printable
+from pytest_ledger.text import how_many, printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -17,14 +17,12 @@ from pytest_ledger.cli.check_options import (
 )
 from pytest_ledger.cli.output import tell, write_out
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.evidence.written import Edit
 from pytest_ledger.fixing.sources import file_edits, source_edits
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import Grade, Part
 from pytest_ledger.options import CHECK_OPTIONS
 from pytest_ledger.patching import EditedFile
-from pytest_ledger.plural import how_many
 from pytest_ledger.report.console import progress_bar
 from pytest_ledger.report.faults import faults
 from pytest_ledger.report.paragraph import block
@@ -34,6 +32,7 @@ from pytest_ledger.report.styled import plain
 from pytest_ledger.report.wording import label
 from pytest_ledger.settings import Settings
 from pytest_ledger.statements import Statement
+from pytest_ledger.text import Edit, how_many
 
 Patches = dict[EditedFile, dict[int, list[Edit]]]  # the edits for each row
 

@@ -14,12 +14,11 @@ from pytest_ledger.evidence.run import require_run
 from pytest_ledger.files import locked
 from pytest_ledger.grading.run import GradedRun, grade_run
 from pytest_ledger.ledger import Kind
-from pytest_ledger.plural import how_many
 from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.semantic.fragments import known_dialect
 from pytest_ledger.semantic.suggesting import ModelFile, RunRow, Standing, Suggestion, suggest
 from pytest_ledger.semantic.suggesting.dbt_tests import DbtTests, with_joins_as_gaps
-from pytest_ledger.text import printable, some_of
+from pytest_ledger.text import how_many, printable, some_of
 
 
 def suggest_changes(args: argparse.Namespace) -> None:

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from pytest_ledger.evidence.base import Record
+from pytest_ledger.text import Edit
 
 
 class Size(Record):
@@ -28,6 +29,6 @@ class Proof(Record):
     fix: str | None = None
     view: str | None = None  # that the place is in; `spans` is then where the statement names it
     size: Size | None = None
-    mends: list[list[tuple[int, int, str]]] = Field(default_factory=list)  # edits to statement.sql
+    mends: list[list[Edit]] = Field(default_factory=list)  # edits to statement.sql
     mended: str | None = None  # ends the sentence of their size: "... and 12 with 'paid'."
     alternatives: list[str] = Field(default_factory=list)  # the statement under each of `mends`

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-Edit = tuple[int, int, str]  # a [start, end) span, and what takes its place
+from pytest_ledger.text import Edit
 
 
 @dataclass(frozen=True, slots=True)

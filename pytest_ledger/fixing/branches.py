@@ -11,9 +11,9 @@ from sqlglot import exp
 from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.joins import Groups
 from pytest_ledger.sql.keys import Prover, is_using_column
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Block, Source, UnreadableError, source_of
 from pytest_ledger.sql.syntax import unwrap
+from pytest_ledger.text import Edit
 
 
 @dataclass(eq=False)

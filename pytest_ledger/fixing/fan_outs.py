@@ -20,9 +20,10 @@ from pytest_ledger.sql.aggregates import aggregates_in
 from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.grain import Repeated, measured_rows
 from pytest_ledger.sql.lineage import Path, inline, name_above, origin_of, origins_in
-from pytest_ledger.sql.positions import STRIDE, Edit, edited
+from pytest_ledger.sql.positions import STRIDE
 from pytest_ledger.sql.relations import Block, Source, UnreadableError, names_of
 from pytest_ledger.sql.tables import Table
+from pytest_ledger.text import Edit, edited
 
 Mends = list[list[Edit]]
 

@@ -18,12 +18,11 @@ from pytest_ledger.evidence.base import render
 from pytest_ledger.evidence.fix import FIX_FILE, Fix, Mending
 from pytest_ledger.evidence.proof import Size
 from pytest_ledger.evidence.row import read_row
-from pytest_ledger.evidence.written import Edit
 from pytest_ledger.ledger import Grade, Part
 from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.sql.editing import Editor
-from pytest_ledger.sql.positions import edited
 from pytest_ledger.statements import Statement
+from pytest_ledger.text import Edit, edited
 
 _CAUSE_REPEATS = ("join", "join_key")
 MAX_CHECKS = 8  # of mended statements, for one row

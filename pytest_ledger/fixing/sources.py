@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.evidence.written import Edit, Written
+from pytest_ledger.evidence.written import Written
 from pytest_ledger.patching import EditedFile
+from pytest_ledger.text import LINE_END, Edit
 from pytest_ledger.words import changes, words
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _RELATION = re.compile(r"\{\{-?\s*(ref|source)\s*\([^{}]*\)\s*-?\}\}")
 _BRANCH = re.compile(r"\{%-?\s*(if|else|elif)\b")
 _CLAUSE = re.compile(r"(?i)\b(select|join|where)\b")
@@ -38,15 +38,15 @@ def source_edits(sql: str, fix: str, written: Written | None) -> list[Edit]:
             raise LedgerError(_NOT_ONE_TO_ONE)
         if _BRANCH.search(written.text) and _CLAUSE.search(f"{sql[start:end]} {new}"):
             raise LedgerError("it rearranges a query of which only one {% if %} branch was run")
-        edits.append((*span, as_written(new)))
+        edits.append(Edit(*span, as_written(new)))
     return edits
 
 
 def file_edits(file: EditedFile, line: int, column: int, own: str, edits: list[Edit]) -> list[Edit]:
     """The same edits in a file's own characters. `own` was read from it with plain line ends."""
-    raw, plain = file.text, _LINE_END.sub("\n", file.text.removeprefix("\ufeff"))
+    raw, plain = file.text, LINE_END.sub("\n", file.text.removeprefix("\ufeff"))
     starts = [0, *(found.end() for found in re.finditer("\n", plain))]
-    raw_starts = [int(raw.startswith("\ufeff")), *(f.end() for f in _LINE_END.finditer(raw))]
+    raw_starts = [int(raw.startswith("\ufeff")), *(f.end() for f in LINE_END.finditer(raw))]
     origin = starts[min(line, len(starts)) - 1] + column - 1
     if not plain.startswith(own, origin):
         raise LedgerError("the file does not hold the statement as it was checked")
@@ -55,8 +55,8 @@ def file_edits(file: EditedFile, line: int, column: int, own: str, edits: list[E
         above = plain.count("\n", 0, origin + offset)
         return raw_starts[above] + origin + offset - starts[above]
 
-    ending = found[0] if (found := _LINE_END.search(raw)) else "\n"
-    return [(place(start), place(end), new.replace("\n", ending)) for start, end, new in edits]
+    ending = found[0] if (found := LINE_END.search(raw)) else "\n"
+    return [Edit(place(start), place(end), new.replace("\n", ending)) for start, end, new in edits]
 
 
 def _filled_in(sql: str, written: Written) -> Iterator[tuple[str, str]]:
@@ -67,4 +67,4 @@ def _filled_in(sql: str, written: Written) -> Iterator[tuple[str, str]]:
 
 
 def _changes(old: str, new: str, whole: Mapping[str, str]) -> Iterator[Edit]:
-    return ((*gone, new[slice(*come)]) for gone, come in changes(old, new, whole))
+    return (Edit(*gone, new[slice(*come)]) for gone, come in changes(old, new, whole))

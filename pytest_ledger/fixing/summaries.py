@@ -8,9 +8,9 @@ from sqlglot import exp
 
 from pytest_ledger.fixing.branches import Branch, columns_in, is_typed
 from pytest_ledger.sql.aggregates import Aggregate
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Source, UnreadableError, source_of
 from pytest_ledger.sql.syntax import is_aggregate
+from pytest_ledger.text import Edit
 
 
 def summarised(branch: Branch, counts: Sequence[Aggregate]) -> list[Edit]:

@@ -7,13 +7,12 @@ from typing import Literal
 
 from pytest_ledger import words
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.evidence.written import Edit
 from pytest_ledger.fixing.sources import source_edits
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Part
-from pytest_ledger.report.places import LINE_END, Span, first_line, within
+from pytest_ledger.report.places import first_line, within
 from pytest_ledger.report.row_files import statement_of
-from pytest_ledger.text import edited
+from pytest_ledger.text import LINE_END, Edit, Span, edited
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,9 @@ from itertools import groupby, pairwise
 from unicodedata import combining, east_asian_width
 
 from pytest_ledger.report.edits import Hunk
-from pytest_ledger.report.places import LINE_END, Span, within
+from pytest_ledger.report.places import within
 from pytest_ledger.report.styled import Line
-from pytest_ledger.text import printable
+from pytest_ledger.text import LINE_END, Span, printable
 
 FRAME = "bold blue"
 CONTEXT = 2

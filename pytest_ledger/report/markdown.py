@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.grouping import group_by
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.report.answers import untold_troubles
 from pytest_ledger.report.edits import diff_text, fix_diff
 from pytest_ledger.report.faults import Fault, ranked, size_in_words
@@ -20,7 +19,7 @@ from pytest_ledger.report.wording import (
     path_in_words,
     rows_by_verdict,
 )
-from pytest_ledger.text import printable, shortened
+from pytest_ledger.text import how_many, printable, shortened
 
 MAX_DEFECTS = 10
 MAX_OTHERS = 5

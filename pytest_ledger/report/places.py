@@ -8,10 +8,7 @@ from pytest_ledger.evidence.written import Written
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.ledger import Part
 from pytest_ledger.report.row_files import statement_of
-
-LINE_END = re.compile(r"\r\n?|\n")
-
-Span = tuple[int, int]
+from pytest_ledger.text import LINE_END, Span
 
 
 @dataclass(frozen=True, slots=True)

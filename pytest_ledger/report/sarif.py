@@ -4,7 +4,6 @@ import json
 import re
 from hashlib import sha256
 from importlib.metadata import version
-from typing import Any
 from urllib.parse import quote
 
 from pytest_ledger.checks.check import all_checks
@@ -16,8 +15,7 @@ from pytest_ledger.report.edits import edits_as_written
 from pytest_ledger.report.faults import Fault, grouped, ranked, weight
 from pytest_ledger.report.places import Place, first_line, place_of
 from pytest_ledger.report.repository import from_root, place_in_repository, sentences, sized_notes
-
-Json = dict[str, Any]
+from pytest_ledger.text import Json
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 

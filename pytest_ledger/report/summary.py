@@ -8,13 +8,13 @@ from typing import Any
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import Grade, Part, fails
-from pytest_ledger.plural import how_many
 from pytest_ledger.report.answers import untold_troubles
 from pytest_ledger.report.faults import Fault, changes_the_answer, is_routine, ranked
 from pytest_ledger.report.paragraph import GRADES, block, sentence
 from pytest_ledger.report.places import first_line, place
 from pytest_ledger.report.styled import Line, plain
 from pytest_ledger.report.wording import ACCEPTED, nothing_checked, rows_by_verdict
+from pytest_ledger.text import how_many
 
 MAX_BLOCKS = 50
 MAX_NOTES = 10

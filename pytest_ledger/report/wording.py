@@ -5,9 +5,9 @@ from collections import Counter
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade, Part
-from pytest_ledger.plural import how_many
 from pytest_ledger.report.answers import answers
 from pytest_ledger.report.faults import faults, via
+from pytest_ledger.text import how_many
 
 ACCEPTED = "accepted"
 _ADVICE = {

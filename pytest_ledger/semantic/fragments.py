@@ -144,4 +144,4 @@ def _qualifier(column: exp.Column) -> str:
 
 
 def _edited(sql: str, edits: list[tuple[int, int, str]]) -> str:
-    return edited(sql, sorted(set(edits))).strip().removesuffix(";")
+    return edited(sql, set(edits)).strip().removesuffix(";")

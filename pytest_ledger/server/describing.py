@@ -1,13 +1,9 @@
 """What the model knows, for an agent that is about to write SQL."""
 
-from typing import Any
-
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.semantic import Model
 from pytest_ledger.semantic.model import Column, Relationship
-from pytest_ledger.text import did_you_mean
-
-Json = dict[str, Any]
+from pytest_ledger.text import Json, did_you_mean
 
 
 def overview(model: Model) -> Json:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from pytest_ledger.sql.editing import Editor
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Block, Source
+from pytest_ledger.text import Edit
 
 _CLAUSES = ("expressions", "from_", "joins", "laterals", "where", "group", "having", "qualify")
 

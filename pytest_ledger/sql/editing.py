@@ -8,8 +8,9 @@ from functools import cache
 
 from sqlglot import exp, parse_one
 
-from pytest_ledger.sql.positions import STRIDE, Edit, edited
+from pytest_ledger.sql.positions import STRIDE
 from pytest_ledger.sql.relations import Block, BoundQuery, Source, UnreadableError
+from pytest_ledger.text import Edit, edited
 
 _RESERVED = ("order", "group", "user", "from", "to", "end", "table", "key", "index", "references")
 _NAMES_AN_OUTPUT = exp.Column | exp.Literal
@@ -155,12 +156,12 @@ class Editor:
                 edits.append(self.cut(word, end))
         return edits
 
-    def with_order_by(self, edits: Sequence[tuple[int, int, str]]) -> list[Edit]:
+    def with_order_by(self, edits: Sequence[Edit]) -> list[Edit]:
         """Where ORDER BY spells out an output that is edited, edit it there too.
 
         Binding turns such a key into the output's name, so no check sees it.
         """
-        found = [Edit(*edit) for edit in edits]
+        found = list(edits)
         for block in self.statement.blocks:
             order = block.query.args.get("order")
             for key in order.expressions if order and not block.view else ():

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlglot import Dialect, Parser, TokenType, exp
 from sqlglot.tokenizer_core import Token
@@ -24,26 +24,6 @@ _RULES = """
 """
 STRIDE = 10_000_000  # longer than any statement
 _DEPTH = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
-
-
-class Edit(NamedTuple):
-    """The characters from `start` up to `end` become `text`."""
-
-    start: int
-    end: int
-    text: str
-
-
-def edited(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
-    """Edits at one place go in the order given. Raises ValueError if two overlap."""
-    pieces: list[str] = []
-    done = 0
-    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
-        if start < done:
-            raise ValueError("two edits overlap")
-        pieces += (text[done:start], new)
-        done = end
-    return "".join([*pieces, text[done:]])
 
 
 class Positions(Shared):

@@ -13,7 +13,7 @@ from functools import lru_cache
 from sqlglot import Dialect, exp, parse_one
 from sqlglot.errors import ErrorLevel
 
-from pytest_ledger.sql.positions import STRIDE, Positions, edited
+from pytest_ledger.sql.positions import STRIDE, Positions
 from pytest_ledger.sql.relations import (
     Block,
     BoundQuery,
@@ -26,6 +26,7 @@ from pytest_ledger.sql.relations import (
     under,
 )
 from pytest_ledger.sql.tables import Catalog, StoredTable, identifier
+from pytest_ledger.text import edited
 
 _EPHEMERAL = "__dbt__cte__"
 

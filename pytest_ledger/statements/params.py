@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from pytest_ledger.evidence.written import Edit, Written
+from pytest_ledger.evidence.written import Written
 from pytest_ledger.options import option
 from pytest_ledger.statements.options import param_in
 from pytest_ledger.statements.placeholders import Placeholder, placeholders
 from pytest_ledger.statements.splitting import masked
 from pytest_ledger.statements.statement import Statement
-from pytest_ledger.text import edited, excerpt, some_of
+from pytest_ledger.text import Edit, edited, excerpt, some_of
 
 _COMMENT = re.compile(r"(?im)--[ \t]*param[ \t]*:(.*)")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")  # 007 is a code
@@ -60,10 +60,10 @@ def _fillings(sql: str, given: Mapping[str, str], dialect: str) -> tuple[list[Ed
             f"It needs a value for {_listed(sql, unfilled)}. Add a comment such as "
             f"`-- param: {name} = VALUE`, or pass {option('param', f'{name}=VALUE')}."
         )
-    edits = [(each.start, each.end, _sql_for(each, sql, values, dialect)) for each in found]
+    edits = [Edit(each.start, each.end, _sql_for(each, sql, values, dialect)) for each in found]
     if any(sql[each.start] == "%" and each.place != "string" for each in found):
         code = masked(sql, dialect)[0]  # Python's drivers want a literal % written twice
-        edits += [(*double.span(), "%") for double in re.finditer(r"%%(?![s(])", code)]
+        edits += [Edit(*double.span(), "%") for double in re.finditer(r"%%(?![s(])", code)]
     return sorted(edits), None
 
 

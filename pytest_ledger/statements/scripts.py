@@ -14,6 +14,7 @@ from pytest_ledger.statements.session import Session, Stored
 from pytest_ledger.statements.splitting import masked
 from pytest_ledger.statements.statement import UNNUMBERED, Statement
 from pytest_ledger.statements.tables import ScriptTables, opened
+from pytest_ledger.text import Edit
 
 # mysqldump hides a view in comments. Its earlier stand-in, which names no algorithm, stays hidden.
 _DUMPED_VIEW = re.compile(r"(?m)^(/\*!500\d\d )((?:CREATE ALGORITHM|DEFINER|VIEW)\b.*)\*/(?=;?$)")
@@ -87,7 +88,7 @@ def _statement(text: str, entry: Entry, command: Command) -> Statement:
         column=start - text.rfind("\n", 0, start),
         definition=bool(command.query) and not _UNCHECKED.match(sql),
     )
-    return rewritten(statement, [(*command.skip, "")] if command.skip else [])
+    return rewritten(statement, [Edit(*command.skip, "")] if command.skip else [])
 
 
 def _without_comments(sql: str, dialect: str) -> str:

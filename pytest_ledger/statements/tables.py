@@ -8,12 +8,11 @@ from itertools import count
 
 from sqlglot import exp
 
-from pytest_ledger.evidence.written import Edit
 from pytest_ledger.statements.commands import NAME, Action, Command, parts_of
 from pytest_ledger.statements.placeholders import placeholders
 from pytest_ledger.statements.session import Session, Stored
 from pytest_ledger.statements.splitting import masked
-from pytest_ledger.text import edited
+from pytest_ledger.text import Edit, edited
 from pytest_ledger.warehouse import Refused, guard
 
 Key = tuple[str | None, str]  # the schema, None for the usual one, and the name
@@ -83,7 +82,7 @@ class ScriptTables:
             elif isinstance(node, exp.Column) and node.db and "start" in node.parts[0].meta:
                 span = node.parts[0].meta["start"], node.args["table"].meta["start"]
                 is_made = self._key(node.db.lower(), node.table.lower()) in self._made
-                bound.edits += [(*span, "")] if is_made else []
+                bound.edits += [Edit(*span, "")] if is_made else []
         code = masked(sql, self._dialect)[0].lower()
         for name in (found[found.lastindex or 0] for found in _CALL_OR_CAST.finditer(code)):
             if line := self._functions.get(name):
@@ -187,7 +186,7 @@ class ScriptTables:
             return
         if key[0] and self._stored.named(name) and not (stored and stored.on_search_path):
             schema = exp.to_identifier(self._stored.schemas.get(key[0], key[0]), quoted=True)
-            bound.edits.append((start, start, f"{schema.sql(self._dialect)}."))
+            bound.edits.append(Edit(start, start, f"{schema.sql(self._dialect)}."))
         else:
             bound.tables.add(name)
 
@@ -202,7 +201,7 @@ def opened(query: BoundText, dialect: str, *, is_definition: bool) -> tuple[list
     if why := next(filter(None, reasons), None):
         return [], why
     if not needed:
-        return query.edits, None
+        return _edits(query, {}), None
     own_with = _WITH.match(masked(query.sql, dialect)[0])
     inner = {name for text in texts[1:] for name in text.tables}
     sees_later_ctes = dialect == "sqlite" or (own_with and own_with["recursive"])
@@ -218,7 +217,8 @@ def opened(query: BoundText, dialect: str, *, is_definition: bool) -> tuple[list
         if made.query
     )
     at = own_with.end() if own_with else 0
-    return [(at, at, f"{ctes},\n" if own_with else f"WITH {ctes}\n"), *_edits(query, names)], None
+    opening = Edit(at, at, f"{ctes},\n" if own_with else f"WITH {ctes}\n")
+    return [opening, *_edits(query, names)], None
 
 
 def _needed(query: BoundText) -> list[_Made]:
@@ -253,10 +253,10 @@ def _edits(query: BoundText, names: dict[_Made, str]) -> list[Edit]:
     for use in query.uses:
         name = names[use.made]
         if name != use.made.name:
-            edits.append((use.start, use.end, name if use.has_alias else f"{name} {use.name}"))
+            edits.append(Edit(use.start, use.end, name if use.has_alias else f"{name} {use.name}"))
         elif qualifier := use.end - use.start - len(use.name):
-            edits.append((use.start, use.start + qualifier, ""))
-    return sorted(edits)
+            edits.append(Edit(use.start, use.start + qualifier, ""))
+    return sorted(set(edits))  # the parser copies some nodes
 
 
 def _is_cte(table: exp.Table) -> bool:

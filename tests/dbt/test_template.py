@@ -75,6 +75,12 @@ def test_a_full_refresh_is_recovered(source, incremental):
     assert edited(sql, edits).split() == compiled(source, False).split()
 
 
+def test_an_incremental_block_inside_another_gives_no_overlapping_edits():
+    inner = "{% if is_incremental() %} and b > 9 {% endif %}"
+    source = f"select a from t {{% if is_incremental() %}} where a > 9 {inner} and c {{% endif %}}"
+    assert Alignment(source, compiled(source)).full_refresh is None
+
+
 def test_a_full_refresh_that_needs_rendering_is_not_guessed():
     source = "select a from t {% if is_incremental() %}where a > 9{% else %}where a > {{ 0 }} + 0{% endif %}"
     assert Alignment(source, compiled(source)).full_refresh is None

@@ -13,7 +13,6 @@ from pytest_ledger.checks.aggregates.reads import RowReads
 from pytest_ledger.checks.aggregates.stored_keys import MeasuringProver, lookups
 from pytest_ledger.evidence.aggregates import Repeats
 from pytest_ledger.evidence.proof import Size
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.context import Context, why_unread
 from pytest_ledger.probes.periods import is_spine
 from pytest_ledger.sql.aggregates import Aggregate, aggregates_in, makes_new_rows
@@ -28,6 +27,7 @@ from pytest_ledger.sql.relations import (
     under,
 )
 from pytest_ledger.sql.tables import Table
+from pytest_ledger.text import how_many
 
 _NO_KEY = "In today's data no join repeats a row that {} reads, though no key prevents it."
 _NO_ROWS = "no row reaches it today, and without the filter {}"

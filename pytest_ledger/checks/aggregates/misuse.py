@@ -18,7 +18,6 @@ from pytest_ledger.checks.aggregates.suitability import (
 )
 from pytest_ledger.checks.what_if import what_if
 from pytest_ledger.evidence.proof import Size
-from pytest_ledger.evidence.written import Edit
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.probes.rows import Rows
@@ -30,6 +29,7 @@ from pytest_ledger.sql.relations import Block, UnreadableError, source_of
 from pytest_ledger.sql.syntax import branches, conjuncts, is_constant, number, undress
 from pytest_ledger.sql.tables import Table
 from pytest_ledger.sql.views import rewritten
+from pytest_ledger.text import Edit
 
 
 @dataclass
@@ -194,11 +194,8 @@ class _Check:
             and [number(choice) for choice in branches(value)].count(0) == 1
             and number(default) == 0
         ):
-            return (
-                self.edit.span(value.args["ifs"][-1].args["true"])[1],
-                self.edit.span(default)[1],
-                "",
-            )
+            start = self.edit.span(value.args["ifs"][-1].args["true"])[1]
+            return Edit(start, self.edit.span(default)[1], "")
         return self.edit.rewrite(each.call, "COUNT(NULLIF(_1, 0))", value)
 
     def _counts_rows_by_group(self) -> bool:

@@ -23,11 +23,10 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.operands import is_read
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.sql.clause_edits import add_clause, add_keys, output_of, qualified
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Block, source_of
 from pytest_ledger.sql.syntax import decorated, folds_group
+from pytest_ledger.text import Edit, how_many
 
 
 class BareColumn(Check):

@@ -10,10 +10,10 @@ from pytest_ledger.checks.what_if import what_if
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.clause_edits import add_keys
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.syntax import is_constant, unwrap
 from pytest_ledger.sql.tables import ColumnType
 from pytest_ledger.sql.views import rewritten
+from pytest_ledger.text import Edit
 
 
 def another_pick(

@@ -22,9 +22,9 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import with_ctes
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Block, names_of, under
 from pytest_ledger.sql.syntax import parent_of
+from pytest_ledger.text import Edit
 
 
 class SubqueryRows(Check):

@@ -20,11 +20,10 @@ from sqlglot import exp
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Block, BoundQuery, source_of
 from pytest_ledger.sql.syntax import is_aggregate, is_constant, parent_of, unwrap, walk_own
+from pytest_ledger.text import Edit, how_many
 
 _KEEPS_A_KEY = (exp.Paren, exp.Cast, exp.Lower, exp.Upper, exp.MD5, exp.SHA, exp.SHA2)
 

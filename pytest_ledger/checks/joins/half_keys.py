@@ -15,10 +15,10 @@ from pytest_ledger.sql import naming
 from pytest_ledger.sql.aggregates import aggregates_in
 from pytest_ledger.sql.joins import Join
 from pytest_ledger.sql.lineage import fields_tested, routes
-from pytest_ledger.sql.positions import edited
 from pytest_ledger.sql.relations import Block, UnreadableError
 from pytest_ledger.sql.roles import JoinBasis, TablePair
 from pytest_ledger.sql.tables import Field
+from pytest_ledger.text import edited
 
 Pairs = list[tuple[Field, Field]]
 MAX_TRIED = 40  # pairs of columns that might complete a key

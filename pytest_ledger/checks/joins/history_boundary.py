@@ -27,13 +27,13 @@ from sqlglot import exp
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.periods import as_history
 from pytest_ledger.sql.joins import equated
 from pytest_ledger.sql.relations import source_of, sources_in
 from pytest_ledger.sql.syntax import is_negated, undress
 from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.text import how_many
 
 
 class HistoryBoundary(Check):

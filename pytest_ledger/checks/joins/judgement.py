@@ -10,10 +10,10 @@ from pytest_ledger.evidence.proof import Size
 from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context
 from pytest_ledger.probes.overlap import Overlap
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Source
 from pytest_ledger.sql.roles import TablePair
 from pytest_ledger.sql.tables import Field, Relationship, Table
+from pytest_ledger.text import Edit
 
 
 @dataclass

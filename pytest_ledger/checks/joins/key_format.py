@@ -23,7 +23,6 @@ from sqlglot import exp
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import in_play, trees
 from pytest_ledger.probes.overlap import Overlap, distinct_keys, overlap, overlap_probe
 from pytest_ledger.sql.joins import Join, join_of
@@ -31,6 +30,7 @@ from pytest_ledger.sql.lineage import field_of, fields_in, inline, row_of
 from pytest_ledger.sql.relations import UnreadableError, sources_in
 from pytest_ledger.sql.syntax import unwrap
 from pytest_ledger.sql.tables import ColumnType, Field
+from pytest_ledger.text import how_many
 
 _ANY_FORM = "LTRIM(UPPER(TRIM(CAST(_1 AS TEXT))), '0')"
 # What differs, and the smallest change to the referring side, then to the other, that hides it.

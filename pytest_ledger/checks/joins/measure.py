@@ -14,10 +14,10 @@ from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import Join, islands, joins_in
-from pytest_ledger.sql.positions import edited
 from pytest_ledger.sql.relations import Block
 from pytest_ledger.sql.roles import JoinBasis, TablePair
 from pytest_ledger.sql.tables import Field
+from pytest_ledger.text import edited
 
 
 def measure_joins(context: Context) -> saved.JoinProbes:

@@ -11,7 +11,6 @@ from pytest_ledger.probes.references import Route
 from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.joins import Join, column_for, tables_of
 from pytest_ledger.sql.lineage import field_of, inline
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import (
     Block,
     Source,
@@ -23,6 +22,7 @@ from pytest_ledger.sql.relations import (
 from pytest_ledger.sql.roles import ColumnPair
 from pytest_ledger.sql.syntax import unwrap
 from pytest_ledger.sql.tables import Field, Relationship, Table
+from pytest_ledger.text import Edit
 
 Mend = list[Edit]
 Equality = tuple[exp.Column, exp.Column]

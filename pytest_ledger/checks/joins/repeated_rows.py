@@ -17,12 +17,11 @@ from sqlglot import TokenType, exp
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.aggregates import makes_new_rows
 from pytest_ledger.sql.lineage import inline, leaves, origins_in
-from pytest_ledger.sql.positions import Edit
+from pytest_ledger.text import Edit, how_many
 
 
 class RepeatedRows(Check):

@@ -22,7 +22,6 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.joins.mends import Mender
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql import naming
 from pytest_ledger.sql.joins import column_for, join_of
@@ -30,6 +29,7 @@ from pytest_ledger.sql.lineage import fields_tested
 from pytest_ledger.sql.relations import sources_in
 from pytest_ledger.sql.syntax import unwrap
 from pytest_ledger.sql.tables import ColumnType, Field
+from pytest_ledger.text import how_many
 
 
 class SelfJoin(Check):

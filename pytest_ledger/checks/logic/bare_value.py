@@ -21,10 +21,9 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.logic.conditions import constant
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.sql.clause_edits import chain
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.syntax import parent_of
+from pytest_ledger.text import Edit, how_many
 
 _Test = exp.EQ | exp.NEQ | exp.Like | exp.ILike
 

@@ -24,11 +24,10 @@ from pytest_ledger.checks.logic.conditions import Condition, Point, condition, p
 from pytest_ledger.checks.operands import number_type
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import with_copies
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.text import Edit, how_many
 
 _STEPS = (1, 0.1, 0.01)  # from one band's end to the next one's start
 

@@ -17,9 +17,9 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.logic.conditions import implies
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.syntax import is_constant
+from pytest_ledger.text import how_many
 
 MAX_BRANCHES = 40  # each is compared with all before it
 

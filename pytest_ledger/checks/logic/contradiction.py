@@ -21,13 +21,12 @@ from pytest_ledger.checks.logic.conditions import Condition, condition, points
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.what_if import what_if
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import chain, regroup
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import source_of
 from pytest_ledger.sql.syntax import folds_group
 from pytest_ledger.sql.views import rewritten
+from pytest_ledger.text import Edit, how_many
 
 
 class Contradiction(Check):

@@ -4,8 +4,8 @@ from sqlglot import exp
 
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.sql.clause_edits import with_copies
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.syntax import is_negated
+from pytest_ledger.text import Edit
 
 
 def with_null_test(node: exp.Case | exp.In, scope: Scope) -> list[Edit]:

@@ -18,11 +18,11 @@ from pytest_ledger.checks.logic.conditions import condition
 from pytest_ledger.checks.operands import is_read
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.lineage import inline, origin_of
 from pytest_ledger.sql.naming import words
 from pytest_ledger.sql.relations import names_of, source_of
+from pytest_ledger.text import how_many
 
 
 class MissingComma(Check):

@@ -16,9 +16,9 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.logic.hidden_equals import with_null_test
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.syntax import is_constant, operands, outermost, undress
+from pytest_ledger.text import how_many
 
 
 class NullComparison(Check):

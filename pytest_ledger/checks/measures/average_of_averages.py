@@ -20,9 +20,9 @@ from pytest_ledger.checks.measures.amounts import ratio_in, undressed
 from pytest_ledger.checks.operands import number_type
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.tracing import Traced
+from pytest_ledger.text import how_many
 
 _DIFFERS = (
     "ABS(AVG(_1) - SUM(_1 * 1.0 * _2) / NULLIF(SUM(CASE WHEN _1 IS NOT NULL THEN _2 END), 0))"

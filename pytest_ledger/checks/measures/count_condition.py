@@ -20,11 +20,11 @@ from pytest_ledger.checks.measures.amounts import undressed
 from pytest_ledger.checks.operands import number_type
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.lineage import inline
 from pytest_ledger.sql.syntax import branches, decorated, is_aggregate, number, undress, unwrap
 from pytest_ledger.sql.tracing import Traced
+from pytest_ledger.text import how_many
 
 
 class CountCondition(Check):

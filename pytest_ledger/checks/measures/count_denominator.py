@@ -22,12 +22,12 @@ from pytest_ledger.checks.measures.amounts import undressed
 from pytest_ledger.checks.operands import can_hold_null, number_type
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.aggregates import Aggregate
 from pytest_ledger.sql.lineage import inline, origin_of
 from pytest_ledger.sql.syntax import is_aggregate
 from pytest_ledger.sql.tracing import Traced, pieces
+from pytest_ledger.text import how_many
 
 
 class CountDenominator(Check):

@@ -24,9 +24,9 @@ from pytest_ledger.checks.groups import count_aggregated, over_rows
 from pytest_ledger.checks.measures.amounts import stored_amount
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.sql.naming import words
 from pytest_ledger.sql.tables import ColumnType, Field
+from pytest_ledger.text import how_many
 
 _MONEY = {
     "amount",

@@ -14,17 +14,17 @@ from typing import Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Check, Edit, Verdict
+from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.groups import count_aggregated, count_groups, over_rows, result_rows
 from pytest_ledger.checks.measures.amounts import undressed
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.sets.branches import union_of
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.sql.aggregates import Aggregate
 from pytest_ledger.sql.relations import Block, SetOperation, source_of
 from pytest_ledger.sql.syntax import is_aggregate, is_constant, number, outermost
 from pytest_ledger.sql.tracing import Traced
+from pytest_ledger.text import Edit, how_many
 
 _LEVELS = (exp.Rollup, exp.Cube, exp.GroupingSets)
 
@@ -129,4 +129,4 @@ def _finest(levels: exp.Expr, block: Block, scope: Scope) -> list[Edit]:
         scope.edit.span(own[0].expressions[-1])[1],
     )
     opening = start + text.lower().rindex(levels.key, 0, first - start)
-    return [(opening, first, ""), (last, start + text.index(")", last - start) + 1, "")]
+    return [Edit(opening, first, ""), Edit(last, start + text.index(")", last - start) + 1, "")]

@@ -20,11 +20,11 @@ from pytest_ledger.checks.groups import count_aggregated, over_rows
 from pytest_ledger.checks.operands import number_type
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.syntax import is_constant, number
 from pytest_ledger.sql.tables import ColumnType
 from pytest_ledger.sql.tracing import Traced, behind
+from pytest_ledger.text import how_many
 
 
 class RoundedSum(Check):

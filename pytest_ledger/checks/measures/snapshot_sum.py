@@ -25,12 +25,12 @@ from pytest_ledger.checks.measures.amounts import StoredAmount, is_averaged, sto
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.time.calendar import is_date
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.aggregates import Aggregate
 from pytest_ledger.sql.naming import likely_key, stem, words
 from pytest_ledger.sql.syntax import is_constant
 from pytest_ledger.sql.tables import ColumnType, Field
+from pytest_ledger.text import how_many
 
 _LEVELS = {"balance", "stock", "inventory", "hand", "headcount", "level", "mrr", "arr", "backlog"}
 _LEVELS |= {"outstanding", "subscriber", "follower", "population", "cumulative", "ytd", "holding"}

@@ -21,11 +21,11 @@ from pytest_ledger.checks.groups import Value, count_groups
 from pytest_ledger.checks.measures.amounts import undressed
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.aggregates import Aggregate
 from pytest_ledger.sql.syntax import undress
 from pytest_ledger.sql.tracing import Traced
+from pytest_ledger.text import how_many
 
 
 class SumOfDistinct(Check):

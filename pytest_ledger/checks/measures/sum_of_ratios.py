@@ -24,11 +24,11 @@ from pytest_ledger.checks.groups import count_aggregated, over_rows
 from pytest_ledger.checks.measures.amounts import is_averaged, ratio_in, stored_amount
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.sql.lineage import fields_read
 from pytest_ledger.sql.naming import words
 from pytest_ledger.sql.tables import Field
 from pytest_ledger.sql.tracing import Traced
+from pytest_ledger.text import how_many
 
 _RATE_WORDS = {"pct", "percent", "percentage", "rate", "ratio", "margin", "ctr"}
 _PARTS_OF_WHOLES = "MIN(_2) < MAX(_2) AND MIN(_1) >= 0 AND COUNT(CASE WHEN _1 > _2 THEN 1 END) = 0"

@@ -21,18 +21,18 @@ from typing import Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Check, Edit, Verdict
+from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.groups import count_aggregated, count_groups, over_rows
 from pytest_ledger.checks.measures.amounts import StoredAmount, stored_amount
 from pytest_ledger.checks.operands import stored_type
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.clause_edits import add_filter
 from pytest_ledger.sql.syntax import decorated, number, parent_of
 from pytest_ledger.sql.tables import ColumnType, Field, Table
+from pytest_ledger.text import Edit, how_many
 
 _MAX_ROWS, _MAX_COLUMNS, _PROOF = 100_000, 12, 3
 _LABELS = ("total", "all", "total%", "%total", "all %", "overall", "world")

@@ -23,9 +23,9 @@ from pytest_ledger.checks.operands import text_field
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.time.calendar import is_date
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.syntax import is_constant
+from pytest_ledger.text import how_many
 
 
 class UnpairedMax(Check):

@@ -24,6 +24,7 @@ from pytest_ledger.evidence.base import Unusable
 from pytest_ledger.evidence.receipt import DefaultFilter, TableItem
 from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.ledger import Grade, Kind, Part
+from pytest_ledger.text import Edit, edited
 
 
 def grade_filters(row: RowEvidence) -> list[Part]:
@@ -66,11 +67,10 @@ def _unqualified(expr: str) -> str:
     except TokenError:
         return expr
     not_names = (TokenType.NUMBER, TokenType.STRING, TokenType.R_PAREN, TokenType.DOT)
-    kept, position = [], 0
-    for qualifier, dot, name in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if dot.token_type is TokenType.DOT and not (
-            qualifier.token_type in not_names or name.token_type in not_names
-        ):
-            kept.append(expr[position : qualifier.start])
-            position = name.start
-    return "".join(kept) + expr[position:]
+    cuts = [
+        Edit(qualifier.start, name.start, "")
+        for qualifier, dot, name in zip(tokens, tokens[1:], tokens[2:], strict=False)
+        if dot.token_type is TokenType.DOT
+        if qualifier.token_type not in not_names and name.token_type not in not_names
+    ]
+    return edited(expr, cuts)

@@ -14,13 +14,13 @@ from sqlglot import exp
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows, with_ctes
 from pytest_ledger.probes.variety import varying
 from pytest_ledger.sql.relations import Block, Relation, SetOperation, Source, names_of, source_of
 from pytest_ledger.sql.syntax import walk_own
 from pytest_ledger.sql.tables import Table
+from pytest_ledger.text import how_many
 
 _ADVICE = {
     "join": "Reduce {} to one row for each key before joining, or declare the finer key.",

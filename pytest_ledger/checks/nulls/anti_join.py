@@ -25,10 +25,10 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.nulls.outer_joins import join_keys, null_tested
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import qualified
 from pytest_ledger.sql.relations import source_of
+from pytest_ledger.text import how_many
 
 
 class AntiJoin(Check):

@@ -24,13 +24,12 @@ from pytest_ledger.checks.nulls.outer_joins import join_keys, written_on
 from pytest_ledger.checks.operands import is_amount, is_read
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.trees import sql
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Source, source_of
 from pytest_ledger.sql.syntax import parent_of
+from pytest_ledger.text import Edit, how_many
 
 MAX_PAIRS = 1000  # every NULL key pairs with every other
 _Pairs = list[tuple[exp.Expr, exp.Expr]]

@@ -27,11 +27,11 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.logic.conditions import condition
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.relations import Block, Source, source_of, sources_in
 from pytest_ledger.sql.syntax import undress
+from pytest_ledger.text import how_many
 
 
 class MissingZeros(Check):

@@ -24,10 +24,10 @@ from pytest_ledger.checks.logic.conditions import condition
 from pytest_ledger.checks.nulls.outer_joins import null_tested
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.relations import source_of, sources_in
 from pytest_ledger.sql.syntax import folds_group, operands
+from pytest_ledger.text import how_many
 
 
 class NegatedJoin(Check):

@@ -23,11 +23,11 @@ from pytest_ledger.checks.operands import can_hold_null, tests_for_null
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.types.text_forms import MISSING
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.relations import Block, source_of
 from pytest_ledger.sql.syntax import operands, unwrap
+from pytest_ledger.text import how_many
 
 
 class NegatedNull(Check):

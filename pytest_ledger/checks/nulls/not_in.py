@@ -20,14 +20,13 @@ from sqlglot import exp
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import with_ctes
 from pytest_ledger.sql.clause_edits import add_filter, qualified, remove_terms
 from pytest_ledger.sql.joins import compared_with
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Block, Relation, SetOperation, Source, names_of, source_of
 from pytest_ledger.sql.syntax import is_negated, outermost, parent_of, undress, unwrap
+from pytest_ledger.text import Edit, how_many
 
 
 class NotIn(Check):

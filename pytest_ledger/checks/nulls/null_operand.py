@@ -28,11 +28,11 @@ from pytest_ledger.checks.operands import (
 )
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.lineage import inline
 from pytest_ledger.sql.syntax import is_constant, number, parent_of, unwrap
+from pytest_ledger.text import how_many
 
 _SUMS, _JOINS = (exp.Add, exp.Sub), (exp.DPipe, exp.Concat)
 _SETTLES_NULL = (exp.Avg, exp.Coalesce, exp.Join, exp.Order, exp.Div, exp.Median, exp.Min, exp.Max)

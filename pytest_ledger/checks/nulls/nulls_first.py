@@ -21,9 +21,9 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.operands import can_hold_null, may_be_null, tests_for_null
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.syntax import unwrap
+from pytest_ledger.text import how_many
 
 _RANKINGS = (exp.RowNumber, exp.Rank, exp.DenseRank, exp.FirstValue)
 

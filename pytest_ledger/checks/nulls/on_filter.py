@@ -20,10 +20,10 @@ from sqlglot import exp
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import add_filter, chain, remove_terms
 from pytest_ledger.sql.relations import sources_in
+from pytest_ledger.text import how_many
 
 
 class OnFilter(Check):

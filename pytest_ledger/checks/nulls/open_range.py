@@ -23,12 +23,12 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.operands import RANGE_TESTS, tests_for_null
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.relations import Source, source_of
 from pytest_ledger.sql.syntax import operands, unwrap
+from pytest_ledger.text import how_many
 
 
 class _Bound(NamedTuple):

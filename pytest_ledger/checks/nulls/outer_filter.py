@@ -26,13 +26,12 @@ from pytest_ledger.checks.logic.conditions import Condition, condition, points
 from pytest_ledger.checks.nulls.outer_joins import join_keys, null_tested, where_terms, written_on
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.clause_edits import and_also, remove_clause, remove_terms
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Source, source_of, sources_in
 from pytest_ledger.sql.syntax import operands, unwrap
+from pytest_ledger.text import Edit, how_many
 
 _STRICT = exp.EQ | exp.NEQ | exp.GT | exp.GTE | exp.LT | exp.LTE | exp.In | exp.Between
 _PASSES_NULL_ON = (

@@ -15,6 +15,7 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.relations import source_of
+from pytest_ledger.text import Edit
 
 _SETTING = "SETTINGS join_use_nulls = 1"
 
@@ -36,7 +37,7 @@ class UnmatchedDefault(Check):
         nullable = {"nullable": sql("MAX(isNullable(_1))", field.node())}
         if not scope.measure_table(field.table, nullable)[0]:
             end = tokens[-1].end + 1
-            edit = end, end, f" {_SETTING}"
+            edit = Edit(end, end, f" {_SETTING}")
             yield cls(subject=str(field), instead=[edit], mended=f"with {_SETTING}")
 
     def grade(self) -> Verdict:

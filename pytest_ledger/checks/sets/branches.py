@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from sqlglot import TokenType, exp
 
-from pytest_ledger.checks.check import Edit
 from pytest_ledger.checks.groups import Value, carried
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.probes import trees
@@ -21,6 +20,7 @@ from pytest_ledger.sql.relations import Block, SetOperation, Source, names_of, s
 from pytest_ledger.sql.syntax import branches, undress, unwrap
 from pytest_ledger.sql.tables import Field, Table
 from pytest_ledger.sql.tracing import Traced, pieces
+from pytest_ledger.text import Edit
 
 
 class Branch(NamedTuple):
@@ -131,7 +131,7 @@ def with_keyword(union: SetOperation, scope: Scope, words: str) -> list[Edit]:
         between = (t for t in positions.tokens if start <= t.start + positions.offset < end)
         own = [token for token in between if token.token_type in kinds]
         first, last = own[0].start + positions.offset, own[-1].end + 1 + positions.offset
-        edits.append((first, last, scope.edit.keywords(words)))
+        edits.append(Edit(first, last, scope.edit.keywords(words)))
     return edits
 
 

@@ -34,11 +34,11 @@ from pytest_ledger.checks.sets.branches import (
     with_keyword,
 )
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.naming import likely_key, numbers_rows, stem, words
 from pytest_ledger.sql.syntax import is_constant
 from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.text import how_many
 
 # Two copies of a row differ in when and whence they were loaded.
 _LOADING = {

@@ -19,7 +19,7 @@ from typing import Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Check, Edit, Verdict
+from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.sets.branches import Branch, stacked, union_of
 from pytest_ledger.ledger import Grade
@@ -27,6 +27,7 @@ from pytest_ledger.probes import trees
 from pytest_ledger.sql.lineage import fingerprint, inline
 from pytest_ledger.sql.relations import names_of, source_of
 from pytest_ledger.sql.syntax import is_constant, unwrap
+from pytest_ledger.text import Edit
 
 
 class UnionOrder(Check):

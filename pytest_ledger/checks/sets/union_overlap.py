@@ -18,7 +18,7 @@ from typing import Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Check, Edit, Verdict
+from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.groups import Value
 from pytest_ledger.checks.operands import is_read_from
 from pytest_ledger.checks.scope import Scope
@@ -34,7 +34,6 @@ from pytest_ledger.checks.sets.branches import (
     with_keyword,
 )
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.clause_edits import add_filter
 from pytest_ledger.sql.lineage import fingerprint, inline
@@ -43,6 +42,7 @@ from pytest_ledger.sql.relations import Block, SetOperation
 from pytest_ledger.sql.syntax import is_constant
 from pytest_ledger.sql.tables import Field, Table
 from pytest_ledger.sql.tracing import Traced
+from pytest_ledger.text import Edit, how_many
 
 
 class UnionOverlap(Check):

@@ -23,9 +23,9 @@ from pytest_ledger.checks.groups import count_groups
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.sets.lists import Unnested, unnested
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.relations import Block, source_of, sources_in
+from pytest_ledger.text import how_many
 
 
 class UnnestEmpty(Check):

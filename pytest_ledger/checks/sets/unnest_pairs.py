@@ -21,15 +21,15 @@ from typing import Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Check, Edit, Verdict
+from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.sets.lists import Unnested, unnested
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.aggregates import Aggregate
 from pytest_ledger.sql.clause_edits import add_filter
 from pytest_ledger.sql.tracing import Traced, pieces
+from pytest_ledger.text import Edit, how_many
 
 
 class UnnestPairs(Check):
@@ -119,6 +119,9 @@ def _side_by_side(one: Unnested, other: Unnested, scope: Scope) -> list[Edit]:
             return []
         start, end = edit.span(each.items)[1], edit.span(alias.columns[0])[1]
         closing = start + edit.text(node)[start - edit.span(node)[0] :].index(")") + 1
-        edits += [(closing, closing, edit.keywords(" WITH ORDINALITY")), (end, end, ", place")]
+        edits += [
+            Edit(closing, closing, edit.keywords(" WITH ORDINALITY")),
+            Edit(end, end, ", place"),
+        ]
         places.append(f"{edit.text(alias.this)}.place")
     return edits + add_filter(edit, scope.block.query, "where", [" = ".join(places)])

@@ -20,11 +20,11 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.time.calendar import date_part
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.lineage import inline
 from pytest_ledger.sql.syntax import is_constant, parent_of, undress
+from pytest_ledger.text import how_many
 
 _SHORT = "strftime(CAST(_2 AS DATE), '{0}') < strftime(CAST(_1 AS DATE), '{0}')"
 _WITHIN = {"year": "%m%d", "month": "%d"}

@@ -21,7 +21,7 @@ from typing import NamedTuple, Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Check, Edit, Verdict
+from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.time.ranges import (
     bounds,
@@ -31,7 +31,6 @@ from pytest_ledger.checks.time.ranges import (
     written_day,
 )
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.lineage import field_of, fields_in, inline
 from pytest_ledger.sql.syntax import (
@@ -44,6 +43,7 @@ from pytest_ledger.sql.syntax import (
     walk_own,
 )
 from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.text import Edit, how_many
 
 _MAKE_A_DATE = (
     *(exp.LastDay, exp.Date, exp.TsOrDsToDate),

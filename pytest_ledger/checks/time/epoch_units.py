@@ -17,7 +17,7 @@ from typing import Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Check, Edit, Verdict
+from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.operands import number_type, stored_type
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.time.calendar import date_part, is_date
@@ -26,6 +26,7 @@ from pytest_ledger.probes import trees
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.naming import words
 from pytest_ledger.sql.syntax import is_constant, number, parent_of, picked, undress, unwrap
+from pytest_ledger.text import Edit
 
 _UNITS = {0: "seconds", 3: "milliseconds", 6: "microseconds"}  # by power of ten
 _FIRST, _LAST = 631_152_000, 4_102_444_800  # 1990 and 2100, in seconds

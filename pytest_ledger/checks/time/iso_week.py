@@ -19,14 +19,14 @@ from typing import Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Check, Edit, Verdict
+from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.groups import count_groups
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.time.calendar import DatePart, date_part, parts_in, take
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.tracing import Traced
+from pytest_ledger.text import Edit, how_many
 
 _IN_MONTH = "COUNT(CASE WHEN _1 = {} THEN 1 END) > 0"
 

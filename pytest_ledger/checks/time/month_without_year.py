@@ -23,10 +23,10 @@ from pytest_ledger.checks.groups import count_groups
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.time.calendar import DatePart, date_part, parts_in, take
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.lineage import fields_read
 from pytest_ledger.sql.syntax import is_aggregate, is_constant, undress
+from pytest_ledger.text import how_many
 
 _RECURRING = {"month", "quarter", "week", "isoweek"}
 

@@ -26,7 +26,7 @@ from typing import NamedTuple, Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Check, Edit, Verdict
+from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.groups import count_groups
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.time.calendar import is_date
@@ -43,6 +43,7 @@ from pytest_ledger.probes.periods import as_history
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.relations import Block, sources_in
 from pytest_ledger.sql.syntax import is_negated, outermost, unwrap
+from pytest_ledger.text import Edit
 
 
 class _Period(NamedTuple):

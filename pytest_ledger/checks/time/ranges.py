@@ -7,9 +7,9 @@ from datetime import date
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Edit
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.sql.syntax import operands, outermost, undress, unwrap
+from pytest_ledger.text import Edit
 
 
 def bounds(node: exp.Expr, *, upper: bool, strict: bool = False) -> list[tuple[exp.Expr, exp.Expr]]:

@@ -18,8 +18,8 @@ from sqlglot import exp
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
+from pytest_ledger.text import how_many
 
 
 class TimeSeparator(Check):

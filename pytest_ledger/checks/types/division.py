@@ -22,13 +22,12 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.operands import number_type, readers
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import chain, with_copies
 from pytest_ledger.sql.lineage import inline
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.syntax import is_aggregate, is_constant, number, parent_of, undress
 from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.text import Edit, how_many
 
 _CUT = "ABS(_1 - _3 * _2) > 0.000001 AND _3 = ROUND(_3)"  # dividend, divisor and quotient
 

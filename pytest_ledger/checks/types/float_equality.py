@@ -21,13 +21,13 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.operands import number_type, stored_type
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.lineage import field_of, inline
 from pytest_ledger.sql.relations import source_of
 from pytest_ledger.sql.syntax import number
 from pytest_ledger.sql.tables import ColumnType, Table
+from pytest_ledger.text import how_many
 
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Sum, exp.Avg)
 _TOLERANCE = "0.000001"

@@ -22,11 +22,11 @@ from pytest_ledger.checks.operands import number_type, readers, text_field
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.types.text_forms import MISSING, Numbers, shapes_of
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.syntax import is_constant, parent_of, unwrap
 from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.text import how_many
 
 _Loss = Literal["signs", "missing", "blanks", "fractions"]
 _READS_ANY_TEXT = ("sqlite", "mysql")

@@ -11,8 +11,8 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.types.text_forms import Dates, Numbers, form_of
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.lineage import field_of, inline
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.tables import Field
+from pytest_ledger.text import Edit
 
 COMPARISONS = (*RANGE_TESTS, exp.Between, exp.EQ, exp.NEQ)
 

@@ -37,10 +37,10 @@ from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.naming import stem
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.syntax import decorated, unwrap
 from pytest_ledger.sql.tables import Field
 from pytest_ledger.sql.views import rewritten
+from pytest_ledger.text import Edit
 
 SAMPLE = 20
 LONG = 7  # digits: phone and account numbers

@@ -20,10 +20,10 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.values.text_columns import as_text, is_tidied, text_field
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.lineage import fields_read
 from pytest_ledger.sql.relations import source_of
+from pytest_ledger.text import how_many
 
 
 class EmptyString(Check):

@@ -19,6 +19,7 @@ from pytest_ledger.semantic.personal import FEW_VALUES
 from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.relations import UnreadableError, names_of, source_of
 from pytest_ledger.sql.tables import Field, identifier
+from pytest_ledger.text import Edit
 
 _BEST_FIRST = ("confirmed", "model_gap", "unresolved", "noted", DEFECT)
 
@@ -171,7 +172,7 @@ def _proof(context: Context, named: _Named, found: Verdict) -> Proof:
     return proof
 
 
-def _compare(holder: Field, named: _Named, context: Context) -> list[tuple[int, int, str]]:
+def _compare(holder: Field, named: _Named, context: Context) -> list[Edit]:
     """Edits that name another column. It must be in reach, and a bare name must be its alone."""
     editor, edits = Editor(context.statement), set()
     name = identifier(holder.spelling)

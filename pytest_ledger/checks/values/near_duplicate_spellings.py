@@ -17,13 +17,14 @@ from typing import Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Check, Edit, Verdict
+from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.values.text_columns import as_text, is_tidied, text_field
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes.trees import count_distinct, sql, when
 from pytest_ledger.sql.syntax import unwrap
 from pytest_ledger.sql.tables import Field
+from pytest_ledger.text import Edit
 
 _FOLDED = "LOWER(TRIM(_1))"
 _IN_ORDINARY_CASE = "_1 = LOWER(_1) OR SUBSTRING(_1, 1, 1) = UPPER(SUBSTRING(_1, 1, 1))"

@@ -13,12 +13,12 @@ from pytest_ledger.checks.values.comparisons import Comparison, Lookup, is_numbe
 from pytest_ledger.checks.values.search import ValueSearch, value_key
 from pytest_ledger.checks.values.written import TEXT_FUNCTIONS, Value
 from pytest_ledger.memo import remembered
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.probes.privacy import may_write
 from pytest_ledger.sql.exposure import can_make
 from pytest_ledger.sql.tables import ColumnType, Field
+from pytest_ledger.text import how_many
 
 LONG_LIST = 10  # a longer list of a wide column's values does not claim that each exists
 DEFECT, NOTED = "query_defect", "noted"

@@ -10,9 +10,9 @@ from sqlglot import exp
 
 from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.lineage import inline
-from pytest_ledger.sql.positions import Edit
 from pytest_ledger.sql.relations import Block, UnreadableError, source_of
 from pytest_ledger.sql.syntax import number, unwrap
+from pytest_ledger.text import Edit
 
 TEXT_FUNCTIONS: dict[str, Callable[[str], str]] = {
     "lower": str.lower,

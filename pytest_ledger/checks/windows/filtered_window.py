@@ -25,11 +25,11 @@ from pytest_ledger.checks.time.calendar import is_date, is_year
 from pytest_ledger.checks.time.ranges import bounds, written_day
 from pytest_ledger.checks.windows.over import Over
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.lineage import fields_read
 from pytest_ledger.sql.syntax import is_constant
 from pytest_ledger.sql.tracing import Traced, pieces
+from pytest_ledger.text import how_many
 
 _ON_BOTH_SIDES = "COUNT(_1) > 0 AND COUNT(_2) > 0"
 

@@ -14,10 +14,11 @@ from typing import Self
 
 from sqlglot import exp
 
-from pytest_ledger.checks.check import Check, Edit, Verdict
+from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.windows.over import Over
 from pytest_ledger.ledger import Grade
+from pytest_ledger.text import Edit
 
 _WHOLE = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
 
@@ -59,6 +60,6 @@ def _whole_frame(window: exp.Window, scope: Scope) -> Edit:
         scope.edit.keywords(_WHOLE),
     )
     if text.endswith(")"):
-        return end - 1, end - 1, f" {frame}"
+        return Edit(end - 1, end - 1, f" {frame}")
     name = scope.edit.written(window).args["alias"]
     return scope.edit.replace(name, f"({scope.edit.text(name)} {frame})")

@@ -24,7 +24,7 @@ from pytest_ledger.checks.operands import readers
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.windows.over import Over
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
+from pytest_ledger.text import how_many
 
 
 class RankTie(Check):

@@ -20,7 +20,7 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.windows.over import Over
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
+from pytest_ledger.text import how_many
 
 
 class RowNumberTie(Check):

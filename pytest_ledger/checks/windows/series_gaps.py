@@ -23,11 +23,11 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.time.calendar import date_part, is_date, is_year
 from pytest_ledger.checks.windows.over import Over
 from pytest_ledger.ledger import Grade
-from pytest_ledger.plural import how_many
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.lineage import inline
 from pytest_ledger.sql.syntax import undress
 from pytest_ledger.sql.tables import ColumnType
+from pytest_ledger.text import how_many
 
 _DAYS = {"day": (1, 1), "week": (7, 7), "month": (28, 31), "quarter": (89, 92), "year": (365, 366)}
 

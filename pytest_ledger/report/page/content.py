@@ -26,8 +26,7 @@ from pytest_ledger.report.page.gaps import gap_content
 from pytest_ledger.report.page.proofs import Proofs
 from pytest_ledger.report.places import Listing, listing, place
 from pytest_ledger.report.wording import ACCEPTED, advice, source
-
-Json = dict[str, Any]
+from pytest_ledger.text import Json
 
 DIFFERS = "differs"  # the standing of a row with no defect, whose answers disagree
 _ORDER = [Grade.QUERY_DEFECT, DIFFERS, ACCEPTED, *WEAKEST_FIRST[1:], Grade.NOTED]

@@ -2,7 +2,7 @@
 
 from pytest_ledger.semantic.dbt.manifest import Node, compiled_sql, setting_of
 from pytest_ledger.semantic.dbt.template import Alignment, Stretch
-from pytest_ledger.text import edited
+from pytest_ledger.text import Edit, edited
 
 
 class Compiled:
@@ -18,7 +18,7 @@ class Compiled:
             self.kept += [(run, at, ahead)] * (ahead > 0)
             self.kept += [(run + ahead + shift, at + ahead, length - ahead)] * (ahead < length)
         self.full_refresh = sorted(
-            (start + shift * (start >= low), end + shift * (end >= low), new)
+            Edit(start + shift * (start >= low), end + shift * (end >= low), new)
             for start, end, new in alignment.full_refresh or ()
         )
         # Whether an incremental model's filter is still there after those edits.

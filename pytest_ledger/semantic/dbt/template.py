@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from jinja2 import Environment, TemplateSyntaxError
 
+from pytest_ledger.text import Edit
+
 Stretch = tuple[int, int, int]  # its start in the compiled SQL, its start in the source, its length
 
 _LEXER = Environment()
@@ -48,7 +50,7 @@ class Alignment:
         self._compiled = compiled
         self.kept: list[Stretch] = []
         # The edits to the compiled SQL that give what a full refresh would run. None if unsure.
-        self.full_refresh: list[tuple[int, int, str]] | None = []
+        self.full_refresh: list[Edit] | None = []
         try:
             self._align(_parse(source), 0, len(compiled))
         except (TemplateSyntaxError, IndexError):  # dbt compiled it, so it is of a later Jinja
@@ -129,9 +131,11 @@ class Alignment:
             or len(texts) < len(whole.items)
         ):
             self.full_refresh = None
+        elif any(other.start < end and start < other.end for other in self.full_refresh):
+            self.full_refresh = None  # one such block inside another
         else:
             lines = "\n" if "\n" in self._compiled[start:end] else " "  # a comment may come before
-            self.full_refresh.append((start, end, lines + "".join(texts) + lines * bool(texts)))
+            self.full_refresh.append(Edit(start, end, lines + "".join(texts) + lines * bool(texts)))
 
 
 def _length(branch: _Branch) -> int:

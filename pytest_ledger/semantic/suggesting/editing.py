@@ -3,25 +3,19 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pytest_ledger.semantic.model import Unquoted
 from pytest_ledger.semantic.suggesting.layout import Layout, Node
 from pytest_ledger.semantic.suggesting.suggestion import Addition
 from pytest_ledger.semantic.writing import Place, entry_lines, inline
+from pytest_ledger.text import LINE_END, Edit
 from pytest_ledger.yaml_reader import NULLS
 
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
-_NEWLINE = re.compile(r"\r\n?|\n")
 _COMMA = re.compile(r"[ \t]*,")
 _DASH = re.compile(r" *- +(?=[^\s#])")
 _UNCHOMPED = re.compile(r"[^|>]*[|>]\d?(?=\s)")
-
-
-class Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
 
 
 class SharedEntry(Exception):
@@ -34,7 +28,7 @@ class Editor:
         self._shift = len(text) - len(self._text)
         self._layout = Layout(self._text)
         self.has_aliases = bool(self._layout.aliased)
-        self._newline = found[0] if (found := _NEWLINE.search(text)) else "\n"
+        self._newline = found[0] if (found := LINE_END.search(text)) else "\n"
         root = self._layout.root
         self._is_json = root.is_flow and root.keys["tables"].style == '"'
         blocks = [node for node in root.items if node.is_block]

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from pytest_ledger.errors import LedgerError, NothingToCheck
 from pytest_ledger.evidence.written import Written
-from pytest_ledger.plural import how_many
 from pytest_ledger.semantic.dbt.compiled import Compiled
 from pytest_ledger.semantic.dbt.manifest import (
     Manifest,
@@ -23,7 +22,7 @@ from pytest_ledger.statements.dbt.selection import selected_ids
 from pytest_ledger.statements.options import DbtOptions
 from pytest_ledger.statements.params import rewritten
 from pytest_ledger.statements.statement import UNNUMBERED, Statement
-from pytest_ledger.text import MEGABYTE, read_text, some_of
+from pytest_ledger.text import MEGABYTE, Edit, how_many, read_text, some_of
 
 
 class CompiledModels:
@@ -107,7 +106,7 @@ class CompiledModels:
             return replace(statement, not_run="dbt did not compile it; see why `dbt build` failed.")
         if compiled.is_filtered:
             self._filtered.append(name)
-        blanks = [(0, len(sql) - len(sql.lstrip()), ""), (len(sql.rstrip()), len(sql), "")]
+        blanks = [Edit(0, len(sql) - len(sql.lstrip()), ""), Edit(len(sql.rstrip()), len(sql), "")]
         return replace(rewritten(statement, blanks), not_run=self._unbuilt(node, sql))
 
     def _unbuilt(self, node: Node, sql: str) -> str | None:

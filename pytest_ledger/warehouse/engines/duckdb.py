@@ -17,6 +17,7 @@ from duckdb import DuckDBPyConnection, StatementType
 
 from pytest_ledger.warehouse.base import Options, Result, Warehouse
 from pytest_ledger.warehouse.catalog import TableInfo, with_constraints
+from pytest_ledger.warehouse.engines.duckdb_large_cells import start
 from pytest_ledger.warehouse.failures import Cause, Diagnosis, QueryFailed, by_message
 from pytest_ledger.warehouse.quoting import quoted_name, quoted_text
 
@@ -217,8 +218,7 @@ class DuckDB(Warehouse):
         # Parsing ahead holds the interpreter's lock, and most queries can be nothing but a SELECT.
         plainly_one_query = sql[:7].upper() == "SELECT " and ";" not in sql
         with self._reading() as cursor:
-            cursor.execute(sql if plainly_one_query else _one_query(cursor, sql))
-            columns = [column[0] for column in cursor.description]
+            columns = start(cursor, sql if plainly_one_query else _one_query(cursor, sql))
             result = Result.read(columns, iter(cursor.fetchone, None), max_rows)
             if result.truncated:
                 cursor.execute("SELECT 1").fetchall()  # ends the unfinished query

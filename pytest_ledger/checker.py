@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from pluggy import HookRelay
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from pytest_ledger.checks.check import all_checks
 from pytest_ledger.checks.gather import GatheredRow, Gatherer
@@ -191,7 +191,7 @@ class Checker:
         if run_dir:
             with staging(Path(run_dir), replacing=False) as stage:
                 stage.append(row.files, lambda number: to_json(line | {"row": number}) + b"\n")
-        known = RowLine.model_validate_json(to_json(line))
+        known = RowLine.parse(from_json(to_json(line)))
         return grade_directory(statement.row, row.files, known, with_claims=False, hooks=self.hooks)
 
     @contextmanager
@@ -230,8 +230,9 @@ class Checker:
             if not (self.settings.no_fix or scheduler.dry_run or current_job().stopped_by):
                 fixes = Fixer(gatherer, self.hooks).files(given, job.line.get("expected"), row)
             if limit := current_job().stopped_by:  # a fix that was half checked is not offered
-                outcome = Outcome.model_validate_json(row.files[Outcome.FILE])
-                fixes = {Outcome.FILE: render(outcome.model_copy(update={"stopped_by": limit}))}
+                outcome = Outcome.parse(from_json(row.files[Outcome.FILE]))
+                outcome.stopped_by = limit
+                fixes = {Outcome.FILE: render(outcome)}
             row.files |= fixes
             if fit := job.fit or self._judged(job, row, scheduler):
                 row.files[QuestionFit.FILE] = render(fit)

@@ -74,7 +74,7 @@ class Judge:
         if opinion is None:
             return QuestionFit(fit="open", reason="the judge's reply could not be read")
         reason = (opinion[2] or "").strip()[:MAX_REASON] or None
-        return QuestionFit.model_validate({"fit": opinion[1].lower(), "reason": reason})
+        return QuestionFit.parse({"fit": opinion[1].lower(), "reason": reason})
 
 
 def _prompt(question: str, statement: BoundQuery) -> str:

@@ -7,13 +7,12 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from pytest_ledger.checks import CHECKS, SPEC_FAMILIES
 from pytest_ledger.checks.names import about
 from pytest_ledger.checks.proof import with_proof
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.evidence.base import Record
 from pytest_ledger.evidence.proof import Size
 from pytest_ledger.evidence.traps import Trap
 from pytest_ledger.ledger import Grade, Kind, Part
@@ -34,11 +33,13 @@ class Verdict(NamedTuple):
     kind: Kind | None = None  # of a model gap
 
 
-class Check(Record):
+class Check(BaseModel):
     """Subclass it, and declare the facts that its grade rests on as fields.
 
     They are saved with the run, so they hold counts and names, and never a stored value.
     """
+
+    model_config = ConfigDict(defer_build=True, arbitrary_types_allowed=True)
 
     family: ClassVar[str]
     looks_at: ClassVar[tuple[type, ...]] = ()  # the kinds of syntax node that `find` is handed

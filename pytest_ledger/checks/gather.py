@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import structs
+
 from pytest_ledger.checks.aggregates.measure import measure_aggregates
 from pytest_ledger.checks.answers.comparing import Returned, comparison, number_in
 from pytest_ledger.checks.answers.contrast import contrast
@@ -144,7 +146,7 @@ def _measured(
     empty: Document,
     key: str = "unreadable",
 ) -> Document:
-    return or_unresolved(lambda: measure(context), lambda why: empty.model_copy(update={key: why}))
+    return or_unresolved(lambda: measure(context), lambda why: structs.replace(empty, **{key: why}))
 
 
 def _receipt(context: Context) -> Receipt:

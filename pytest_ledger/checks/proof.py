@@ -54,7 +54,7 @@ def size_evidence(size: Size, is_defect: bool) -> dict[str, Any]:
     weight = touched / max(size.rows + size.added, 1)
     if size.before and size.after and not size.added + size.removed:
         weight *= min(abs(size.before - size.after) / max(abs(size.before), abs(size.after)), 1)
-    counts = size.model_dump(exclude={"mended", "moved", "at_least"})
+    counts = size.only("rows", "changed", "added", "removed", "column", "before", "after")
     return {"says": _in_words(size, is_defect), **counts, "weight": round(weight, 6)}
 
 

@@ -6,6 +6,7 @@ view applies. With its views opened, the rows and the faults inside them can be 
 
 from __future__ import annotations
 
+from msgspec import structs
 from sqlglot import exp
 
 from pytest_ledger.checks.aggregates.measure import measure_aggregates
@@ -74,7 +75,7 @@ def look_inside(opened: Context, joins: JoinProbes, prepare: saved.Prepare, judg
     if any(len(block.sources) > 1 or block.explodes for block in inner):
         found = measure_joins(opened).joins if own_faults else []
         for join in (j for j in found if j.status == "wrong_key" and _in_view(j.proof)):
-            joins.joins.append(join.model_copy(update={"id": IN_VIEWS + join.id}))
+            joins.joins.append(structs.replace(join, id=IN_VIEWS + join.id))
         measured = measure_aggregates(opened, None if own_faults else is_followed)
         _add_fan_outs(prepare, measured, own_faults)
     if own_faults and any(block.where for block in inner):
@@ -105,7 +106,7 @@ def _add_fan_outs(prepare: saved.Prepare, opened: saved.Prepare, own_faults: boo
             misuses = [risk for risk in own.findings if risk.risk != "fan_trap"]
             repeats = [risk for risk in found.findings if risk.risk == "fan_trap"]
             kept = {name: getattr(own, name) for name in ("aggregation", "aggregation_unchecked")}
-            merged = found.model_copy(update={"findings": repeats + misuses, **kept})
+            merged = structs.replace(found, findings=repeats + misuses, **kept)
             prepare.aggregates[prepare.aggregates.index(own)] = merged
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 
+from msgspec import structs
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check
@@ -94,9 +95,11 @@ def _tried(facts: Check, node: exp.Expr, scope: Scope) -> Trap | None:
     proof = context.proof([node], [context.keep(facts.family, probe()) for probe in probes])
     if not proof.view and (exact := context.statement.positions.span(node)):
         proof.spans = [exact]  # worth a second parse, now that there is something to show
-    proof.size = facts.size and facts.size.model_copy(update={"mended": facts.mended})
+    proof.size = facts.size and structs.replace(facts.size, mended=facts.mended)
     if all(
         start < STRIDE for edits in mends for start, _, _ in edits
     ):  # else the mend is the view's
         proof.mends, proof.alternatives = mends, texts
-    return Trap(family=facts.family, proof=proof, **facts.model_dump())
+    trap = Trap.parse({"family": facts.family, **facts.model_dump()})
+    trap.proof = proof
+    return trap

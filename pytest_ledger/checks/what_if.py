@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
+from msgspec import structs
 from sqlglot import exp
 
 from pytest_ledger.evidence.proof import Size
@@ -117,7 +118,7 @@ def _in_the_warehouse(context: Context, own: str, sql: str, sample: Result) -> S
     come = [_comparable(row[:-2]) for row in found.rows for _ in range(-int(row[-2]))]
     total = int(found.rows[0][-1]) if found.rows else 0
     size = _size(context, gone, come, total, total - len(gone) + len(come))
-    return size and size.model_copy(update={"at_least": found.truncated})
+    return size and structs.replace(size, at_least=found.truncated)
 
 
 def _size(context: Context, gone: list[Row], come: list[Row], rows: int, new: int) -> Size | None:

@@ -1,1 +1,1 @@
-"""A run's files as pydantic models, and how they are read and written."""
+"""A run's files as typed records, and how they are read and written."""

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from pydantic import Field
+from msgspec import field
 
-from pytest_ledger.evidence.base import Document, Record
+from pytest_ledger.evidence.base import Document
 from pytest_ledger.evidence.proof import Proof
+from pytest_ledger.evidence.record import Record
 
 
 class Risk(Record):
@@ -13,14 +14,14 @@ class Risk(Record):
     reason: str | None = None
 
 
-class Repeats(Record):
+class Repeats(Record, kw_only=True):
     table: str
     rows: int
     counted: int
     once: int | None = None  # the count if each row were read once in each of its groups
     through: list[str]
-    repeated_at: list[tuple[int, int]] = Field(default_factory=list)  # the spans of those joins
-    via: list[str] = Field(default_factory=list)  # the views on the way; the last made the repeats
+    repeated_at: list[tuple[int, int]] = field(default_factory=list)  # the spans of those joins
+    via: list[str] = field(default_factory=list)  # the views on the way; the last made the repeats
 
 
 class Aggregate(Record):
@@ -29,15 +30,15 @@ class Aggregate(Record):
     scope: Any = None
     result_affected: Any = None
     reason: str | None = None
-    joins: list[str] = Field(default_factory=list)  # `one (1) <- many (N)` or `fact -> shared`
-    findings: list[Risk] = Field(default_factory=list)
+    joins: list[str] = field(default_factory=list)  # `one (1) <- many (N)` or `fact -> shared`
+    findings: list[Risk] = field(default_factory=list)
     fan_out: Proof | None = None  # set when `status` was proved or measured, not inferred
     size: Repeats | None = None
     aggregation: Proof | None = None
     aggregation_unchecked: str | None = None
 
 
-class Prepare(Document):
+class Prepare(Document, kw_only=True):
     FILE = "statement-prepare.json"
 
     sql: Any = None  # what is not graded takes any value, so that none makes the file unusable

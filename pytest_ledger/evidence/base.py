@@ -4,12 +4,14 @@ import os
 from codecs import BOM_UTF8
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic_core import to_json
+from msgspec import ValidationError
+from pydantic_core import from_json, to_json
 
+from pytest_ledger.evidence.record import Record, describe
 from pytest_ledger.files import replace_file
 
 Files = str | Path | Mapping[str, bytes]  # a directory, or its files in memory
@@ -18,6 +20,7 @@ MAX_FILE_BYTES = 32 * MEGABYTE
 ABSENT = "is absent"
 WITHHELD = b"withheld from the archive, because it "  # starts the stand-in for an unusable file
 
+_AS_JSON = methodcaller("as_json")  # of a Record
 _ONE_READ = 64 * 1024  # holds nearly every file, which saves asking for its size
 # Without O_NONBLOCK, opening a named pipe waits for a writer.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -34,15 +37,6 @@ class Unusable:
         return f"{self.file} {self.problem}"
 
 
-class Record(BaseModel):
-    """A JSON object. Unknown keys are ignored.
-
-    A status is a plain string, so a value from a later writer opens one part and not the file.
-    """
-
-    model_config = ConfigDict(defer_build=True, validate_by_name=True, serialize_by_alias=True)
-
-
 class Document(Record):
     """A JSON file in a row directory."""
 
@@ -54,10 +48,11 @@ class Document(Record):
         if isinstance(data, Unusable):
             return data
         try:
-            document: Self = cls.__pydantic_validator__.validate_json(data, strict=True)
-        except ValidationError as error:
-            return Unusable(cls.FILE, describe(error))
-        return document
+            return cls.parse(content := from_json(data))
+        except ValidationError:
+            return Unusable(cls.FILE, describe(content, cls))
+        except ValueError as error:
+            return Unusable(cls.FILE, not_json(error))
 
     def write(self, directory: Path) -> None:
         replace_file(directory / self.FILE, render(self))
@@ -89,19 +84,8 @@ def read_bytes(directory: Files, name: str, limit: int = MAX_FILE_BYTES) -> byte
 
 
 def render(content: Any) -> bytes:
-    return to_json(content, indent=2, inf_nan_mode="null") + b"\n"
+    return to_json(content, indent=2, inf_nan_mode="null", fallback=_AS_JSON) + b"\n"
 
 
-def describe(error: ValidationError) -> str:
-    """What is wrong with some JSON, quoting none of its values: they may be an engine's text."""
-    first = error.errors()[0]
-    if first["type"] == "json_invalid":
-        return f"is not valid UTF-8 JSON ({first['ctx']['error']})"
-    if not first["loc"]:
-        return "is JSON of another shape (not an object)"
-    if first["type"] == "missing" and "error" in first["input"]:
-        return "holds an error from the program that wrote it"
-    # A union adds the name of the type it tried, which is not a field.
-    where = ".".join(str(step) for step in first["loc"] if step != "int")
-    fault = "is missing" if first["type"] == "missing" else "has a value it cannot take"
-    return f"is JSON of another shape ({where} {fault})"
+def not_json(error: ValueError) -> str:
+    return f"is not valid UTF-8 JSON ({error})"

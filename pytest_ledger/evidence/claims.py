@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from pytest_ledger.evidence.base import Document, Record
+from pytest_ledger.evidence.base import Document
+from pytest_ledger.evidence.record import Record
 
 SIDES = ("sql_file", "against_sql_file")  # the AI's statement, and the person's
 

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from pydantic import Field
+from msgspec import field
 
-from pytest_ledger.evidence.base import Document, Record
+from pytest_ledger.evidence.base import Document
 from pytest_ledger.evidence.proof import Proof
+from pytest_ledger.evidence.record import Record
 
 TableColumn = tuple[str, str]
 ColumnPair = tuple[TableColumn, TableColumn]
@@ -13,19 +14,19 @@ ColumnPair = tuple[TableColumn, TableColumn]
 
 class DeclaredCardinality(Record):
     relationship: str | None = None
-    one_side: list[str] = Field(default_factory=list)
+    one_side: list[str] = field(default_factory=list)
     matched: bool = False
 
 
 class OverlapProbe(Record):
-    from_: str | None = Field(None, validation_alias="from", serialization_alias="from")
+    from_: str | None = field(default=None, name="from")
     into: str | None = None
     sql: str | None = None
 
 
 class Probes(Record):
-    overlap: list[OverlapProbe] = Field(default_factory=list)
-    cardinality: list[str] = Field(default_factory=list)  # one `table.column` for each side
+    overlap: list[OverlapProbe] = field(default_factory=list)
+    cardinality: list[str] = field(default_factory=list)  # one `table.column` for each side
 
 
 class DroppedRowsProbe(Record):
@@ -35,14 +36,14 @@ class DroppedRowsProbe(Record):
     sql: str | None = None
 
 
-class MeasuredCardinality(Proof):
+class MeasuredCardinality(Proof, kw_only=True):
     status: str  # proved, one_side, harmless, multiplies or unknown
 
 
 class Relationship(Record):
     """An undeclared join, as the model could declare it."""
 
-    from_: list[str] = Field(validation_alias="from", serialization_alias="from")
+    from_: list[str] = field(name="from")
     to: list[str]
     cardinality: str
     share: float  # of the keys that resolve
@@ -58,10 +59,10 @@ class Join(Record):
     kind: str | None = None  # inner, outer or semi
     sides: tuple[str | None, str | None] | None = None  # one or many, where established
     predicate: str | None = None
-    pairs: list[ColumnPair] = Field(default_factory=list)
-    declared_pairs: list[ColumnPair] = Field(default_factory=list)
-    declared_cardinality: list[DeclaredCardinality] = Field(default_factory=list)
-    probes: Probes = Field(default_factory=Probes)
+    pairs: list[ColumnPair] = field(default_factory=list)
+    declared_pairs: list[ColumnPair] = field(default_factory=list)
+    declared_cardinality: list[DeclaredCardinality] = field(default_factory=list)
+    probes: Probes = field(default_factory=Probes)
     not_probed_because: str | None = None
     dropped_rows_probe: DroppedRowsProbe | None = None
     proof: Proof | None = None
@@ -84,8 +85,8 @@ class JoinProbes(Document):
     joins: list[Join]
     joins_written: int | None = None
     dropped: int = 0
-    cardinality: dict[str, str | None] = Field(default_factory=dict)  # probe SQL; None for a key
-    unique_by_model: dict[str, bool] = Field(default_factory=dict)
+    cardinality: dict[str, str | None] = field(default_factory=dict)  # probe SQL; None for a key
+    unique_by_model: dict[str, bool] = field(default_factory=dict)
     dialect: Any = None  # not graded, so no value of it makes the file unusable
     unreadable: str | None = None
 

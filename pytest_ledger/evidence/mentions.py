@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from pydantic import Field
+from msgspec import field
 
-from pytest_ledger.evidence.base import Document, Record
+from pytest_ledger.evidence.base import Document
+from pytest_ledger.evidence.record import Record
 
 DIFFER = "values_named_differ"
 
 
-class Mention(Record):
+class Mention(Record, kw_only=True):
     about: str  # `table` or `table.column`, in lower case
     source: str | None = None
     where: str | None = None
@@ -19,8 +20,8 @@ class Mention(Record):
 class Flag(Record):
     about: str
     kind: str
-    sources: list[str] = Field(default_factory=list)
-    values: list[Any] = Field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    values: list[Any] = field(default_factory=list)
 
 
 class Mentions(Document):
@@ -28,4 +29,4 @@ class Mentions(Document):
 
     mentions: list[Mention]
     subjects: Any = None
-    flags: list[Flag] = Field(default_factory=list)
+    flags: list[Flag] = field(default_factory=list)

@@ -45,7 +45,8 @@ def _lines(lines: dict[int, RowLine]) -> bytes:
     kept = []
     for number, line in sorted(lines.items()):
         withheld = {"row"} if isinstance(line.actual, int | float | None) else {"row", "actual"}
-        kept.append({"row": number} | line.model_dump(exclude_unset=True, exclude=withheld))
+        fields = {key: value for key, value in line.as_json().items() if key not in withheld}
+        kept.append({"row": number} | fields)
     return b"".join(to_json(line) + b"\n" for line in kept)
 
 
@@ -86,7 +87,7 @@ def _document(kind: type[Document], row: Path) -> bytes | Unusable:
 
 def _outcome(content: dict[str, Any], outcome: Outcome) -> dict[str, Any]:
     """A refusal's `detail` is the guard's own sentence. A failure's may be the engine's."""
-    allowed = Outcome.model_fields.keys() - (() if outcome.status == "refused" else {"detail"})
+    allowed = outcome.as_json().keys() - (() if outcome.status == "refused" else {"detail"})
     return {
         key: value
         for key, value in content.items()

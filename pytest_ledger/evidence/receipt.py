@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from pydantic import Field
+from msgspec import field
 
-from pytest_ledger.evidence.base import Document, Record
+from pytest_ledger.evidence.base import Document
 from pytest_ledger.evidence.proof import Proof
+from pytest_ledger.evidence.record import Record
 
 
 class DefaultFilter(Record):
@@ -19,10 +20,10 @@ class TableItem(Record):
     alias: str | None = None
     qname: str | None = None
     declared: Any = None
-    filters: list[DefaultFilter] = Field(default_factory=list)
+    filters: list[DefaultFilter] = field(default_factory=list)
 
 
-class ColumnItem(Record):
+class ColumnItem(Record, kw_only=True):
     kind: str = "output"  # or reference, which makes no part
     column: str
     status: str | None = None  # matched, unmatched or undetermined
@@ -45,7 +46,7 @@ class Columns(Record):
     undetermined: str | None = None
 
 
-class Receipt(Document):
+class Receipt(Document, kw_only=True):
     FILE = "statement-receipt.json"
 
     model_version: Any = None

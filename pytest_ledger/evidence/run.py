@@ -5,13 +5,14 @@ import re
 from codecs import BOM_UTF8
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import StringConstraints, ValidationError
-from pydantic_core import from_json, to_json
+from msgspec import Meta, ValidationError
+from pydantic_core import from_json
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.evidence.base import ABSENT, MEGABYTE, Record, Unusable, describe, read_bytes
+from pytest_ledger.evidence.base import ABSENT, MEGABYTE, Unusable, not_json, read_bytes
+from pytest_ledger.evidence.record import Record, describe, misfits
 from pytest_ledger.evidence.written import Written
 
 LINES_FILE = "rows.jsonl"
@@ -44,7 +45,7 @@ class Answers(Record):
 class RowLine(Record):
     """One line of `rows.jsonl`."""
 
-    row: int | Annotated[str, StringConstraints(pattern=f"^{ROW_NUMBER.pattern}$")] | None = None
+    row: int | Annotated[str, Meta(pattern=rf"^{ROW_NUMBER.pattern}\Z")] | None = None
     question: str | None = None
     statement: str | None = None
     expected: int | float | None = None
@@ -64,6 +65,32 @@ class RowLine(Record):
     citation: Citation | None = None
     answers: Answers | None = None
     unreadable: str | None = None  # why `file` could not be read, which fails the run
+    given: Any = None  # the line as it was read, which tells a null from a key that is left out
+
+    @classmethod
+    def parse(cls, content: Any) -> Self:
+        line = super().parse(content)
+        line.given = content
+        return line
+
+    @property
+    def compares(self) -> bool:
+        """Whether there were answers to compare, even if they could not be."""
+        return self.match is not None or "match" in (self.given or ())
+
+    def as_json(self) -> dict[str, Any]:
+        """The fields that the line gave, and that we know."""
+        fields = _as_given(super().as_json(), self.given or {})
+        fields.pop("given", None)
+        return fields
+
+
+def _as_given(fields: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _as_given(value.as_json(), given[key]) if isinstance(value, Record) else value
+        for key, value in fields.items()
+        if key in given
+    }
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,25 +132,27 @@ def read_lines(directory: Path, problems: list[str]) -> dict[int, RowLine]:
     texts = [(n, text) for n, text in enumerate(data.splitlines(), 1) if text.strip()]
     for position, (line_number, text) in enumerate(texts, 1):
         text = text.removeprefix(BOM_UTF8)  # files that were joined end to end each bring one
-        try:
-            line = RowLine.model_validate_json(text, strict=True)
-        except ValidationError as error:
-            salvaged = _without_bad_fields(text, error)
-            lost = "that field was left out" if salvaged else "it was not read"
-            problems.append(f"{LINES_FILE} line {line_number} {describe(error)}, so {lost}.")
-            if salvaged is None:
-                continue
-            line = salvaged
-        lines[position if line.row is None else int(line.row)] = line
+        line, fault = _read_line(text)
+        if fault:
+            lost = "that field was left out" if line else "it was not read"
+            problems.append(f"{LINES_FILE} line {line_number} {fault}, so {lost}.")
+        if line:
+            lines[position if line.row is None else int(line.row)] = line
     return lines
 
 
-def _without_bad_fields(text: bytes, error: ValidationError) -> RowLine | None:
-    bad = {fault["loc"][0] if fault["loc"] else None for fault in error.errors()}
+def _read_line(text: bytes) -> tuple[RowLine | None, str | None]:
+    """The line without its bad fields, if its row can be told, and what is wrong with it."""
+    try:
+        return RowLine.parse(content := from_json(text)), None
+    except ValidationError:
+        fault = describe(content, RowLine)
+    except ValueError as error:
+        return None, not_json(error)
+    bad = {path[0] if path else None for path, _ in misfits(content, RowLine)}
     if None in bad or "row" in bad:
-        return None
-    kept = {key: value for key, value in from_json(text).items() if key not in bad}
-    return RowLine.model_validate_json(to_json(kept))
+        return None, fault
+    return RowLine.parse({key: value for key, value in content.items() if key not in bad}), fault
 
 
 def _row_directories(directory: Path, problems: list[str]) -> dict[int, Path]:

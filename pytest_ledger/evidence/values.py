@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from pydantic import Field
+from msgspec import field
 
-from pytest_ledger.evidence.base import Document, Record
+from pytest_ledger.evidence.base import Document
 from pytest_ledger.evidence.proof import Proof
+from pytest_ledger.evidence.record import Record
 
 
-class JudgedLiteral(Record):
+class JudgedLiteral(Record, kw_only=True):
     id: str | None = None
     table: str | None = None
     column: str
@@ -41,7 +42,7 @@ class Judge(Document):
     FILE = "filter-values.judge.json"
 
     literals: list[JudgedLiteral]
-    columns: dict[str, JudgedColumn] = Field(default_factory=dict)  # by `table.column`
+    columns: dict[str, JudgedColumn] = field(default_factory=dict)  # by `table.column`
     unreadable: str | None = None
     dialect: Any = None
 

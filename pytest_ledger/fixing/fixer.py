@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from msgspec import structs
 from pluggy import HookRelay
 
 from pytest_ledger.checks.answers.expected import EXPECTED
@@ -126,7 +127,7 @@ def _sized(part: Part, version: _Version) -> Mending:
         mending.alternatives = texts
     if context and texts and "size" not in part.evidence:
         size = _size(context, texts[0])
-        mending.size = size and size.model_copy(update={"mended": part.mended or size.mended})
+        mending.size = size and structs.replace(size, mended=part.mended or size.mended)
     return mending
 
 

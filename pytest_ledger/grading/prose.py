@@ -15,10 +15,10 @@ def attach_prose(part: Part, mentions: Mentions) -> None:
     found = [mention for mention in mentions.mentions if mention.about.lower() in subjects]
     found.sort(key=lambda mention: "." not in mention.about)  # the cap cuts the table's first
     if found:
-        part.evidence["prose"] = [mention.model_dump() for mention in found[:MAX_MENTIONS]]
+        part.evidence["prose"] = [mention.as_json() for mention in found[:MAX_MENTIONS]]
     flags = [
         flag for flag in mentions.flags if flag.kind == DIFFER and flag.about.lower() in subjects
     ]
     if flags:
-        part.evidence["prose_flags"] = [flag.model_dump() for flag in flags]
+        part.evidence["prose_flags"] = [flag.as_json() for flag in flags]
         part.note += f" Two descriptions disagree about the values of {flags[0].about}."

@@ -25,7 +25,7 @@ def record_statuses(run: GradedRun) -> None:
     statuses = {
         number: status_of(row.line.match, _verdict_on_the_sql(row.ledger))
         for number, row in run.rows.items()
-        if "match" in row.line.model_fields_set
+        if row.line.compares
     }
     changed = {n: status for n, status in statuses.items() if status != run.rows[n].line.status}
     if not changed:

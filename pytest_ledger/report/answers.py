@@ -40,7 +40,7 @@ class Answers:
 def answers(row: GradedRow) -> Answers:
     """Other writers, and older runs, keep one number, which is the AI's where there is an AI."""
     line = row.line
-    compared = line.match is not None if "match" in line.model_fields_set else None
+    compared = line.match is not None if line.compares else None
     differ = line.match is False or line.status in ("mismatch", "expected_doubtful")
     expected, actual = _number(line.expected), _number(line.actual)
     if not (compared is not None or line.status):
@@ -59,7 +59,7 @@ def answers(row: GradedRow) -> Answers:
 def _actual_is_the_ais(line: RowLine) -> bool:
     """An archive leaves out the AI's statement, so a restored row has only its line to say so."""
     if line.answers:
-        return "ai_statement" in line.answers.model_fields_set
+        return "ai_statement" in line.given["answers"]
     if line.statement_match is None or line.actual is None:
         return False
     return line.match is False and (line.statement_match or line.actual == line.expected)

@@ -101,7 +101,8 @@ def _store_rows(database: Database, run: GradedRun, files: dict[str, bytes]) -> 
     database.insert(
         "run_rows",
         (
-            row.line.model_dump(include={"name", "question", "expected", "status", "citation"})
+            row.line.only("name", "question", "expected", "status")
+            | {"citation": row.line.citation and row.line.citation.as_json()}
             | {"row_number": number, "statement": row.line.statement or _statement(files, number)}
             | {"verdict": str(row.ledger.verdict), "counts": row.ledger.counts}
             for number, row in run.rows.items()

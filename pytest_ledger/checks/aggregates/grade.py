@@ -143,7 +143,9 @@ def _measured(aggregate: Aggregate, joins: Sequence[GradedJoin]) -> Part:
     elif grade is Grade.UNRESOLVED:
         note = f"Whether a join multiplies {name} is not known: {note.rstrip('.')}."
     evidence = {"status": aggregate.status, "joins": aggregate.joins}
-    counts = aggregate.size.model_dump(mode="json") if aggregate.size else {}
+    counts: dict[str, Any] = {}
+    if size := aggregate.size:
+        counts = size.as_json() | {"repeated_at": [list(span) for span in size.repeated_at]}
     part = with_proof(Part(f"fan_out:{name}", grade, note, evidence | counts), proof)
     if grade is Grade.QUERY_DEFECT and "size" not in part.evidence and counts.get("once"):
         part.evidence["size"] = _size_in_rows(counts["counted"], counts["once"], counts["table"])

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from msgspec import structs
+
 from pytest_ledger.checks.aggregates.counted_once import counted_once
 from pytest_ledger.checks.aggregates.fan_out import FanOut, measure_fan_out
 from pytest_ledger.checks.aggregates.misuse import Misuse, find_misuse
@@ -51,7 +53,7 @@ def _weigh(context: Context, fan_outs: Sequence[FanOut]) -> None:
             excuse = _DIVIDED_OUT
         elif isinstance(effect, Size) and fan_out.repeats:
             mended = f"when each {fan_out.repeats.table} row is counted once"
-            fan_out.size = effect.model_copy(update={"mended": mended})
+            fan_out.size = structs.replace(effect, mended=mended)
         if excuse and is_accused:
             fan_out.status, fan_out.note = "noted", f"{fan_out.note} {excuse}"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from msgspec import structs
 from sqlglot import exp
 
 from pytest_ledger.checks.aggregates.counted_once import counted_once
@@ -166,7 +167,7 @@ class _Check:
 
     def _size(self, other: Callable[[], str], mended: str) -> Size | None:
         size = or_unresolved(lambda: what_if(self.context, other()), lambda why: None)
-        return size and size.model_copy(update={"mended": mended})
+        return size and structs.replace(size, mended=mended)
 
     def _mends(self, mend: Callable[[Aggregate], Edit]) -> list[list[Edit]]:
         """One edit wherever the aggregate is written."""

@@ -16,4 +16,4 @@ def grade_citation(line: RowLine) -> list[Part]:
         f"The expected {line.expected} was published by {cited.publisher} in {cited.file} "
         f"(SHA-256 {cited.sha256}), sheet {cited.sheet}, cell {cited.cell}."
     )
-    return [Part("citation", Grade.NOTED, note, {"expected": line.expected, **cited.model_dump()})]
+    return [Part("citation", Grade.NOTED, note, {"expected": line.expected, **cited.as_json()})]

@@ -44,7 +44,7 @@ def _claim(part_id: str, claims: Claims | Unusable) -> Part:
         grade, note = Grade.CONFIRMED, "Neither statement filters on a date."
     else:
         grade, note = Grade.UNRESOLVED, f"The two statements' {topic} could not be compared."
-    return Part(part_id, grade, note, claim.model_dump(exclude={"name"}))
+    return Part(part_id, grade, note, claim.only("status", "generated", "golden"))
 
 
 def _neither_has_a_window(claim: Claim, claims: Claims) -> bool:

@@ -162,7 +162,7 @@ def _join(join: Join, label: str, subject: str, overlap: Part | None) -> Part:
     evidence.update(overlap.evidence)
     note = measured or f"The model does not declare {written}. {overlap.note}"
     if overlap.grade is Grade.CONFIRMED and join.relationship:
-        evidence["relationship"] = join.relationship.model_dump()
+        evidence["relationship"] = join.relationship.as_json()
     if overlap.grade is Grade.CONFIRMED and not join.inferred:
         return Part(part_id, Grade.MODEL_GAP, note, evidence, Kind.RELATIONSHIP, subject)
     return Part(part_id, overlap.grade, note, evidence)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from itertools import product
 
+from msgspec import structs
+
 from pytest_ledger.checks.aggregates.fan_out import measure_fan_out
 from pytest_ledger.checks.joins.cardinality import Cardinality
 from pytest_ledger.checks.joins.judgement import Judgement, condition, noted
@@ -132,7 +134,7 @@ class HalfKey:
             return None
         rest = condition(missing, self.sides)
         found = noted(f"{self._written()} Joining on {rest} as well gives another answer.")
-        found.mends, found.size = mends, size.model_copy(update={"mended": "on the whole key"})
+        found.mends, found.size = mends, structs.replace(size, mended="on the whole key")
         return found
 
     def _wrong(self, missing: Pairs) -> Judgement:

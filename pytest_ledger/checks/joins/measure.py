@@ -104,7 +104,7 @@ def _entry(
         if cardinality.status != "proved" or judgement.status == "undeclared":
             proof = context.proof(nodes, cardinality.probes, cardinality.note)
             entry.measured_cardinality = saved.MeasuredCardinality(
-                status=cardinality.status, **dict(proof)
+                status=cardinality.status, **proof.as_json()
             )
     return entry
 

@@ -54,7 +54,9 @@ def _grade_outcome(row: RowEvidence) -> list[Part]:
     if isinstance(outcome, Unusable):
         return [open_part("runs", outcome, "there is no record that the statement ran")]
     if row.ran:
-        evidence = outcome.model_dump(include={"status", "tables"}, exclude_none=True)
+        evidence = {"status": outcome.status}
+        if outcome.tables is not None:
+            evidence["tables"] = outcome.tables
         empty = "Every table that the statement reads is empty, so the data can show no fault."
         return [
             Part("runs", Grade.CONFIRMED, "The statement ran.", evidence),
@@ -68,7 +70,7 @@ def _grade_outcome(row: RowEvidence) -> list[Part]:
 
 def _did_not_run(outcome: Outcome) -> Part:
     # `detail` stays behind: a careless writer may have put the engine's own text there.
-    evidence = outcome.model_dump(include={"status", "rule", "kind", "remediation"})
+    evidence = outcome.only("status", "rule", "kind", "remediation")
     cause = (outcome.rule if outcome.status == "refused" else outcome.kind) or "no cause recorded"
     if (outcome.status, cause) == ("failed", "invalid") and outcome.cause:
         note = f"The warehouse rejected the statement: it has {outcome.cause}."
@@ -96,7 +98,7 @@ def _did_not_run(outcome: Outcome) -> Part:
 
 def _out_of_scope(outcome: Outcome, rule: str) -> Part:
     note = f"The statement names a {_SCOPE_RULES[rule]} that the model does not expose."
-    evidence: dict[str, Any] = outcome.model_dump(include={"rule", "detail", "remediation"})
+    evidence: dict[str, Any] = outcome.only("rule", "detail", "remediation")
     if outcome.names:
         evidence["names"] = outcome.names
         note = f"{note[:-1]}: {', '.join(outcome.names)}."

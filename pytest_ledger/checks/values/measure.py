@@ -219,16 +219,16 @@ def plan_of(judge: Judge, context: Context) -> dict[str, Any]:
         return (context.answers[stem].sql or None) if stem in context.answers else None
 
     literals = [
-        each.model_dump(include={"id", "table", "column", "literal", "op"})
+        each.only("id", "table", "column", "literal", "op")
         | {"choice_field": each.declared}
         | {"probes": {kind: sql(f"{each.id}.{kind}") for kind in ("exists", "exists_folded")}}
         for each in judge.literals
     ]
     columns = {
-        key: each.model_dump(include={"table", "column", "sensitive"})
+        key: each.only("table", "column", "sensitive")
         | {"choice_field": each.declared, "distinct_limit": FEW_VALUES + 1}
         | {"distinct": sql(each.proof.probes[0] if each.proof else None)}
         for key, each in judge.columns.items()
     }
     plan = {"literals": literals, "columns": columns, "skipped": [], "dropped": 0}
-    return plan | judge.model_dump(include={"unreadable", "dialect"})
+    return plan | judge.only("unreadable", "dialect")

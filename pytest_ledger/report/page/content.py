@@ -72,7 +72,7 @@ def _row(row: GradedRow) -> tuple[tuple[int, float], Json]:
         "words": line.words,
         "sql": shown.text,
         "answer": _answer(given),
-        "citation": _facts(line.citation.model_dump()) if line.citation else [],
+        "citation": _facts(line.citation.as_json()) if line.citation else [],
         "diagrams": diagrams(joins, plan, parts),
         "fix": _change(row, row.fix) if row.fix else None,
         "parts": [_part(row, group, shown, proofs) for group in groups],

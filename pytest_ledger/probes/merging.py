@@ -39,7 +39,8 @@ def side_by_side(probes: Sequence[Probe]) -> exp.Select:
         for name in probe.query.named_selects
     )
     first, *others = (
-        exp.Subquery(this=exp.Var(this=probe.sql), alias=exp.TableAlias(this=identifier(f"p{n}")))
+        # Some dialects look inside a Subquery, and raise if they find no query there.
+        exp.Table(this=exp.Paren(this=probe.sql), alias=exp.TableAlias(this=identifier(f"p{n}")))
         for n, probe in enumerate(probes)
     )
     merged = trees.select(trees.numbered("m", columns), first)

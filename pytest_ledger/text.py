@@ -86,6 +86,10 @@ def how_many(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def shown_number(number: float) -> str:
+    return f"{number:,}" if isinstance(number, int) else f"{number:,.15g}"
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """The end of a message that names the nearest choice, or nothing when none is near."""
     from difflib import get_close_matches

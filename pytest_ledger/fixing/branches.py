@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from sqlglot import exp
 
+from pytest_ledger.sql.clause_edits import and_also
 from pytest_ledger.sql.editing import Editor
 from pytest_ledger.sql.joins import Groups
 from pytest_ledger.sql.keys import Prover, is_using_column
 from pytest_ledger.sql.relations import Block, Source, UnreadableError, source_of
-from pytest_ledger.sql.syntax import unwrap
+from pytest_ledger.sql.syntax import is_among, is_typed, unwrap
 from pytest_ledger.text import Edit
 
 
@@ -23,6 +24,9 @@ class Term:
     node: exp.Expr
     join: exp.Join | None  # None in WHERE
     reads: list[Source]
+
+    def is_on(self, joins: Iterable[exp.Join | None]) -> bool:
+        return is_among(self.join, joins)
 
 
 def terms_of(block: Block) -> list[Term]:
@@ -49,11 +53,6 @@ def columns_in(node: exp.Expr, block: Block) -> Iterator[tuple[exp.Column, Sourc
         merged = column.arg_key != "this" and column.parent and is_using_column(column.parent)
         if source and source.owner is block and not (merged and not is_typed(column)):
             yield column, source
-
-
-def is_typed(column: exp.Column) -> bool:
-    """Whether the author wrote it, rather than a `*` or USING."""
-    return column.this.meta_get("start") is not None
 
 
 def branches_from(
@@ -89,12 +88,8 @@ class Branch:
     @cached_property
     def touching(self) -> list[Term]:
         """The conditions that read it, or stand on its joins."""
-        joins = [source.join for source in self.sources if source.join]
-        return [
-            term
-            for term in self.terms
-            if any(term.join is join for join in joins) or set(term.reads) & set(self.sources)
-        ]
+        joins, sources = [source.join for source in self.sources], set(self.sources)
+        return [term for term in self.terms if term.is_on(joins) or sources & set(term.reads)]
 
     @cached_property
     def own(self) -> list[Term]:
@@ -105,10 +100,7 @@ class Branch:
             for term in self.touching
             if term.reads
             and set(term.reads) <= set(self.sources)
-            and (
-                any(term.join is join for join in joins if join)
-                or not (self.optional or (term.join and term.join.side))
-            )
+            and (term.is_on(joins) or not (self.optional or (term.join and term.join.side)))
         ]
 
     @property
@@ -137,21 +129,21 @@ class Branch:
         self._refuse_odd_joins()
         others = self.sources[1:]
         joins = [source.join for source in others if source.join]
-        if any(term.join is join and join.side for term in self.ties for join in joins):
+        if any(term.is_on(join for join in joins if join.side) for term in self.ties):
             raise UnreadableError("an outer join in it reads the other side")
         keyword, sql = self.edit.keywords, ""
         for source, join in zip(others, joins, strict=True):
             on = [term for term in terms if term.join is join]
             word = "LEFT JOIN" if join.side else "JOIN" if on else "CROSS JOIN"
             sql += f" {keyword(word)} {self.edit.text(source.node)}{self._clause('ON', on)}"
-        where = [term for term in terms if not any(term.join is join for join in joins)]
+        where = [term for term in terms if not term.is_on(joins)]
         return sql + self._clause("WHERE", where)
 
     def wrapped(self, outputs: str, head: Source, ending: str = "") -> list[Edit]:
         """Put a SELECT around it and its own conditions, and call that what `head` is called."""
         first, *others = self.sources
         joins = [source.join for source in others]
-        if any(term.join is join for term in self.ties for join in joins if join):
+        if any(term.is_on(joins) for term in self.ties):
             raise UnreadableError("it is joined to the other side in two places")
         lateral = self.edit.keywords("LATERAL ") if first.needs else ""
         alias = self.edit.keywords("AS ") * self._says_as() + self.edit.alias(head)
@@ -161,9 +153,7 @@ class Branch:
             self.edit.after(first.node, f"{self._after_first(self.own)}{ending}) {alias}"),
         ]
         edits += (self.edit.cut(*self.edit.span(join)) for join in joins if join)
-        return edits + self._without(
-            [t for t in self.own if not any(t.join is j for j in joins if j)]
-        )
+        return edits + self._without([term for term in self.own if not term.is_on(joins)])
 
     def removed(self, condition: str | None) -> list[Edit]:
         """It leaves FROM with all its conditions, and WHERE gains this one."""
@@ -171,7 +161,7 @@ class Branch:
         kept = [source for source in self.block.sources.values() if source not in self.sources]
         gone = [source.join for source in self.sources if source.join]
         edits, leaving = [], list(self.touching)
-        if any(t.join and t.join.side and not any(t.join is j for j in gone) for t in leaving):
+        if any(t.join and t.join.side and not t.is_on(gone) for t in leaving):
             raise UnreadableError("an outer join reads it")
         if self.sources[0].join is None:  # the first source that stays moves up behind FROM
             if not (join := kept[0].join) or join.side:
@@ -182,7 +172,7 @@ class Branch:
             edits.append(self.edit.replace(self.sources[0].node, self.edit.text(kept[0].node)))
             gone.append(join)
         edits += (self.edit.cut(*self.edit.span(join)) for join in gone)
-        leaving = [term for term in leaving if not any(term.join is join for join in gone)]
+        leaving = [term for term in leaving if not term.is_on(gone)]
         return edits + self._without(leaving, condition)
 
     def _without(self, leaving: Sequence[Term], added: str | None = None) -> list[Edit]:
@@ -193,9 +183,7 @@ class Branch:
             edits.append(edit.replace(taken.node, added))
             leaving = [term for term in leaving if term is not taken]
         elif added and in_where:
-            if isinstance(last := in_where[-1].node, exp.Or):
-                edits += [edit.before(last, "("), edit.after(last, ")")]
-            edits.append(edit.after(last, f"{edit.keywords(' AND ')}{added}"))
+            edits += and_also(edit, in_where[-1].node, [added])
         elif added:
             *_, source = self.block.sources.values()
             end = source.join or source.node

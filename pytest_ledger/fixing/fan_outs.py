@@ -11,8 +11,8 @@ from sqlglot import exp
 from pytest_ledger.checks.aggregates.counted_once import counted_once
 from pytest_ledger.checks.aggregates.stored_keys import MeasuringProver
 from pytest_ledger.checks.what_if import same_answer
-from pytest_ledger.fixing.branches import Branch, branches_from, columns_in, is_typed, terms_of
-from pytest_ledger.fixing.summaries import summarised
+from pytest_ledger.fixing.branches import Branch, branches_from, columns_in, terms_of
+from pytest_ledger.fixing.summaries import Summary
 from pytest_ledger.memo import remembered
 from pytest_ledger.probes.context import Context, or_unresolved
 from pytest_ledger.sql import naming
@@ -22,6 +22,7 @@ from pytest_ledger.sql.grain import Repeated, measured_rows
 from pytest_ledger.sql.lineage import Path, inline, name_above, origin_of, origins_in
 from pytest_ledger.sql.positions import STRIDE
 from pytest_ledger.sql.relations import Block, Source, UnreadableError, names_of
+from pytest_ledger.sql.syntax import is_typed
 from pytest_ledger.sql.tables import Table
 from pytest_ledger.text import Edit, edited
 
@@ -176,7 +177,7 @@ class _Mender:
         counts = [use for use in counts if not any(b.columns([use.node]) for b in branches)]
         if counts and len(branches) > 1:
             return []
-        return [edit for branch in branches for edit in summarised(branch, counts)]
+        return [edit for branch in branches for edit in Summary(branch).edits(counts)]
 
     def _is_sibling(self, branch: Branch, known: Sequence[Branch]) -> bool:
         return not any(set(branch.sources) & set(other.sources) for other in known)

@@ -6,19 +6,14 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from pytest_ledger.fixing.branches import Branch, columns_in, is_typed
+from pytest_ledger.fixing.branches import Branch, columns_in
 from pytest_ledger.sql.aggregates import Aggregate
 from pytest_ledger.sql.relations import Source, UnreadableError, source_of
-from pytest_ledger.sql.syntax import is_aggregate
+from pytest_ledger.sql.syntax import is_aggregate, is_typed
 from pytest_ledger.text import Edit
 
 
-def summarised(branch: Branch, counts: Sequence[Aggregate]) -> list[Edit]:
-    """`counts` are counts of joined rows that are to stay counts of the branch's rows."""
-    return _Summary(branch).edits(counts)
-
-
-class _Summary:
+class Summary:
     def __init__(self, branch: Branch) -> None:
         self.branch, self.edit, self.block = branch, branch.edit, branch.block
         self.tied = branch.columns([term.node for term in branch.ties])
@@ -26,6 +21,7 @@ class _Summary:
         self.outputs: dict[str, str] = {}  # SQL by name
 
     def edits(self, counts: Sequence[Aggregate]) -> list[Edit]:
+        """`counts` are counts of joined rows that are to stay counts of the branch's rows."""
         branch = self.branch
         every = (Aggregate(self.block, node) for node in self.block.nodes if is_aggregate(node))
         folded = [each for each in every if self._folds(each)]

@@ -8,6 +8,7 @@ from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import Grade
 from pytest_ledger.report.row_files import own_text
+from pytest_ledger.text import shown_number
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,9 +78,7 @@ def untold_troubles(run: GradedRun) -> list[tuple[GradedRow, str]]:
 
 def _number(value: object) -> str | None:
     """Of a result only a number: another writer may have put anything in `actual`."""
-    if isinstance(value, float):
-        return f"{value:,.15g}"
-    return f"{value:,}" if isinstance(value, int) else None
+    return shown_number(value) if isinstance(value, int | float) else None
 
 
 def _differs(who: str, given: str | None, other: str, wanted: str | None) -> str:

@@ -1,6 +1,6 @@
 """Edits that add to a SELECT's clauses, or take conditions out of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
@@ -94,6 +94,14 @@ def with_copies(node: exp.Expr, block: Block) -> list[exp.Expr]:
     if not any(node == each for key in block.group_keys for each in key.dfs()):
         return [node]
     return [each for each in block.nodes if type(each) is type(node) and each == node]
+
+
+def written_uses(query: exp.Expr, column: exp.Expr, *clauses: str) -> Iterator[exp.Column]:
+    """Where a SELECT, as it is written, names the column: in its outputs and in these clauses."""
+    name, tables = column.name.lower(), ("", column.text("table").lower())
+    for clause in filter(None, [*query.expressions, *map(query.args.get, clauses)]):
+        uses = clause.find_all(exp.Column)
+        yield from (use for use in uses if use.name.lower() == name and use.table.lower() in tables)
 
 
 def output_of(node: exp.Expr, block: Block) -> exp.Expr | None:

@@ -182,6 +182,11 @@ class Block(Shared):
             return self.outputs.get(key.name, key)
         return key
 
+    @property
+    def sort_keys(self) -> list[exp.Expr]:
+        order = self.query.args.get("order")
+        return [self.sorted_by(unwrap(key.this)) for key in order.expressions] if order else []
+
     def partition(self, window: exp.Window) -> list[exp.Expr]:
         named = {w.name: w for w in self.query.args.get("windows") or []}
         base = named.get(window.text("alias"), window)

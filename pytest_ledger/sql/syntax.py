@@ -1,7 +1,7 @@
 """Small questions about syntax trees that several readers ask."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sqlglot import exp
 
@@ -25,6 +25,21 @@ def parent_of(node: exp.Expr) -> exp.Expr | None:
     while isinstance(parent, exp.Paren):
         parent = parent.parent
     return parent
+
+
+def is_among(node: exp.Expr | None, others: Iterable[exp.Expr | None]) -> bool:
+    """Whether this very node is. `in` would also take one that is written the same."""
+    return node is not None and any(node is other for other in others)
+
+
+def is_under(node: exp.Expr, kind: type[exp.Expr]) -> bool:
+    """Whether it stands inside such a node of its own SELECT."""
+    return isinstance(node.find_ancestor(kind, exp.Select), kind)
+
+
+def is_typed(column: exp.Expr) -> bool:
+    """Whether the author wrote it, rather than a `*` or USING."""
+    return column.this.meta_get("start") is not None
 
 
 def outermost(node: exp.Expr, operator: type[exp.Expr]) -> exp.Expr:

@@ -139,11 +139,8 @@ def _bound(subject: exp.Expr, operator: type[exp.Expr], limit: exp.Expr) -> list
     if column is None or not is_constant(limit):
         return []
     value = limit.name if limit.is_string else limit.sql()
-    sides = (
-        ["start", "end"]
-        if operator is exp.EQ
-        else ["start" if operator in (exp.GT, exp.GTE) else "end"]
-    )
+    own = "start" if operator in (exp.GT, exp.GTE) else "end"
+    sides = ["start", "end"] if operator is exp.EQ else [own]
     return [(column, side, value, operator not in (exp.GT, exp.LT)) for side in sides]
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from pytest_ledger.evidence.run import RowLine
 from pytest_ledger.ledger import Grade, Part
+from pytest_ledger.text import shown_number
 
 EXPECTED = "expected"
 _FIX = "Correct the statement, or the expected value if the data has changed since it was written."
@@ -20,9 +21,9 @@ def grade_expected(line: RowLine) -> list[Part]:
     answers, expected = line.answers, line.expected
     if answers is None or answers.within is None or expected is None:
         return []
-    actual, wanted = answers.statement, _shown(expected)
+    actual, wanted = answers.statement, shown_number(expected)
     if answers.within:
-        wanted += f" ± {_shown(answers.within)}"
+        wanted += f" ± {shown_number(answers.within)}"
     evidence: dict[str, Any] = {"expected": expected, "actual": actual, "within": answers.within}
     if line.statement_match is None:
         note = f"The statement gave no single number to compare with the expected {wanted}."
@@ -35,7 +36,7 @@ def grade_expected(line: RowLine) -> list[Part]:
     elif actual is None:
         note = f"The statement returns no value, but {wanted} was expected."
     else:
-        note = f"The statement returns {_shown(actual)}, but {wanted} was expected."
+        note = f"The statement returns {shown_number(actual)}, but {wanted} was expected."
         evidence["size"] = _size(actual, expected)
     return [Part(EXPECTED, Grade.QUERY_DEFECT, note, evidence | {"fix": _FIX})]
 
@@ -46,7 +47,3 @@ def _size(actual: float, expected: float) -> dict[str, Any]:
     weight = min(1.0, gap / (max(abs(actual), abs(expected)) or 1))
     unknown = dict.fromkeys(("changed", "added", "removed", "rows", "column"))
     return {"says": says, **unknown, "before": actual, "after": expected, "weight": weight}
-
-
-def _shown(number: float) -> str:
-    return f"{number:,}" if isinstance(number, int) else f"{number:,.15g}"

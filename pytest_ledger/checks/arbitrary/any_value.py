@@ -15,6 +15,7 @@ from sqlglot import exp
 
 from pytest_ledger.checks.arbitrary.choices import another_pick, first_change, mixed_groups
 from pytest_ledger.checks.check import Check, Verdict
+from pytest_ledger.checks.groups import count_groups
 from pytest_ledger.checks.operands import is_read
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
@@ -72,15 +73,10 @@ class AnyValue(Check):
         block, order = scope.block, scope.block.query.args.get("order")
         if not node.args.get("on") or block.grouped:
             return
-        on = node.args["on"].expressions
-        written = [*on, *(key.this for key in order.expressions)] if order else on
-        keys = list(dict.fromkeys(block.sorted_by(unwrap(key)) for key in written))
-        groups = _tied(keys, scope)
-        first = (
-            []
-            if order
-            else [scope.edit.text(key) for key in scope.edit.written(node).args["on"].expressions]
-        )
+        on = [block.sorted_by(unwrap(key)) for key in node.args["on"].expressions]
+        groups = _tied(list(dict.fromkeys([*on, *block.sort_keys])), scope)
+        leading = [] if order else scope.edit.written(node).args["on"].expressions
+        first = [scope.edit.text(key) for key in leading]
         if groups and (pick := another_pick(block.query, scope, first)) is not None:
             yield cls(subject="DISTINCT ON", groups=groups, **pick)
 
@@ -96,7 +92,4 @@ def _tied(keys: list[exp.Expr], scope: Scope) -> int:
         return 0
     if scope.context.prover.fix(scope.block, values=keys).whole_row:
         return 0
-    rows, columns = scope.rows(), trees.numbered("_key", (key.copy() for key in keys))
-    alike = trees.select({"n": trees.count()}, rows.selecting(columns), group=columns)
-    tied = trees.count_if(trees.compare(exp.GT, trees.name("n"), 1))
-    return int(scope.counts(rows.finish(trees.select({"groups": tied}, alike)))["groups"])
+    return count_groups(scope, keys, "COUNT(_1) > 1", trees.integer(1))

@@ -25,7 +25,7 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.sql.clause_edits import add_clause, add_keys, output_of, qualified
 from pytest_ledger.sql.relations import Block, source_of
-from pytest_ledger.sql.syntax import decorated, folds_group
+from pytest_ledger.sql.syntax import decorated, folds_group, is_typed
 from pytest_ledger.text import Edit, how_many
 
 
@@ -78,7 +78,7 @@ class BareColumn(Check):
 def _other_reading(bare: list[exp.Column], extremes: Set[exp.Expr], scope: Scope) -> list[Edit]:
     """Beside a lone MAX the top row may be meant; if no reader names the column, the totals."""
     block, edit = scope.block, scope.edit
-    if not all(map(_is_typed, bare)):
+    if not all(map(is_typed, bare)):
         return []
     is_cut = any(map(block.query.args.get, ("order", "limit")))
     if len(extremes) == 1 and extremes == set(filter(folds_group, block.nodes)) and not is_cut:
@@ -88,7 +88,7 @@ def _other_reading(bare: list[exp.Column], extremes: Set[exp.Expr], scope: Scope
         top = edit.keywords(" ORDER BY ") + edit.text(call) + edit.keywords(f"{way} LIMIT 1")
         return [group, add_clause(edit, block.query, "order", top)]
     others = (n for b in scope.statement.blocks if b is not block for n in b.nodes)
-    named = {n.name for n in others if isinstance(n, exp.Column) and _is_typed(n)}
+    named = {n.name for n in others if isinstance(n, exp.Column) and is_typed(n)}
     outputs = {each.alias_or_name for column in bare if (each := output_of(column, block))}
     if block in scope.statement.result_blocks or named & outputs:
         return []
@@ -121,13 +121,8 @@ def _loose(block: Block) -> Iterator[exp.Column]:
                 yield from () if node in keys else [node]
 
 
-def _is_typed(column: exp.Column) -> bool:
-    """False if a * stands for it."""
-    return column.this.meta_get("start") is not None
-
-
 def _text(column: exp.Column, scope: Scope) -> str:
     source = source_of(column)
-    if source and not _is_typed(column):
+    if source and not is_typed(column):
         return qualified(scope.edit, source, column.name)
     return scope.edit.text(column)

@@ -39,13 +39,12 @@ def first_change(picks: Iterable[Edit], scope: Scope) -> dict[str, Any] | None:
 
 def _tie_breakers(query: exp.Query, scope: Scope) -> list[str]:
     """The outputs that the order leaves open: by name where that is safe, and else by place."""
-    block, order, keys = scope.block, query.args.get("order"), []
-    fixed = [block.sorted_by(unwrap(key.this)) for key in order.expressions] if order else []
+    block, keys = scope.block, []
     written = scope.edit.written(block.query).expressions
     by_name = query is block.query and len(written) == len(block.query.expressions)
     for place, output in enumerate(map(unwrap, block.query.expressions)):
         field = scope.field(output) if isinstance(output, exp.Column) else None
-        if query is block.query and (output in fixed or is_constant(output)):
+        if query is block.query and (output in block.sort_keys or is_constant(output)):
             continue
         if field and field.kind is ColumnType.OTHER:
             continue  # JSON, for one, may have no order

@@ -23,7 +23,7 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
-from pytest_ledger.sql.syntax import number, unwrap
+from pytest_ledger.sql.syntax import number
 
 
 class LimitTie(Check):
@@ -47,11 +47,7 @@ class LimitTie(Check):
         if is_root and scope.rows_returned < cuts.get("limit", 0):
             del cuts["limit"]
         if node is scope.block.query:
-            keys = (
-                [scope.block.sorted_by(unwrap(key.this)) for key in order.expressions]
-                if order
-                else []
-            )
+            keys = scope.block.sort_keys
             if not cuts or scope.context.prover.unique_by(scope.block, keys):
                 return
             if keys and not scope.block.outer_columns:

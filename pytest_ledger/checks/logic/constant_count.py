@@ -9,7 +9,7 @@ and gets no part.
     right: SELECT COUNT(DISTINCT customer_id) FROM orders WHERE customer_id > 0
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, Self
 
 from sqlglot import exp
@@ -38,7 +38,8 @@ class ConstantCount(Check):
             count = test.subject
             if not isinstance(count, exp.Count) or not isinstance(test.constants[0], float):
                 continue
-            most = 1 if _counts_a_group_key(count, scope) else 2  # 2 would show a duplicate
+            of_a_group_key = _counts_only(count, lambda each: each in block.group_keys)
+            most = 1 if of_a_group_key else 2  # 2 would show a duplicate
             if any(test.holds((float(n), 0)) for n in range(most + 1)):
                 continue
             if _is_at_most_one(count, scope) and scope.count(exp.true()):
@@ -60,18 +61,12 @@ class ConstantCount(Check):
         return Verdict(Grade.NOTED, f"{note}, so it is always 1.", advice)
 
 
-def _counted(count: exp.Count) -> list[exp.Expr]:
-    return (
-        [unwrap(each) for each in count.this.expressions]
-        if isinstance(count.this, exp.Distinct)
-        else []
-    )
-
-
-def _counts_a_group_key(count: exp.Count, scope: Scope) -> bool:
-    return bool(_counted(count)) and all(each in scope.block.group_keys for each in _counted(count))
+def _counts_only(count: exp.Count, test: Callable[[exp.Expr], bool]) -> bool:
+    """Whether it is a COUNT(DISTINCT ...) of values that all pass the test."""
+    counted = count.this.expressions if isinstance(count.this, exp.Distinct) else []
+    return bool(counted) and all(test(unwrap(each)) for each in counted)
 
 
 def _is_at_most_one(count: exp.Count, scope: Scope) -> bool:
     fixed = scope.context.prover.fix(scope.block, values=scope.block.group_keys)
-    return fixed.whole_row or (bool(_counted(count)) and all(map(fixed.covers, _counted(count))))
+    return fixed.whole_row or _counts_only(count, fixed.covers)

@@ -24,7 +24,7 @@ from pytest_ledger.ledger import Grade
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import chain, regroup
 from pytest_ledger.sql.relations import source_of
-from pytest_ledger.sql.syntax import folds_group
+from pytest_ledger.sql.syntax import folds_group, is_among
 from pytest_ledger.sql.views import rewritten
 from pytest_ledger.text import Edit, how_many
 
@@ -110,7 +110,7 @@ def _listed_with_both(one: Condition, other: Condition, scope: Scope) -> int:
         if folds_group(n) and isinstance(n.this, exp.Distinct)
     )
     listed = [each for each in (*outputs, *(c for own in counted for c in own)) if source_of(each)]
-    if not listed or not all(any(t.node is c for c in block.where) for t in (one, other)):
+    if not listed or not all(is_among(t.node, block.where) for t in (one, other)):
         return 0
     kinds = one.node, other.node
     return things_with_both(rows_without(kinds, scope), listed, kinds, scope)

@@ -18,7 +18,7 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.relations import Block, source_of
-from pytest_ledger.sql.syntax import parent_of, unwrap
+from pytest_ledger.sql.syntax import is_among, parent_of, unwrap
 from pytest_ledger.sql.tables import Table
 
 _KEEPS_ALL_VALUES = ("expressions", "from_", "distinct", "order")
@@ -56,7 +56,7 @@ class NeverTrue(Check):
             or one.relation is not other.relation
         ):
             return
-        if column.name != listed.name or not any(test is each for each in scope.block.where):
+        if column.name != listed.name or not is_among(test, scope.block.where):
             return
         if scope.count(sql("_1 IS NOT NULL", column), without=node) and not scope.count(test):
             yield cls(subject=scope.name(column), test=words)

@@ -19,7 +19,7 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.sql.clause_edits import chain
 from pytest_ledger.sql.relations import Block, sources_in
-from pytest_ledger.sql.syntax import unwrap, walk_own
+from pytest_ledger.sql.syntax import is_among, unwrap, walk_own
 
 
 class OrPrecedence(Check):
@@ -73,7 +73,7 @@ def _columns(terms: Iterable[exp.Expr]) -> set[exp.Expr]:
 def _is_only_link(term: exp.Expr, node: exp.Or, choices: list[exp.Expr], block: Block) -> bool:
     """Whether the term equates two sources that nothing else relates."""
     sources, own = set(sources_in(term, block)), [each for each, _ in block.conditions]
-    if len(sources) < 2 or not isinstance(unwrap(term), exp.EQ) or not any(c is node for c in own):
+    if len(sources) < 2 or not isinstance(unwrap(term), exp.EQ) or not is_among(node, own):
         return False
     others = [*choices, *(each for each in own if each is not node)]
     return not any(sources <= set(sources_in(each, block)) for each in others)

@@ -28,6 +28,7 @@ from pytest_ledger.ledger import Grade
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import qualified
 from pytest_ledger.sql.relations import source_of
+from pytest_ledger.sql.syntax import is_among
 from pytest_ledger.text import how_many
 
 
@@ -43,12 +44,7 @@ class AntiJoin(Check):
     def find(cls, node: exp.Is, scope: Scope) -> Iterator[Self]:
         block, column = scope.block, null_tested(node)
         source = column and source_of(column)
-        if (
-            not column
-            or not source
-            or not source.optional
-            or not any(node is c for c in block.where)
-        ):
+        if not column or not source or not source.optional or not is_among(node, block.where):
             return
         keys, field = [own for own, _ in join_keys(source)], scope.field(column)
         if not keys or column in keys or (field and field.is_key):

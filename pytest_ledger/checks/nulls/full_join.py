@@ -27,6 +27,7 @@ from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.trees import sql
+from pytest_ledger.sql.clause_edits import written_uses
 from pytest_ledger.sql.relations import Source, source_of
 from pytest_ledger.sql.syntax import parent_of
 from pytest_ledger.text import Edit, how_many
@@ -128,18 +129,7 @@ class FullJoin(Check):
 def _coalesced(shown: exp.Expr, other: exp.Expr, scope: Scope) -> Iterator[Edit]:
     edit, query = scope.edit, scope.edit.written(scope.block.query)
     text = edit.write("COALESCE(_1, _2)", shown, other)
-    for clause in filter(
-        None, [*query.expressions, query.args.get("group"), query.args.get("order")]
-    ):
-        for column in clause.find_all(exp.Column):
-            if (
-                column.name.lower() == shown.name.lower()
-                and column.table.lower() in ("", shown.text("table").lower())
-                and not column.find_ancestor(exp.AggFunc)
-            ):
-                name = (
-                    edit.keywords(" AS ") + column.this.sql(scope.engine)
-                    if column is clause
-                    else ""
-                )
-                yield edit.replace(column, text + name)
+    for use in written_uses(query, shown, "group", "order"):
+        if not use.find_ancestor(exp.AggFunc):
+            name = edit.keywords(" AS ") + use.this.sql(scope.engine) if use.parent is query else ""
+            yield edit.replace(use, text + name)

@@ -25,6 +25,7 @@ from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.logic.conditions import condition
+from pytest_ledger.checks.nulls.outer_joins import count_where
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
@@ -64,11 +65,10 @@ class MissingZeros(Check):
                 continue
             rows = Rows.alone(scope.context, block, [parent])
             partners = Rows.alone(scope.context, block, [child])
-            partner = partners.selecting(
-                {"one": trees.integer(1)}, [trees.sql("_1 = _2", key, other)]
-            )
-            probe = rows.selecting({"n": trees.count()}, [exp.Not(this=exp.Exists(this=partner))])
-            if (count := scope.counts(rows.finish(probe))["n"]) and _is_unique(key, parent, scope):
+            equal = trees.sql("_1 = _2", key, other)
+            partner = partners.selecting({"one": trees.integer(1)}, [equal])
+            count = count_where(rows, exp.Not(this=exp.Exists(this=partner)), scope)
+            if count and _is_unique(key, parent, scope):
                 yield cls(subject=parent.label, at=total, rows=count, counted=child.label)
                 return
 

@@ -19,14 +19,14 @@ from sqlglot import exp
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.logic.both_kinds import rows_without
 from pytest_ledger.checks.logic.conditions import condition, constant
+from pytest_ledger.checks.nulls.outer_joins import count_where, filter_terms
 from pytest_ledger.checks.operands import can_hold_null, tests_for_null
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.types.text_forms import MISSING
 from pytest_ledger.ledger import Grade
-from pytest_ledger.probes import trees
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.relations import Block, source_of
-from pytest_ledger.sql.syntax import operands, unwrap
+from pytest_ledger.sql.syntax import is_under, operands, unwrap
 from pytest_ledger.text import how_many
 
 
@@ -40,14 +40,10 @@ class NegatedNull(Check):
     @classmethod
     def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
         block, edit = scope.block, scope.edit
-        if isinstance(node, exp.If) and not isinstance(
-            node.find_ancestor(exp.AggFunc, exp.Select), exp.AggFunc
-        ):
+        if isinstance(node, exp.If) and not is_under(node, exp.AggFunc):
             return  # outside an aggregate, the NULL gets the next branch's label and is not lost
         by_column: dict[exp.Expr, list[exp.Expr]] = {}
-        for term in operands(
-            node.args.get("on") if isinstance(node, exp.Join) else node.this, exp.And
-        ):
+        for term in filter_terms(node):
             if (column := _excluded_from(term, block)) is not None:
                 by_column.setdefault(column, []).append(term)
         for column, terms in by_column.items():
@@ -59,8 +55,7 @@ class NegatedNull(Check):
             if len(terms) == 1 or node is not block.query.args.get("where"):
                 rows = scope.count(dropped, without=terms[0])
             else:
-                own = rows_without(terms, scope)
-                rows = scope.counts(own.finish(own.selecting({"n": trees.count()}, [dropped])))["n"]
+                rows = count_where(rows_without(terms, scope), dropped, scope)
             if rows:
                 template, pieces = (
                     ("_2 IS DISTINCT FROM _3", [other]) if other else ("_1 OR _2 IS NULL", [])

@@ -24,8 +24,16 @@ from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import with_ctes
 from pytest_ledger.sql.clause_edits import add_filter, qualified, remove_terms
 from pytest_ledger.sql.joins import compared_with
-from pytest_ledger.sql.relations import Block, Relation, SetOperation, Source, names_of, source_of
-from pytest_ledger.sql.syntax import is_negated, outermost, parent_of, undress, unwrap
+from pytest_ledger.sql.relations import Block, Relation, SetOperation, names_of, source_of
+from pytest_ledger.sql.syntax import (
+    is_among,
+    is_negated,
+    is_under,
+    outermost,
+    parent_of,
+    undress,
+    unwrap,
+)
 from pytest_ledger.text import Edit, how_many
 
 
@@ -55,12 +63,12 @@ class NotIn(Check):
             return
         inner = subquery.relation
         read = filter(None, map(source_of, subquery.node.find_all(exp.Column)))
-        if all(_is_inside(source, subquery) for source in read):
+        if all(is_among(source.node, subquery.node.dfs()) for source in read):
             assert isinstance(subquery.node, exp.Query)
             count = trees.count_if(trees.is_null(trees.name(names_of(inner)[0])))
             probe = trees.select({"nulls": count}, trees.derived(subquery.node.copy()))
             found = scope.counts(with_ctes(scope.context, probe))
-        elif isinstance(inner, Block) and not inner.grouped and _is_in_where(node):
+        elif isinstance(inner, Block) and not inner.grouped and is_under(node, exp.Where):
             found = scope.counts(_lost_rows(node, inner, scope))
         else:
             return
@@ -159,17 +167,6 @@ def _excludes_a_list(node: exp.Expr) -> bool:
     quantifier = exp.All if isinstance(node, exp.NEQ) else exp.Any
     lists = isinstance(node, exp.In) or isinstance(node.expression, quantifier)
     return lists and is_negated(node) and not settled and not isinstance(node.this, exp.Tuple)
-
-
-def _is_in_where(node: exp.Expr) -> bool:
-    return isinstance(node.find_ancestor(exp.Where, exp.Select), exp.Where)
-
-
-def _is_inside(source: Source, subquery: Source) -> bool:
-    node: exp.Expr | None = source.node
-    while node is not None and node is not subquery.node:
-        node = node.parent
-    return node is not None
 
 
 def _lost_rows(node: exp.Expr, inner: Block, scope: Scope) -> exp.Select:

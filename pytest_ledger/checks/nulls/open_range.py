@@ -20,14 +20,14 @@ from typing import NamedTuple, Self
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
+from pytest_ledger.checks.nulls.outer_joins import count_where, filter_terms, unfiltered
 from pytest_ledger.checks.operands import RANGE_TESTS, tests_for_null
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
-from pytest_ledger.probes.rows import Rows
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.relations import Source, source_of
-from pytest_ledger.sql.syntax import operands, unwrap
+from pytest_ledger.sql.syntax import unwrap
 from pytest_ledger.text import how_many
 
 
@@ -47,7 +47,7 @@ class OpenRange(Check):
     @classmethod
     def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
         block, edit = scope.block, scope.edit
-        terms = operands(node.args.get("on") if isinstance(node, exp.Join) else node.this, exp.And)
+        terms = filter_terms(node)
         for start, end in product(_bounds(terms, lower=True), _bounds(terms, lower=False)):
             source = source_of(end.column)
             if not source or source is not source_of(start.column) or source.owner is not block:
@@ -116,17 +116,8 @@ def _has_open_rows(source: Source, start: _Bound, end: _Bound, scope: Scope) -> 
     """It spares most statements a join without its range test."""
     if len(scope.block.joined) == 1 or source.needs:
         return True
-    rows = _alone(source, scope)
     is_open = sql("_1 IS NULL AND _2 IS NOT NULL", end.column, start.column)
-    return bool(
-        scope.counts(rows.finish(rows.selecting({"open": trees.count_if(is_open)})))["open"]
-    )
-
-
-def _alone(source: Source, scope: Scope) -> Rows:
-    rows = Rows.alone(scope.context, scope.block, [source])
-    rows.select.set("where", None)
-    return rows
+    return bool(count_where(unfiltered(source, scope), is_open, scope, "open"))
 
 
 def _successors(source: Source, start: _Bound, end: _Bound, scope: Scope) -> int:
@@ -137,7 +128,7 @@ def _successors(source: Source, start: _Bound, end: _Bound, scope: Scope) -> int
     sides = (side for test in equated for side in (test.left, test.right))
     keys = trees.numbered("_key", (side.copy() for side in sides if source_of(side) is source))
     ends = {"_start": start.column, "_end": end.column}
-    rows = _alone(source, scope)
+    rows = unfiltered(source, scope)
     rows.define("_ranges", rows.selecting({n: each.copy() for n, each in (keys | ends).items()}))
     same = [f"a.{key} = b.{key}" for key in keys]
     follows = " AND ".join([*same, "b._end <= a._start" if keys else "b._end = a._start"])

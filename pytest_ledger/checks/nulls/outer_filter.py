@@ -23,7 +23,14 @@ from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.logic.conditions import Condition, condition, points
-from pytest_ledger.checks.nulls.outer_joins import join_keys, null_tested, where_terms, written_on
+from pytest_ledger.checks.nulls.outer_joins import (
+    count_where,
+    join_keys,
+    null_tested,
+    unfiltered,
+    where_terms,
+    written_on,
+)
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
@@ -135,9 +142,7 @@ def _in_a_join(optional: Source, scope: Scope) -> dict[str, Any] | None:
 
 
 def _unmatched(rows: Rows, optional: Source, scope: Scope) -> int:
-    unmatched = [trees.is_null(rows.identity((optional,))[0])]
-    probe = rows.finish(rows.selecting({"removed_rows": trees.count()}, unmatched))
-    return int(scope.counts(probe)["removed_rows"])
+    return count_where(rows, trees.is_null(rows.identity((optional,))[0]), scope, "removed_rows")
 
 
 def _rejects_null(condition: exp.Expr, source: Source) -> bool:
@@ -163,14 +168,10 @@ def _asks_for_unmatched(optional: Source, scope: Scope) -> bool:
             return False
         if any(column == own for own, _ in join_keys(optional)):
             return True
-        if not any(column == c for c in counted) and not (
-            (field := scope.field(column)) and field.is_key
-        ):
+        if column not in counted and not ((field := scope.field(column)) and field.is_key):
             return False  # a search for bad rows may rightly find none
-        rows = Rows.alone(scope.context, block, [optional])
-        rows.select.set("where", None)
-        nulls = {"nulls": trees.count_if(trees.is_null(column.copy()))}
-        return not scope.counts(rows.finish(rows.selecting(nulls)))["nulls"]
+        is_null = trees.is_null(column.copy())
+        return not count_where(unfiltered(optional, scope), is_null, scope, "nulls")
 
     having = block.query.args.get("having")
     counts = filter(None, map(condition, operands(having and having.this, exp.And)))

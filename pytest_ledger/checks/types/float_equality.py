@@ -25,7 +25,7 @@ from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.lineage import field_of, inline
 from pytest_ledger.sql.relations import source_of
-from pytest_ledger.sql.syntax import number
+from pytest_ledger.sql.syntax import is_under, number
 from pytest_ledger.sql.tables import ColumnType, Table
 from pytest_ledger.text import how_many
 
@@ -43,9 +43,7 @@ class FloatEquality(Check):
     @classmethod
     def find(cls, node: exp.Binary, scope: Scope) -> Iterator[Self]:
         sides = node.left, node.right
-        if any(side.is_string for side in sides) or isinstance(
-            node.find_ancestor(exp.Join, exp.Select), exp.Join
-        ):
+        if any(side.is_string for side in sides) or is_under(node, exp.Join):
             return
         if all(_is_stored_or_typed(side) for side in sides):
             return

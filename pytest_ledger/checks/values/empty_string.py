@@ -18,7 +18,7 @@ from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
-from pytest_ledger.checks.values.text_columns import as_text, is_tidied, text_field
+from pytest_ledger.checks.values.text_columns import as_text, is_tidied, probed_text
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.lineage import fields_read
@@ -43,7 +43,7 @@ class EmptyString(Check):
         source = source_of(column) if column else None
         if source is None or (source.optional and not isinstance(node, exp.Coalesce)):
             return  # there, NULL stands for a row with no partner
-        field = text_field(column, scope)
+        field = probed_text(column, scope)
         if not field or field.is_key or is_tidied(field, scope, (exp.Nullif, exp.Trim, exp.Length)):
             return
         blanks = (n for n in scope.statement.nodes if n.is_string and not n.name.strip())

@@ -19,7 +19,7 @@ from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
-from pytest_ledger.checks.values.text_columns import text_field
+from pytest_ledger.checks.values.text_columns import probed_text
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
 from pytest_ledger.text import how_many
@@ -43,7 +43,7 @@ class LikePattern(Check):
             return
         if isinstance(node.parent, exp.Escape) or scope.engine in _HAVE_NO_ESCAPE:
             return
-        if not text_field(node.this, scope):
+        if not probed_text(node.this, scope):
             return
         escaped = exp.Literal.string(pattern.replace("_", "!_"))
         loose, strict = (

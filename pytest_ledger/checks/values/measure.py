@@ -10,7 +10,14 @@ from sqlglot import exp
 
 from pytest_ledger.checks.values.comparisons import Comparison, comparisons
 from pytest_ledger.checks.values.reliance import picks_the_rows
-from pytest_ledger.checks.values.verdicts import DEFECT, Use, ValueJudge, Verdict, judge_label
+from pytest_ledger.checks.values.verdicts import (
+    DEFECT,
+    Use,
+    ValueJudge,
+    Verdict,
+    judge_label,
+    shown,
+)
 from pytest_ledger.checks.values.written import Value
 from pytest_ledger.evidence.proof import Proof
 from pytest_ledger.evidence.values import Judge, JudgedColumn, JudgedLiteral
@@ -161,7 +168,7 @@ def _proof(context: Context, named: _Named, found: Verdict) -> Proof:
         proof.mends = or_unresolved(lambda: [_compare(holder, named, context)], lambda why: [])
     if not found.near:
         return proof
-    spellings = [f"'{each}'" if isinstance(each, str) else str(each) for each in found.near]
+    spellings = [shown(each) for each in found.near]
     proof.fix, proof.mended = f"Write {' or '.join(spellings)}.", f"with {spellings[0]}"
     if proof.view is None:  # else the mend is the view's
         editor = Editor(context.statement)

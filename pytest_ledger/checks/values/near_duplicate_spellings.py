@@ -19,9 +19,10 @@ from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
-from pytest_ledger.checks.values.text_columns import as_text, is_tidied, text_field
+from pytest_ledger.checks.values.text_columns import as_text, is_tidied, probed_text
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes.trees import count_distinct, sql, when
+from pytest_ledger.sql.clause_edits import written_uses
 from pytest_ledger.sql.syntax import unwrap
 from pytest_ledger.sql.tables import Field
 from pytest_ledger.text import Edit
@@ -47,7 +48,7 @@ class NearDuplicateSpellings(Check):
         if isinstance(node, exp.Distinct) and len(keys) > 1:
             return
         for place, column in enumerate(keys):
-            field = text_field(column, scope)
+            field = probed_text(column, scope)
             if not field or field.is_key or scope.context.roles.identifies(field):
                 continue
             if not isinstance(node.parent, exp.Count) and not _may_repeat(column, outputs, scope):
@@ -104,15 +105,10 @@ def _regrouped(column: exp.Expr, place: int, scope: Scope) -> list[Edit]:
     edit, query = scope.edit, scope.edit.written(scope.block.query)
     key = query.args["group"].expressions[place]
     edits: list[Edit] = [edit.replace(key, edit.write(_FOLDED, column))]
-    clauses = filter(None, [*query.expressions, *map(query.args.get, ("having", "order"))])
     is_output = any(each.alias_or_name.lower() == column.name.lower() for each in query.expressions)
-    for use in (each for clause in clauses for each in clause.find_all(exp.Column)):
+    for use in written_uses(query, column, "having", "order"):
         names_output = is_output and not use.table and isinstance(use.parent, exp.Ordered)
-        same = use.name.lower() == column.name.lower() and use.table.lower() in (
-            "",
-            column.text("table"),
-        )
-        if same and not names_output and use.find_ancestor(exp.AggFunc, exp.Select) is query:
+        if not names_output and use.find_ancestor(exp.AggFunc, exp.Select) is query:
             alias = f" AS {edit.text(use.this)}" if use.parent is query else ""
             edits.append(edit.replace(use, edit.write("MIN(_1)", use) + edit.keywords(alias)))
     return edits

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from sqlglot import exp
 
 from pytest_ledger.sql.relations import Block, BoundQuery, Relation, SetOperation, Source
-from pytest_ledger.sql.syntax import is_aggregate, is_negated, operands, parent_of, unwrap
+from pytest_ledger.sql.syntax import is_aggregate, is_among, is_negated, operands, parent_of, unwrap
 
 
 def picks_the_rows(
@@ -45,7 +45,7 @@ def _is_dead(test: exp.Expr, dead: Collection[int]) -> bool:
 
 def _is_within(test: exp.Expr, aggregate: exp.Expr) -> bool:
     whole = aggregate.parent if isinstance(aggregate.parent, exp.Filter) else aggregate
-    return any(node is test for node in whole.dfs())
+    return is_among(test, whole.dfs())
 
 
 def _is_needed(block: Block, statement: BoundQuery, beside: bool) -> bool:

@@ -82,11 +82,10 @@ class ValueSearch:
         self._single_probes += 1
         if self._single_probes > MAX_SINGLE_PROBES:
             return Answer("", None, f"over {MAX_SINGLE_PROBES} values needed a probe each")
-        return self.context.ask(f"{stem}.exists", self._count([value]), probes)
+        return self.context.ask(f"{stem}.exists", self._count([value.sent]), probes)
 
     def rows_containing(self, value: Value, stem: str, probes: list[str]) -> int:
-        test = self.test(self._subject(), [exp.Literal.string(f"%{value.text}%")])
-        probe = trees.select({"n": trees.count()}, self.lookup.field.table.node(), where=[test])
+        probe = self._count([exp.Literal.string(f"%{value.text}%")])
         return (self.context.ask(f"{stem}.contains", probe, probes).counts or (0,))[0]
 
     def columns_with(self, value: Value, stem: str, probes: list[str]) -> list[Field]:
@@ -166,7 +165,7 @@ class ValueSearch:
         """Whether the engine's collation finds any value that we could not match by its text."""
         if len(self._not_found) < 2:
             return None
-        answer = self.context.scheduler.ask(self._count(self._not_found))
+        answer = self.context.scheduler.ask(self._count([each.sent for each in self._not_found]))
         return self.context.keep(f"{self.lookup.field}.others", answer), answer
 
     @property
@@ -192,8 +191,8 @@ class ValueSearch:
     def _lowered(self) -> exp.Expr:
         return trees.sql("LOWER(TRIM(CAST(_1 AS TEXT)))", self._subject())
 
-    def _count(self, values: Sequence[Value]) -> exp.Select:
-        test = self.test(self._subject(), [each.sent for each in values])
+    def _count(self, values: Sequence[exp.Expr]) -> exp.Select:
+        test = self.test(self._subject(), values)
         return trees.select({"n": trees.count()}, self.lookup.field.table.node(), where=[test])
 
     def _values(self, test: exp.Expr, limit: int | None) -> Answer:

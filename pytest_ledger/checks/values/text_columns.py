@@ -7,7 +7,7 @@ from pytest_ledger.sql.lineage import fields_read
 from pytest_ledger.sql.tables import ColumnType, Field
 
 
-def text_field(node: exp.Expr, scope: Scope) -> Field | None:
+def probed_text(node: exp.Expr, scope: Scope) -> Field | None:
     """The stored text column that the node is, if it may be probed."""
     field = scope.field(node) if isinstance(node, exp.Column) else None
     if field is None or field.kind is not ColumnType.TEXT:

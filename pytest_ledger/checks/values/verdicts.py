@@ -22,7 +22,7 @@ from pytest_ledger.text import how_many
 
 LONG_LIST = 10  # a longer list of a wide column's values does not claim that each exists
 DEFECT, NOTED = "query_defect", "noted"
-_ABSENT = "matches no row"
+_ABSENT, _LIST = "matches no row", "the model's list of values"
 
 
 @dataclass
@@ -93,16 +93,7 @@ class ValueJudge:
         search = self.search
         if search and (rows := self._rows_in_play(value, stem, probes)):
             note = f"matches {rows:,} of the rows that the statement reads"
-            if (
-                self.listed
-                and self.lookup.plain
-                and not self.comparison.is_pattern
-                and not (self._is_listed(value.text) or near_miss.twins(value.text, self.listed))
-            ):
-                return Verdict(
-                    "model_gap", f"{note}, but the model's list of values lacks it", rows
-                )
-            return Verdict("confirmed", note, rows)
+            return self._held(value.text, rows, note, exactly=False)
         answer = search.rows_with(value, stem, probes) if search else None
         if search is None or answer is None or answer.counts is None:
             if self._is_listed(value.text):
@@ -111,9 +102,17 @@ class ValueJudge:
             return Verdict("unresolved", f"was not checked: {why}")
         (rows,) = answer.counts
         note = f"matches {how_many(rows, 'row')}"
-        if rows and self._is_missing_from_list(value.text, search):
-            return Verdict("model_gap", f"{note}, but the model's list of values lacks it", rows)
-        return Verdict("confirmed", note, rows) if rows else None
+        return self._held(value.text, rows, note, exactly=True) if rows else None
+
+    def _held(self, text: str, rows: int, note: str, *, exactly: bool) -> Verdict:
+        """With `exactly`, the table was searched, so the stored spelling is known."""
+        assert self.search
+        if self.listed and self.lookup.plain and not self.comparison.is_pattern:
+            # An engine that ignores case finds rows for a listed value in any case.
+            as_stored = exactly and self.search.holds_exactly(text)
+            if not self._is_listed(text) and (as_stored or not near_miss.twins(text, self.listed)):
+                return Verdict("model_gap", f"{note}, but {_LIST} lacks it", rows)
+        return Verdict("confirmed", note, rows)
 
     def _rows_in_play(self, value: Value, stem: str, probes: list[str]) -> int:
         """A large table is searched only for a value that the statement's own rows lack."""
@@ -183,7 +182,7 @@ class ValueJudge:
         if meant := slips or (forms if len(forms) == 1 else []):
             return self._mistaken(value, meant, held, is_slip=False)
         if self.listed:
-            return Verdict(DEFECT, f"{_ABSENT}, and the model's list of values does not have it")
+            return Verdict(DEFECT, f"{_ABSENT}, and {_LIST} does not have it")
         alone = len(self.comparison.values) == 1 and self.lookup.plain and not is_number(text)
         holders = search.columns_with(value, stem, probes) if alone else []
         if len(holders) != 1:
@@ -196,7 +195,7 @@ class ValueJudge:
         flag = near_miss.other_flag(value.text, by_text)
         if flag is not None and not self._is_listed(value.text):
             # A flag's spelling tells nothing of anyone.
-            spelt = " and ".join(map(_shown, few))
+            spelt = " and ".join(map(shown, few))
             near = [by_text[each] for each in flag]
             return Verdict(DEFECT, f"{_ABSENT}; this flag holds {spelt}", near=near, is_slip=True)
         numbers = set(map(is_number, by_text))
@@ -231,7 +230,7 @@ class ValueJudge:
             advice = "Run this part's probes to see the stored spelling, and write that."
             return Verdict(DEFECT, note, is_slip=is_slip, advice=advice)
         where = "the data has" if meant[0] in held or not self.listed else "the model lists"
-        note = f"{_ABSENT}; {where} {' and '.join(map(_shown, meant[:2]))}"
+        note = f"{_ABSENT}; {where} {' and '.join(map(shown, meant[:2]))}"
         return Verdict(DEFECT, note, near=meant[:2], is_slip=is_slip)
 
     def _must_exist(self, value: Value, use: Use, search: ValueSearch) -> bool:
@@ -253,13 +252,6 @@ class ValueJudge:
         listed = self.listed and value in self._list
         return bool(listed) or may_write(self.context, self.lookup.expression, value, own)
 
-    def _is_missing_from_list(self, text: str, search: ValueSearch) -> bool:
-        if not (self.listed and self.lookup.plain) or self.comparison.is_pattern:
-            return False
-        # An engine that ignores case finds rows for a listed value in any case.
-        collated = not search.holds_exactly(text) and near_miss.twins(text, self.listed)
-        return not (collated or self._is_listed(text))
-
     def _is_listed(self, text: str) -> bool:
         return not self.comparison.is_pattern and value_key(self.lookup, text) in self._listed_keys
 
@@ -278,5 +270,5 @@ class ValueJudge:
         return values
 
 
-def _shown(value: str | int) -> str:
+def shown(value: str | int) -> str:
     return f"'{value}'" if isinstance(value, str) else str(value)

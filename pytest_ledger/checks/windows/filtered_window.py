@@ -18,7 +18,7 @@ from typing import Self
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
-from pytest_ledger.checks.groups import count_groups
+from pytest_ledger.checks.logic.both_kinds import things_with_both
 from pytest_ledger.checks.operands import is_read
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.time.calendar import is_date, is_year
@@ -30,8 +30,6 @@ from pytest_ledger.sql.lineage import fields_read
 from pytest_ledger.sql.syntax import is_constant
 from pytest_ledger.sql.tracing import Traced, pieces
 from pytest_ledger.text import how_many
-
-_ON_BOTH_SIDES = "COUNT(_1) > 0 AND COUNT(_2) > 0"
 
 
 class FilteredWindow(Check):
@@ -71,9 +69,8 @@ class FilteredWindow(Check):
         if len(keys) < len(found) or block.outer_columns or not is_read(node, scope):
             return
         own = scope if block is scope.block else Scope(scope.context, block)
-        sides = (trees.sql("_1 < _2", value, start), test.copy())
-        earlier, kept = (trees.when(side, trees.integer(1)) for side in sides)
-        cut = count_groups(own, keys[1:], _ON_BOTH_SIDES, earlier, kept, rows=own.rows(test))
+        earlier = trees.sql("_1 < _2", value, start)
+        cut = things_with_both(own.rows(test), keys[1:], (earlier, test), own)
         scope.probes += own.probes if own is not scope else ()
         if cut:
             yield cls(subject=scope.name(value), at=test, partitions=cut)

@@ -1,8 +1,8 @@
-"""Sorting things into groups by a key."""
+"""Putting things into lists."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -14,3 +14,8 @@ def group_by(items: Iterable[T], key: Callable[[T], K]) -> defaultdict[K, list[T
     for item in items:
         groups[key(item)].append(item)
     return groups
+
+
+def listed(given: Any) -> list[Any]:
+    """Where a file may give a list, one item or nothing."""
+    return given if isinstance(given, list) else [given] if given else []

@@ -6,7 +6,6 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate, islice
 from pathlib import Path
 
@@ -25,10 +24,8 @@ class EditedFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.text = path.read_bytes().decode()  # with its line endings and byte-order mark
-
-    @cached_property
-    def lines(self) -> "Lines":
-        return Lines(self.text)
+        self._lines = _LINE.findall(self.text)
+        self._starts = [0, *accumulate(map(len, self._lines[:-1]))]
 
     def with_edits(self, edits: Sequence[Edit]) -> bytes:
         return edited(self.text, edits).encode()
@@ -40,7 +37,7 @@ class EditedFile:
         name = f"./{target.relative_to(here).as_posix()}" if inside else target.as_posix()
         if any(character.isspace() or character in '"\\' for character in name):
             name = json.dumps(name, ensure_ascii=False)
-        lines = self.lines.hunks(edits, context=3)
+        lines = self.hunks(edits, context=3)
         unended = "\n\\ No newline at end of file\n"
         hunks = "".join(line if line.endswith("\n") else line + unended for line in lines)
         return os.fsencode(f"--- {name}\n+++ {name}\n") + hunks.encode()
@@ -54,15 +51,8 @@ class EditedFile:
             raise LedgerError(f"{self.path} changed while this ran; run it again")
         replace_file(target, data)
 
-
-class Lines:
-    """Only the lines near an edit are compared."""
-
-    def __init__(self, text: str) -> None:
-        self._lines = _LINE.findall(text)
-        self._starts = [0, *accumulate(map(len, self._lines[:-1]))]
-
     def hunks(self, edits: Sequence[Edit], context: int) -> Iterator[str]:
+        """Only the lines near an edit are compared."""
         grown = 0
         for first, end, nearby in self._regions(edits):
             old, above = self._lines[first:end], self._starts[first]

@@ -41,12 +41,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     raw = archive(args, "raw") if args.upload_r2 else None
+    shelf = Shelf(args.source_id, args.package_id, args.year)
     entry = fetch_artifact(
         args.url,
         args.out_dir,
-        source_id=args.source_id,
-        package_id=args.package_id,
-        year=args.year,
+        shelf,
         filename=args.filename,
         description={key: text for key in _DESCRIPTION if (text := getattr(args, key))},
         record_revision=args.record_revision,
@@ -57,7 +56,6 @@ def run(args: argparse.Namespace) -> int:
     if raw:
         from pytest_ledger.store.raw import publish_entry
 
-        shelf = Shelf(args.source_id, args.package_id, args.year)
         report |= publish_entry(raw, read_manifest(manifest), shelf)
     show(report)
     return 0

@@ -29,9 +29,9 @@ def run(args: argparse.Namespace) -> int:
     wanted = fact or args.finding or args.defect
     with registry(registry_url(args), args.schema) as connection:
         check_readable(connection, "run_findings")
-        among = connection, args.source_id, args.package_id
+        filed = {"source_id": args.source_id, "package_id": args.package_id}
         history = {
-            kind: read(*among, one) if one or not wanted else []
+            kind: read(connection, filed, one) if one or not wanted else []
             for kind, read, one in (
                 ("findings", finding_history, args.finding),
                 ("defects", defect_history, args.defect),

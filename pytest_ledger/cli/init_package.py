@@ -12,6 +12,7 @@ from pytest_ledger.sources.browsing import browse
 from pytest_ledger.sources.download import download, filename_of
 from pytest_ledger.sources.drafting import MAX_FIGURES, draft_spec, slug
 from pytest_ledger.sources.fetch import fetch_artifact
+from pytest_ledger.sources.inventory import Shelf
 from pytest_ledger.sources.layout import PACKAGES, SPEC
 from pytest_ledger.sources.manifest import MANIFEST
 
@@ -41,23 +42,9 @@ def run(args: argparse.Namespace) -> int:
         raise LedgerError(f"--year must be a year such as 2025, not {args.year}")
     data = download(address, Path())
     reading, grids = browse(name, data, args.archive_member, args.delimiter, args.header_row)
-    draft = draft_spec(
-        name,
-        reading,
-        grids,
-        source_id=source_id,
-        package_id=package_id,
-        year=args.year,
-        unit=args.unit or "unknown",
-    )
-    fetch_artifact(
-        address,
-        folder,
-        source_id=source_id,
-        package_id=package_id,
-        year=str(draft.year),
-        data=data,
-    )
+    unit = args.unit or "unknown"
+    draft = draft_spec(name, reading, grids, source_id, package_id, args.year, unit)
+    fetch_artifact(address, folder, Shelf(source_id, package_id, str(draft.year)), data=data)
     replace_file(spec, draft.text.encode())
     for sheet in draft.cut_short:
         tell(f"only the first {MAX_FIGURES:,} numbers of {sheet!r} are in the draft")

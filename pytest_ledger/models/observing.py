@@ -13,6 +13,7 @@ from math import prod
 
 from sqlglot import exp
 
+from pytest_ledger.probes import trees
 from pytest_ledger.probes.references import References
 from pytest_ledger.probes.scheduler import Scheduler
 from pytest_ledger.semantic.model import Model, Relationship, Table
@@ -125,10 +126,9 @@ class _Observer:
     def _count(self, columns: list[str]) -> None:
         for start in range(0, len(columns), COLUMNS_PER_SCAN):
             batch = columns[start : start + COLUMNS_PER_SCAN]
-            counts = [exp.Count(this=exp.Star())]
+            counts = [trees.count()]
             for name in batch:
-                counts.append(exp.Count(this=_column(name)))
-                counts.append(exp.Count(this=exp.Distinct(expressions=[_column(name)])))
+                counts += trees.count(trees.name(name)), trees.count_distinct(trees.name(name))
             self._rows, *found = self._warehouse.run(self._select(*counts)).rows[0]
             self._complete += [n for n, c in zip(batch, found[::2], strict=True) if c == self._rows]
             self._distinct.update(zip(batch, found[1::2], strict=True))
@@ -170,8 +170,8 @@ class _Observer:
         if len(parts) > 2 and self._combinations(parts[:3]) >= self._rows:
             possible = [*possible[: COMPOSITES_TRIED - 1], parts[:3]]
         for columns in possible[:COMPOSITES_TRIED]:
-            distinct = self._select(*map(_column, columns)).distinct().subquery("combinations")
-            count = exp.select(exp.Count(this=exp.Star())).from_(distinct)
+            distinct = self._select(*map(trees.name, columns)).distinct().subquery("combinations")
+            count = exp.select(trees.count()).from_(distinct)
             if self._warehouse.run(count).rows[0][0] == self._rows:
                 return columns
         return []
@@ -183,8 +183,8 @@ class _Observer:
         """A list is short, and its values repeat: three rows with three cities are no list."""
         short = [n for n in listable if 0 < self._distinct[n] <= min(FEW_VALUES, self._rows // 2)]
         for batch in self._batches(short):
-            counted = self._select(*map(_column, batch), exp.Count(this=exp.Star()))
-            query = counted.group_by(*map(_column, batch))
+            counted = self._select(*map(trees.name, batch), trees.count())
+            query = counted.group_by(*map(trees.name, batch))
             result = self._warehouse.run(query, max_rows=MAX_COMBINATIONS)
             for position, name in enumerate(batch):
                 rows: Counter[str] = Counter()
@@ -203,7 +203,7 @@ class _Observer:
         texts = [name for name in texts if not self._could_be_in_a_key(name)]
         for start in range(0, len(texts), COLUMNS_PER_SCAN):
             batch = texts[start : start + COLUMNS_PER_SCAN]
-            sample = self._warehouse.run(self._select(*map(_column, batch)).limit(SAMPLE_ROWS))
+            sample = self._warehouse.run(self._select(*map(trees.name, batch)).limit(SAMPLE_ROWS))
             for name, cells in zip(batch, zip(*sample.rows, strict=True), strict=False):
                 shapes = [value_looks_personal(str(cell)) for cell in cells if cell]
                 if 2 * sum(shapes) > len(shapes):
@@ -222,12 +222,5 @@ class _Observer:
             yield batch
 
     def _select(self, *columns: exp.Expr) -> exp.Select:
-        table = exp.table_(
-            exp.to_identifier(self._name, quoted=True),
-            db=exp.to_identifier(self._table.schema_name, quoted=True),
-        )
+        table = exp.table_(self._name, db=self._table.schema_name, quoted=True)
         return exp.select(*columns).from_(table)
-
-
-def _column(name: str) -> exp.Column:
-    return exp.column(name, quoted=True)

@@ -8,7 +8,7 @@ from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import Grade, Part
 
 # The ledger grades a join's condition, its keys and its row counts apart. They are one join.
-_OF_ONE_JOIN = ("join", "join_key", "cardinality")
+OF_ONE_JOIN = ("join", "join_key", "cardinality")
 # Said of nearly every statement, right or wrong, or of repeats and ties that it asks for.
 _ROUTINE = ("dropped_rows", "values_declared", "citation", "cardinality", "rank_tie")
 
@@ -38,10 +38,10 @@ def faults(row: GradedRow, grade: Grade = Grade.QUERY_DEFECT) -> list[Fault]:
 def grouped(parts: Iterable[Part]) -> list[tuple[Part, ...]]:
     """Some parts of one row, with those that are one fault together, the heaviest first."""
     ordered = sorted(parts, key=lambda part: -weight(part))
-    joins = [part for part in ordered if part.family in _OF_ONE_JOIN]
+    joins = [part for part in ordered if part.family in OF_ONE_JOIN]
     groups: dict[tuple[Grade, str], list[Part]] = {}
     for part in ordered:
-        join = part if part.family in _OF_ONE_JOIN else _join_behind(part, joins)
+        join = part if part.family in OF_ONE_JOIN else _join_behind(part, joins)
         key = f"join:{join.id.partition(':')[2]}" if join else part.id
         groups.setdefault((part.grade, key), []).append(part)
     return [_led_by_the_cause(group) for group in groups.values()]
@@ -49,7 +49,7 @@ def grouped(parts: Iterable[Part]) -> list[tuple[Part, ...]]:
 
 def _led_by_the_cause(group: list[Part]) -> tuple[Part, ...]:
     """A wrong join speaks for its fan-outs, and borrows the largest size if it has none."""
-    lead = next((part for part in group if part.family in _OF_ONE_JOIN), group[0])
+    lead = next((part for part in group if part.family in OF_ONE_JOIN), group[0])
     others = [part for part in group if part is not lead]
     if weight(lead) < 0 <= weight(group[0]):
         lead = replace(lead, evidence=lead.evidence | {"size": group[0].evidence["size"]})

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from pytest_ledger.grading.row import GradedRow
@@ -100,14 +99,9 @@ def blocks(
             fix_shown.add(row)
 
 
-@dataclass
 class _Screen:
-    run: GradedRun
-    verbose: bool
-    only: Shown | None
-    width: int | None
-
-    def __post_init__(self) -> None:
+    def __init__(self, run: GradedRun, verbose: bool, only: Shown | None, width: int | None):
+        self.run, self.verbose, self.only, self.width = run, verbose, only, width
         self.lines: list[Line] = []
         self.left_out = False  # whether --verbose would show more
 

@@ -8,7 +8,8 @@ from pytest_ledger.semantic.names import Misfit, NameIndex, table_keys
 
 
 class Draft:
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: Origin, dialect: str | None = None) -> None:
+        self.dialect = dialect  # of the SQL in the description
         self.model = Model(tables={}, origin=origin, guess_sensitive=origin != "agami")
         self.names = NameIndex(self.model)
         self.notices: list[str] = []

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 
 from pytest_ledger.grouping import group_by
 from pytest_ledger.semantic.model import Model, Relationship
@@ -40,8 +41,7 @@ class NameIndex:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._tables: dict[str, list[str]] = defaultdict(list)
-        self._columns: dict[str, dict[str, list[str]]] = {}
-        self._holders: dict[str, list[str]] | None = None
+        self._folded_columns = cache(lambda table: group_by(model.tables[table].columns, fold))
         for key, table in model.tables.items():
             name = model.table_name(key)
             for spelling in {name, f"{table.schema_name}.{name}" if table.schema_name else name}:
@@ -68,19 +68,20 @@ class NameIndex:
         columns = self._model.tables[table].columns
         if name in columns:
             return name
-        match self._folded_columns(table).get(fold(name), []):
-            case [column]:
-                return column
-            case _:
-                raise Misfit(f"{table} has no column {excerpt(name)}", name, columns)
+        if len(alike := self._folded_columns(table).get(fold(name), [])) != 1:
+            raise Misfit(f"{table} has no column {excerpt(name)}", name, columns)
+        return alike[0]
 
     def tables_with(self, column: str) -> list[str]:
-        if self._holders is None:
-            self._holders = defaultdict(list)
-            for table in self._model.tables:
-                for name in self._folded_columns(table):
-                    self._holders[name].append(table)
         return self._holders.get(fold(column), [])
+
+    @cached_property
+    def _holders(self) -> dict[str, list[str]]:
+        holders = defaultdict(list)
+        for table in self._model.tables:
+            for name in self._folded_columns(table):
+                holders[name].append(table)
+        return holders
 
     def key(self, table: str, columns: Sequence[str]) -> list[str]:
         return list(dict.fromkeys(self.column(table, name) for name in columns))
@@ -104,8 +105,3 @@ class NameIndex:
         if len({text.rpartition(".")[0] for text in end}) > 1:
             raise Misfit(f"the columns of one end must be of one table: {some_of(end)}")
         return end
-
-    def _folded_columns(self, table: str) -> dict[str, list[str]]:
-        if table not in self._columns:
-            self._columns[table] = group_by(self._model.tables[table].columns, fold)
-        return self._columns[table]

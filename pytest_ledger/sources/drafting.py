@@ -41,7 +41,6 @@ def draft_spec(
     filename: str,
     reading: dict[str, Any],
     grids: list[Grid],
-    *,
     source_id: str,
     package_id: str,
     year: int | None,

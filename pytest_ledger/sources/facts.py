@@ -7,8 +7,11 @@ from pytest_ledger.sources.keys import SheetKeys, key
 from pytest_ledger.sources.parsers.delimited import DelimitedGrid
 from pytest_ledger.sources.records import Record
 from pytest_ledger.sources.years import Year
+from pytest_ledger.text import Json
 
 Fact = dict[str, Any]  # a line of facts.jsonl
+
+_GEOGRAPHY = ("geography_id", "geography_level", "geography_name", "geography_vintage")
 
 # A revised value is another fact. Reworded labels or evidence are not.
 _IDENTITY = (
@@ -39,26 +42,24 @@ def restricting(filters: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in filters.items() if value not in (None, "all")}
 
 
+def _copied(entry: object, *keys: str) -> Json:
+    return {name: getattr(entry, name) for name in keys}
+
+
 def _meaning(record: Record, year: Year) -> dict[str, Any]:
     record_set, measure = record.record_set, record.measure
     coverage = record_set.period_coverage
     return {
         "label": f"{measure.label}: {record.row.label}",
-        "unit": measure.unit,
-        "aggregation": measure.aggregation,
+        **_copied(measure, "unit", "aggregation"),
         "period_type": record_set.period_type,
-        "period": year.value(year.pick("period", record_set.period, record_set.period_by_year)),
+        "period": year.value(year.pick(record_set, "period")),
         "period_coverage": coverage and coverage.model_dump(exclude_none=True),
-        "concept": measure.concept,
-        "source_concept": measure.source_concept,
-        "concept_relation": measure.concept_relation,
-        "concept_authority": measure.concept_authority,
-        "concept_evidence_url": measure.concept_evidence_url,
+        **_copied(measure, "concept", "source_concept", "concept_relation"),
+        **_copied(measure, "concept_authority", "concept_evidence_url"),
         "concept_evidence_notes": year.optional_text(measure.concept_evidence_notes),
         "legal_vintage": year.optional_text(measure.legal_vintage),
-        "provenance_class": record_set.provenance_class,
-        "survey_instrument": record_set.survey_instrument,
-        "assertion": record_set.assertion,
+        **_copied(record_set, "provenance_class", "survey_instrument", "assertion"),
     }
 
 
@@ -76,13 +77,8 @@ def _population(record: Record, year: Year) -> dict[str, Any]:
         for name, value in restricting(filters).items()
     ]
     return {
-        "geography_id": row.geography_id or record_set.geography_id,
-        "geography_level": row.geography_level or record_set.geography_level,
-        "geography_name": row.geography_name or record_set.geography_name,
-        "geography_vintage": row.geography_vintage or record_set.geography_vintage,
-        "entity": record_set.entity,
-        "entity_role": record_set.entity_role,
-        "domain": record_set.domain,
+        **{name: getattr(row, name) or getattr(record_set, name) for name in _GEOGRAPHY},
+        **_copied(record_set, "entity", "entity_role", "domain"),
         "filters": filters,
         "constraints": stated or implied,
     }
@@ -93,8 +89,7 @@ def _place_in_table(record: Record, year: Year) -> dict[str, Any]:
     column_id = row.source_column_id or measure.source_column_id or measure.measure_id
     return {
         "record_set_id": year.text(record_set.record_set_id),
-        "record_set_spec_id": record_set.record_set_spec_id,
-        "groupby_dimension": record_set.groupby_dimension,
+        **_copied(record_set, "record_set_spec_id", "groupby_dimension"),
         "value_id": row.value_id,
         "row_ordinal": row.ordinal,
         "measure_id": measure.measure_id,

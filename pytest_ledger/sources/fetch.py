@@ -7,8 +7,9 @@ from typing import Any
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import locked, replace_file
+from pytest_ledger.grouping import listed
 from pytest_ledger.sources.download import download, filename_of, local_path
-from pytest_ledger.sources.inventory import Checksum, safe_name
+from pytest_ledger.sources.inventory import Checksum, Shelf, safe_name
 from pytest_ledger.sources.manifest import MANIFEST, Entry, Manifest, read_manifest, superseded
 from pytest_ledger.sources.urls import is_web, without_secrets
 from pytest_ledger.sources.yaml_files import dump_yaml, read_yaml_text, with_value
@@ -17,25 +18,19 @@ from pytest_ledger.sources.yaml_files import dump_yaml, read_yaml_text, with_val
 def fetch_artifact(
     url: str,
     folder: Path,
+    shelf: Shelf,
     *,
-    source_id: str,
-    package_id: str,
-    year: str,
     filename: str | None = None,
     description: dict[str, str] | None = None,
     record_revision: bool = False,
     data: bytes | None = None,
 ) -> Entry:
-    """Save the file at `url` in `folder`, and list it under `year` in the manifest there.
+    """Save the file at `url` in `folder`, and list it under its year in the manifest there.
 
     A caller that has read the file already gives its `data`.
     """
-    header = {
-        "source_id": safe_name(source_id, "source id"),
-        "package_id": safe_name(package_id, "package id"),
-        **(description or {}),
-    }
-    safe_name(year, "year")
+    source_id, package_id, year = Shelf.checked(*shelf)
+    header = {"source_id": source_id, "package_id": package_id, **(description or {})}
     filename = filename or filename_of(url)
     if not filename or filename.endswith((".yaml", ".yml")):
         raise LedgerError(f"{without_secrets(url)} needs another file name: give --filename")
@@ -101,9 +96,7 @@ def _record(
 def _revised(old: Entry, entry: dict[str, Any]) -> dict[str, Any]:
     """The new entry. The old file keeps its name and its checksum stays on record."""
     kept = old.model_dump(exclude_none=True, exclude={"storage"})
-    revisions = kept.pop("revisions", None) or []
-    earlier = [*(revisions if isinstance(revisions, list) else [revisions])]
-    earlier.append({key: kept[key] for key in entry if key in kept})
+    earlier = [*listed(kept.pop("revisions", None)), {k: kept[k] for k in entry if k in kept}]
     revised = kept | entry | {"revisions": earlier}
     if any(
         isinstance(each, dict) and each.get("filename") == entry["filename"] for each in earlier

@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.files import locked, replace_file
+from pytest_ledger.grouping import listed
 from pytest_ledger.sources import limits
 from pytest_ledger.sources.inventory import Checksum
 from pytest_ledger.sources.spec import Name
@@ -125,8 +126,7 @@ def superseded(storage: dict[str, Any]) -> dict[str, Any]:
     """`storage` with its current object moved to the list of earlier ones."""
     storage = dict(storage)
     current = storage.pop("r2", None)
-    earlier = storage.get("previous_r2") or []
-    earlier = earlier if isinstance(earlier, list) else [earlier]
+    earlier = listed(storage.get("previous_r2"))
     if current and current not in earlier:
         storage["previous_r2"] = [*earlier, current]
     return storage

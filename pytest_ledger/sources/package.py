@@ -72,17 +72,8 @@ def load_package(
         "vintage": built.text(artifact.vintage),
         "artifact_sha256": entry.sha256,
     }
-    return Package(
-        spec=spec,
-        spec_text=text,
-        year=built,
-        shelf=shelf,
-        entry=entry,
-        source=source,
-        grids=grids,
-        records=records,
-        facts=[fact_of(record, source, built) for record in records],
-    )
+    facts = [fact_of(record, source, built) for record in records]
+    return Package(spec, text, built, shelf, entry, source, grids, records, facts)
 
 
 def parse_spec(text: str, path: Path) -> Spec:
@@ -98,8 +89,7 @@ def read_records(path: Path, spec: Spec, grids: list[Grid], year: Year) -> list[
     records: list[Record] = []
     problems = [each for grid in grids if isinstance(grid, DelimitedGrid) for each in grid.problems]
     for record_set in spec.record_sets:
-        given = year.pick("sheet_name", record_set.sheet_name, record_set.sheet_name_by_year)
-        name = year.text(given or "")
+        name = year.text(year.pick(record_set, "sheet_name") or "")
         if name not in by_name:
             hint = did_you_mean(name, by_name) or f" (there are: {list(by_name)[:20]})"
             problems.append(Problem("missing_sheet", f"there is no sheet {name!r}{hint}", name))

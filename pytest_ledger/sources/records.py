@@ -57,7 +57,7 @@ class RecordReader:
         for row in sorted(self.record_set.rows, key=attrgetter("ordinal")):
             guards = self._row_guards(row)
             for measure in measures:
-                column = self._column(row, measure)
+                column = self.year.pick(row, "column") or self.year.pick(measure, "column")
                 values = self._numbers(row, column, "value")
                 divisors = self._numbers(row, measure.divisor_column, "divisor")
                 links = [*values, *divisors, *self._column_header(row, measure, column), *guards]
@@ -73,11 +73,6 @@ class RecordReader:
                     value=self._value(row, measure, values, divisors),
                     lineage=list(unique.values()),
                 )
-
-    def _column(self, row: RowSpec, measure: Measure) -> str | None:
-        return self.year.pick("column", row.column, row.column_by_year) or self.year.pick(
-            "column", measure.column, measure.column_by_year
-        )
 
     def _row_guards(self, row: RowSpec) -> list[Link]:
         header = row.label if row.expected_row_header is None else row.expected_row_header
@@ -98,11 +93,7 @@ class RecordReader:
     def _column_header(self, row: RowSpec, measure: Measure, column: str | None) -> list[Link]:
         number = row.expected_column_header_row or measure.expected_column_header_row
         for axis in (row, measure):
-            expected = self.year.pick(
-                "expected_column_header",
-                axis.expected_column_header,
-                axis.expected_column_header_by_year,
-            )
+            expected = self.year.pick(axis, "expected_column_header")
             if column and number and expected is not None:
                 return [Link(self._guard(column, number, expected, "column header"), "header")]
         return []

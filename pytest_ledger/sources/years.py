@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources.manifest import Entry, Manifest
 from pytest_ledger.sources.spec import Measure, RecordSet, RowSpec, Spec
-
-T = TypeVar("T")
 
 DEFAULT_YEAR = 2023  # the format's own, which scripts leave unsaid
 
@@ -37,10 +35,10 @@ class Year:
         text = self.text(template)
         return int(text) if re.fullmatch("0|[1-9][0-9]{0,30}", text) else text
 
-    def pick(self, key: str, fixed: T | None, by_year: dict[int, T] | None) -> T | None:
-        """The value of `key`, or this year's from `<key>_by_year`."""
-        if by_year is None:
-            return fixed
+    def pick(self, entry: object, key: str) -> Any:
+        """The entry's value of `key`, or this year's from its `<key>_by_year`."""
+        if (by_year := getattr(entry, f"{key}_by_year")) is None:
+            return getattr(entry, key)
         if self.number not in by_year:
             held = ", ".join(map(str, by_year)) or "none"
             raise LedgerError(f"{key}_by_year has no entry for {self.number} (it has: {held})")
@@ -138,12 +136,9 @@ def _only(years: set[int]) -> set[int]:
 
 
 def _year_maps(spec: Spec) -> Iterator[dict[int, Any]]:
-    maps: list[dict[int, Any] | None] = [spec.artifact.sheet_name_by_year]
-    for record_set in spec.record_sets:
-        maps += [record_set.sheet_name_by_year, record_set.period_by_year]
-        for axis in (*record_set.rows, *record_set.measures):
-            maps += [axis.column_by_year, axis.expected_column_header_by_year]
-    return filter(None, maps)
+    entries = [each for own in spec.record_sets for each in (own, *own.rows, *own.measures)]
+    for entry in (spec.artifact, *entries):
+        yield from (value for key, value in entry if key.endswith("_by_year") and value)
 
 
 def _mentions_year(templates: object) -> bool:

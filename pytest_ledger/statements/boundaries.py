@@ -2,16 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
-from pytest_ledger.statements.splitting import (
-    MAX_UNCLOSED,
-    Piece,
-    TooBroken,
-    blanked,
-    comment_at,
-    next_statement,
-    outermost,
-)
+from pytest_ledger.errors import LedgerError
+from pytest_ledger.statements.splitting import Piece, blanked, comment_at, next_statement, outermost
+
+MAX_UNCLOSED = 100  # each may cost a scan to the end of the file
 
 _SPACE = re.compile(r"[\s\ufeff]*")  # files that were joined end to end each bring a mark
 _CLIENT_COMMAND = re.compile(
@@ -47,7 +43,7 @@ _COPIES_LINES = re.compile(r"(?is)\\?copy\b.*\bfrom\s+stdin\b")
 _END_OF_LINES = re.compile(r"(?m)^\\\.[ \t]*$")
 
 
-def script_pieces(text: str, dialect: str) -> Iterator[Piece]:
+def script_pieces(path: Path, text: str, dialect: str) -> Iterator[Piece]:
     """A client's command is a statement of its own, and any end of one is a `semicolon`."""
     position, unclosed, delimiter = 0, 0, ";"
     while (space := _SPACE.match(text, position)) and (start := space.end()) < len(text):
@@ -63,7 +59,9 @@ def script_pieces(text: str, dialect: str) -> Iterator[Piece]:
                 text, start, dialect, marks, lambda so_far, mark: _ends(so_far, mark, dialect)
             )
             if (unclosed := unclosed + broken) > MAX_UNCLOSED:
-                raise TooBroken
+                raise LedgerError(
+                    f"{path} has more than {MAX_UNCLOSED} unclosed quotes or comments"
+                )
         yield from found
         position = found[-1].end
         if _COPIES_LINES.match(text, start, position):

@@ -7,7 +7,6 @@ from pathlib import Path
 from pytest_ledger.errors import LedgerError
 from pytest_ledger.statements.boundaries import script_pieces
 from pytest_ledger.statements.options import param_in
-from pytest_ledger.statements.splitting import MAX_UNCLOSED, TooBroken
 
 _LABEL = re.compile(r"(?im)^[-#/* \t\xa0]*+(question|fit|expected|param)[ \t\xa0]*:(.*)")
 _CONTINUED = re.compile(r"--(?: {2,}|\t)(\S.*)")
@@ -39,16 +38,7 @@ class Entry:
         return (found[1].lower(), found[2] or None) if found else (None, None)
 
 
-def entries_of(path: Path, text: str, dialect: str) -> list[Entry]:
-    try:
-        return _Script(path, text).entries(dialect)
-    except TooBroken:
-        raise LedgerError(
-            f"{path} has more than {MAX_UNCLOSED} unclosed quotes or comments"
-        ) from None
-
-
-class _Script:
+class Script:
     def __init__(self, path: Path, text: str) -> None:
         self._path, self._text = path, text
         self._entries: list[Entry] = []
@@ -58,7 +48,7 @@ class _Script:
         self._line, self._counted = 1, 0
 
     def entries(self, dialect: str) -> list[Entry]:
-        for kind, start, end in script_pieces(self._text, dialect):
+        for kind, start, end in script_pieces(self._path, self._text, dialect):
             if kind in ("code", "quoted"):
                 self._code(start, end)
             elif kind == "comment":

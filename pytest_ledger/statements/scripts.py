@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pytest_ledger.statements.commands import Action, Command, command_in
 from pytest_ledger.statements.expected import Expected, ExpectedValues
-from pytest_ledger.statements.labels import Entry, entries_of
+from pytest_ledger.statements.labels import Entry, Script
 from pytest_ledger.statements.options import SheetOptions
 from pytest_ledger.statements.params import rewritten
 from pytest_ledger.statements.session import Session, Stored
@@ -26,7 +26,7 @@ def read_script(
 ) -> list[Statement]:
     if dialect == "mysql":
         text = _DUMPED_VIEW.sub(lambda found: f"{' ' * len(found[1])}{found[2]}  ", text)
-    entries = entries_of(path, text, dialect)
+    entries = Script(path, text).entries(dialect)
     figures = (entry.labels["expected"].text for entry in entries if "expected" in entry.labels)
     values = ExpectedValues(figures, options)
     statements = []

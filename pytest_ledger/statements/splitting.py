@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 
 from sqlglot import Dialect
 
-MAX_UNCLOSED = 100  # each may cost a scan to the end of the file
 _LINE_END = re.compile(r";(?=[ \t]*(?:--[^\n]*)?(?:\n|\Z))")
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 
@@ -20,10 +19,6 @@ class Piece(NamedTuple):
     kind: Literal["code", "quoted", "comment", "semicolon"]
     start: int
     end: int
-
-
-class TooBroken(Exception):
-    """More quotes are unclosed than a file of SQL would have."""
 
 
 class _Rules(NamedTuple):

@@ -20,6 +20,7 @@ _TEMP = "temp"
 _WITH = re.compile(r"(?i)\s*with\s+(?P<recursive>recursive\s+)?")
 _COLUMN_NAMES = re.compile(rf"\s*{NAME}(?:\s*,\s*{NAME})*\s*")
 _CALL_OR_CAST = re.compile(r"\b(\w+)\s*\(|(?:::|\bas\b(?=[\s\w.]+\)))\s*(?:\w+\.)?(\w+)")
+_CHANGED = "It reads {}, which line {} changes, and a check changes nothing."
 _FALLS_BACK = {"duckdb"}  # to the usual schema, for a name that is not on the search path
 
 
@@ -91,23 +92,21 @@ class ScriptTables:
 
     def record(self, command: Command, query: BoundText | None, line: int) -> None:
         """Take note of what a command would have made or changed."""
-        *_, schema, name = None, *(parts_of(command.target) or [""])
-        key = self._key(schema, name or "")
+        schema, name = _schema_and_name(command.target)
+        key = self._key(schema, name)
         match command.action:
             case Action.CREATE:
-                self._create(command, query, schema, name or "", line)
+                self._create(command, query, schema, name, line)
             case Action.WRITE if key not in self._made and self._stored.find(*key):
                 self._written[key] = line
             case Action.WRITE | Action.RESHAPE:
-                why = f"It reads {name}, which line {line} changes, and a check changes nothing."
-                self._replace(key, _Made(name or "", why=why), line)
+                self._replace(key, _Made(name, why=_CHANGED.format(name, line)), line)
                 self._opaque = line if command.action is Action.RESHAPE else self._opaque
             case Action.DROP:
                 for each in re.findall(NAME, command.target):
-                    *_, schema, name = None, *parts_of(each)
-                    self._made.pop(self._key(schema, name or ""), None)
+                    self._made.pop(self._key(*_schema_and_name(each)), None)
             case Action.FUNCTION:
-                self.needs_line(name or "", line)
+                self.needs_line(name, line)
             case Action.OPAQUE:
                 self._opaque = line
 
@@ -179,9 +178,7 @@ class ScriptTables:
         if not stored and self._opaque:
             bound.why_not_run = f"It reads {name}, which line {self._opaque} may make."
         if line := self._written.get(key):
-            bound.stale = (
-                f"It reads {name}, which line {line} changes, and a check changes nothing."
-            )
+            bound.stale = _CHANGED.format(name, line)
         if node.db:
             return
         if key[0] and self._stored.named(name) and not (stored and stored.on_search_path):
@@ -219,6 +216,11 @@ def opened(query: BoundText, dialect: str, *, is_definition: bool) -> tuple[list
     at = own_with.end() if own_with else 0
     opening = Edit(at, at, f"{ctes},\n" if own_with else f"WITH {ctes}\n")
     return [opening, *_edits(query, names)], None
+
+
+def _schema_and_name(written: str) -> Key:
+    *above, name = parts_of(written) or [""]
+    return above[-1] if above else None, name
 
 
 def _needed(query: BoundText) -> list[_Made]:

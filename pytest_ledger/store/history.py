@@ -1,13 +1,15 @@
 """Reading the registry: when findings and defects came and went, and how facts were revised."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
 from pytest_ledger.store.registry import Connection, check_readable, number
+from pytest_ledger.text import Json
 
-Event = dict[str, Any]
-_Standing = dict[tuple[str, str], str]  # each defect's SQL, by its statement's name and its part
+# Each defect's SQL, by its statement's name and its part. A finding has only its key.
+_Standing = dict[tuple[str, ...], str]
 
 _CHOSEN = """
     (%(source_id)s::text IS NULL OR source_id = %(source_id)s)
@@ -44,46 +46,40 @@ _VALUES = f"""
 """
 
 
-def finding_history(
-    connection: Connection, source_id: str | None, package_id: str | None, wanted: str | None
-) -> list[dict[str, Any]]:
+def finding_history(connection: Connection, filed: Json, wanted: str | None) -> list[Json]:
     """Each finding's comings and goings, among the runs filed under one name."""
-    events: dict[tuple[str, str, str], list[Event]] = defaultdict(list)
-    previous: dict[tuple[str, str], set[str]] = defaultdict(set)
-    chosen = {"source_id": source_id, "package_id": package_id}
-    runs = connection.execute(_RUNS.format(found=_FINDINGS), chosen)
-    for source, package, as_of, build_id, keys in runs:
-        present = {key for key in keys if wanted in (None, key)}
-        for key in present ^ previous[source, package]:
-            event = "appeared" if key in present else "went"
-            events[source, package, key].append({"event": event, **_when(as_of, build_id)})
-        previous[source, package] = present
+    events = _events(connection, filed, _FINDINGS, lambda _, keys: {(key,): "" for key in keys})
     return [
         {"source_id": source, "package_id": package, "finding": key, "events": its_events}
-        for (source, package, key), its_events in sorted(events.items())
+        for (source, package, key), its_events in events
+        if wanted in (None, key)
     ]
 
 
-def defect_history(
-    connection: Connection, source_id: str | None, package_id: str | None, wanted: str | None
-) -> list[dict[str, Any]]:
+def defect_history(connection: Connection, filed: Json, wanted: str | None) -> list[Json]:
     """Each defect's comings and goings. `wanted` is a statement's name, or a part."""
     check_readable(connection, "run_rows", "run_parts")
-    defects: dict[tuple[str, str, str, str], list[Event]] = defaultdict(list)
-    previous: dict[tuple[str, str], _Standing] = defaultdict(dict)
-    chosen = {"source_id": source_id, "package_id": package_id}
-    runs = connection.execute(_RUNS.format(found=_DEFECTS), chosen)
-    for source, package, as_of, build_id, found in runs:
-        before = previous[source, package]
-        present = previous[source, package] = _follow(before, found)
-        for name, part in before.keys() ^ present.keys():
-            event = "appeared" if (name, part) in present else "went"
-            defects[source, package, name, part].append({"event": event, **_when(as_of, build_id)})
     return [
         {"source_id": source, "package_id": package, "name": name, "part": part, "events": events}
-        for (source, package, name, part), events in sorted(defects.items())
+        for (source, package, name, part), events in _events(connection, filed, _DEFECTS, _follow)
         if wanted in (None, name, part)
     ]
+
+
+def _events(
+    connection: Connection, filed: Json, query: str, follow: Callable[[_Standing, Any], _Standing]
+) -> list[tuple[tuple[str, ...], list[Json]]]:
+    """`follow` gives what stands after a run, from what stood before and what `query` finds."""
+    events = defaultdict(list)
+    previous: dict[tuple[str, str], _Standing] = defaultdict(dict)
+    runs = connection.execute(_RUNS.format(found=query), filed)
+    for source, package, as_of, build_id, found in runs:
+        before = previous[source, package]
+        present = previous[source, package] = follow(before, found)
+        for key in before.keys() ^ present.keys():
+            event = "appeared" if key in present else "went"
+            events[(source, package, *key)].append({"event": event, **_when(as_of, build_id)})
+    return sorted(events.items())
 
 
 def _follow(before: _Standing, found: list[list[str]]) -> _Standing:
@@ -98,17 +94,15 @@ def _follow(before: _Standing, found: list[list[str]]) -> _Standing:
     return present
 
 
-def fact_history(
-    connection: Connection, source_id: str | None, package_id: str | None, wanted: str | None
-) -> list[dict[str, Any]]:
+def fact_history(connection: Connection, filed: Json, wanted: str | None) -> list[Json]:
     """The values that `wanted` has had, or else those of every fact that was revised."""
-    versions: dict[str, list[Event]] = defaultdict(list)
-    chosen = {"source_id": source_id, "package_id": package_id, "fact": wanted}
+    versions: dict[str, list[Json]] = defaultdict(list)
+    chosen = filed | {"fact": wanted}
     for record_id, as_of, build_id, value, *details in connection.execute(_VALUES, chosen):
         source = dict(zip(("unit", "file", "sha256", "sheet", "cell"), details, strict=True))
         versions[record_id].append({"value": number(value), **source, **_when(as_of, build_id)})
     return [{"fact": record_id, "versions": each} for record_id, each in versions.items()]
 
 
-def _when(as_of: datetime, build_id: str) -> Event:
+def _when(as_of: datetime, build_id: str) -> Json:
     return {"as_of": as_of.astimezone(UTC).isoformat(timespec="seconds"), "build_id": build_id}

@@ -8,11 +8,11 @@ from functools import cached_property
 from pytest_ledger.ledger import Grade, Part
 from pytest_ledger.report.diff.rows import DiffRow
 from pytest_ledger.report.diff.spelling import ALIAS, words
+from pytest_ledger.report.faults import OF_ONE_JOIN
 
-_JOINS = ("join", "join_key", "cardinality")
 # The part that stands in for a family when its file is unusable. Plugins' families have the rest.
 _STAND_INS = {
-    **dict.fromkeys(_JOINS, "join:*"),
+    **dict.fromkeys(OF_ONE_JOIN, "join:*"),
     **dict.fromkeys(("fan_out", "aggregation"), "fan_out:*"),
     **dict.fromkeys(("default_filter", "metric"), "receipt:*"),
     **dict.fromkeys(("literal", "values_declared"), "literal:*"),
@@ -57,7 +57,7 @@ def _subject(row: DiffRow, part: Part, ids: set[str]) -> _Subject:
     first, _, number = part.id.rpartition("#")
     text = (first if number.isdigit() and first in ids else part.id).partition(":")[2]
     detail: object = None
-    if part.family in _JOINS:
+    if part.family in OF_ONE_JOIN:
         tables = tuple(sorted(spelling.table(name) for name in text.split("-")))
         return _Subject(part, tables, tables, detail=_join_columns(row, part))
     if part.family == "literal" and "literal" in evidence:
@@ -158,4 +158,6 @@ def _spelled_alike(before: _Subject, after: _Subject) -> bool:
 
 
 def _related(part: Part, other: Part) -> bool:
-    return part.family == other.family or (part.family in _JOINS and other.family in _JOINS)
+    return part.family == other.family or (
+        part.family in OF_ONE_JOIN and other.family in OF_ONE_JOIN
+    )

@@ -10,7 +10,7 @@ from pytest_ledger.evidence.joins import JoinProbes
 from pytest_ledger.grading.row import GradedRow
 from pytest_ledger.grading.run import GradedRun
 from pytest_ledger.ledger import WEAKEST_FIRST, Grade, Part
-from pytest_ledger.report.answers import Answers, answers
+from pytest_ledger.report.answers import answers
 from pytest_ledger.report.edits import alternatives, as_written, rewritten
 from pytest_ledger.report.faults import (
     changes_the_answer,
@@ -71,23 +71,11 @@ def _row(row: GradedRow) -> tuple[tuple[int, float], Json]:
         "question": line.question,
         "words": line.words,
         "sql": shown.text,
-        "answer": _answer(given),
+        "answer": asdict(given) | {"trouble": given.trouble},
         "citation": _facts(line.citation.as_json()) if line.citation else [],
         "diagrams": diagrams(joins, plan, parts),
         "fix": _change(row, row.fix) if row.fix else None,
         "parts": [_part(row, group, shown, proofs) for group in groups],
-    }
-
-
-def _answer(given: Answers) -> Json:
-    return {
-        "expected": given.expected,
-        "own": given.own,
-        "own_differs": int(given.own_differs),
-        "ai_statement": given.ai_statement,
-        "ai": given.ai,
-        "ai_differs": int(given.ai_differs),
-        "trouble": given.trouble,
     }
 
 
@@ -122,9 +110,9 @@ def _part(row: GradedRow, group: Sequence[Part], shown: Listing, proofs: Proofs)
     evidence = {key: value for key, value in part.evidence.items() if key not in hidden}
     stands_out = _stands_out(part)
     return content | {
-        "stands_out": int(stands_out),
+        "stands_out": stands_out,
         "accepted": (row.accepted[part.id] or "") if part.id in row.accepted else None,
-        "routine": int(is_routine(part)),
+        "routine": is_routine(part),
         "place": str(place(row, part) or "") if stands_out else None,
         "spans": [span for each in group for span in shown.spans(each)],
         "causes": shown.causes(part),
@@ -132,7 +120,7 @@ def _part(row: GradedRow, group: Sequence[Part], shown: Listing, proofs: Proofs)
         "weight": round(100 * weight(part)) if weight(part) >= 0 else None,
         "via": via(part),
         "advice": advice(part),
-        "fixed": int(part.evidence.get("fixed") is True),
+        "fixed": part.evidence.get("fixed") is True,
         "alternatives": [_change(row, sql) for sql in alternatives(part)],
         "declared": str(part.evidence.get("declared") or "") if is_defect else None,
         "facts": _facts(evidence | {"depends_on": list(part.depends_on)}),

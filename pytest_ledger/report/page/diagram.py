@@ -190,7 +190,7 @@ def _drawn(scope: str, graph: _Graph) -> dict[str, Any]:
                 "kind": edge.join.kind,
                 "predicate": edge.join.predicate,
                 "grade": edge.grade,
-                "multiplies": int(edge.multiplies),
+                "multiplies": edge.multiplies,
             }
             for edge in graph.edges
         ],

@@ -18,6 +18,8 @@ def packed(content: Any) -> list[Any]:
             value = (place(list(value)), *map(place, value.values()))
         elif isinstance(value, list | tuple):
             value = (_LIST, *map(place, value))
+        elif isinstance(value, bool):
+            value = int(value)  # as a key, True is 1
         return places.setdefault(value, len(places))
 
     place(content)

@@ -7,7 +7,8 @@ from typing import Any
 from sqlglot import exp
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.semantic.agami.tree import Entry, Tree, listed
+from pytest_ledger.grouping import listed
+from pytest_ledger.semantic.agami.tree import Entry, Tree
 from pytest_ledger.semantic.draft import Draft
 from pytest_ledger.semantic.fragments import (
     checked_filter,

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.grouping import listed
 
 ROOT_FILE = "datasource.yaml"
 Entry = dict[str, Any]
@@ -27,11 +28,8 @@ class Tree:
             raise LedgerError(f"{root / ROOT_FILE} lists no subject_areas")
         for area in listed(self.datasource["subject_areas"]):
             self._add_area(self._area_folder(area))
-        for kind, key in (
-            ("relationships", "edges"),
-            ("metrics", "metrics"),
-            ("entities", "entities"),
-        ):
+        for kind in "relationships", "metrics", "entities":
+            key = "edges" if kind == "relationships" else kind
             name = f"cross_subject_area_{kind}"
             self._add(kind, root / ROOT_FILE, self.datasource.get(name), key)
             self._add_file(kind, root / f"{name}.yaml", key)
@@ -77,7 +75,3 @@ class Tree:
         from pytest_ledger.semantic.yaml_file import read_yaml
 
         return read_yaml(path).data if path.is_file() else None
-
-
-def listed(data: Any) -> list[Any]:
-    return data if isinstance(data, list) else [data] if data else []

@@ -22,10 +22,8 @@ _OLD_FOREIGN_KEY = re.compile(r"(.+)\(([^()]+)\)\s*", re.DOTALL)
 
 
 class Claims:
-    def __init__(
-        self, manifest: Manifest, draft: Draft, tables: Tables, dialect: str | None
-    ) -> None:
-        self._manifest, self._draft, self._tables, self._dialect = manifest, draft, tables, dialect
+    def __init__(self, manifest: Manifest, draft: Draft, tables: Tables) -> None:
+        self._manifest, self._draft, self._tables = manifest, draft, tables
         self._tests: dict[str, dict[str, Node]] = {kind: {} for kind in _TESTS}
         for test_id, test in manifest.of_type("test").items():
             with draft.attempt(test_id):
@@ -33,6 +31,7 @@ class Claims:
                 # A relationship that some rows break still says how the tables join.
                 if kind in self._tests and (kind == "relationships" or not _is_advisory(test)):
                     self._tests[kind][f"test {test.get('name', test_id)}"] = test
+        self._unique = self._tests["unique"] | self._tests["unique_combination_of_columns"]
 
     def add_declared_keys(self) -> None:
         for table, constraint in self._constraints("primary_key", "unique"):
@@ -53,9 +52,7 @@ class Claims:
                 ):
                     filled.add((self._tables.key(node_id), fold(_column_of(test))))
         found = []
-        for what, test in (
-            self._tests["unique"] | self._tests["unique_combination_of_columns"]
-        ).items():
+        for what, test in self._unique.items():
             with self._draft.attempt(what):
                 table = self._whole_table(test)
                 given = _arguments(test).get("combination_of_columns") or [_column_of(test)]
@@ -68,9 +65,7 @@ class Claims:
     def add_own_keys(self) -> None:
         """What each model says of its own result, ephemeral ones included."""
         built = self._draft.model.built
-        for what, test in (
-            self._tests["unique"] | self._tests["unique_combination_of_columns"]
-        ).items():
+        for what, test in self._unique.items():
             with self._draft.attempt(what):
                 if (model := built.get(self._tested(test) or "")) and not setting_of(test, "where"):
                     given = _arguments(test).get("combination_of_columns") or [_column_of(test)]
@@ -169,7 +164,7 @@ class Claims:
         """A column, or those of `a || '-' || b`: if that is unique, so are they together."""
         if text.isidentifier() or (table and self._draft.names.has_column(table, text)):
             return [text]
-        tree = parse_fragment(text, self._dialect)
+        tree = parse_fragment(text, self._draft.dialect)
         if not all(isinstance(node, _JOINING + _LEAVES) for node in tree.walk()):
             raise Misfit(f"{excerpt(text)} is not a column")
         return [column.name for column in tree.find_all(exp.Column, bfs=False)]

@@ -14,13 +14,13 @@ from pytest_ledger.semantic.model import Model
 
 def import_dbt(path: Path, in_warehouse: ColumnLookup | None = None) -> tuple[Model, list[str]]:
     """The model in a `manifest.json`, and a notice for each thing that had to be dropped."""
-    manifest, draft = Manifest(path), Draft("dbt")
-    dialect = known_dialect(manifest.adapter)
+    manifest = Manifest(path)
+    draft = Draft("dbt", known_dialect(manifest.adapter))
     tables = Tables(manifest, draft, in_warehouse)
     if not draft.model.tables:
         raise LedgerError(f"{path} has no model, seed, snapshot or source that is a table")
-    claims = Claims(manifest, draft, tables, dialect)
-    semantics = Semantics(manifest, draft, tables, dialect)
+    claims = Claims(manifest, draft, tables)
+    semantics = Semantics(manifest, draft, tables)
     # The first primary key is the grain, so the most deliberate declarations come first.
     claims.add_declared_keys()
     semantics.add_keys()

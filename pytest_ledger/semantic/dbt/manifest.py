@@ -3,13 +3,13 @@
 import json
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.grouping import group_by
 from pytest_ledger.semantic.dbt.project import PROJECT_FILE, Project
 from pytest_ledger.text import MEGABYTE, json_errors, read_text
 
@@ -74,10 +74,12 @@ def setting_of(node: Node, name: str) -> Any:
 
 def entries(parent: Any, key: str) -> dict[str, Node]:
     """The objects under `parent[key]`, whatever a foreign file put there."""
+    return {name: entry for name, entry in mapping(parent, key).items() if isinstance(entry, dict)}
+
+
+def mapping(parent: Any, key: str) -> Node:
     found = parent.get(key) if isinstance(parent, dict) else None
-    if not isinstance(found, dict):
-        return {}
-    return {name: entry for name, entry in found.items() if isinstance(entry, dict)}
+    return found if isinstance(found, dict) else {}
 
 
 def read_artifact(path: Path) -> Any:
@@ -96,13 +98,12 @@ class Manifest:
         self._disabled = data.get("disabled") if self.nodes else None
         if not any("resource_type" in node for node in self.nodes.values()):
             raise LedgerError(f"{path} is not a dbt manifest.json, or its project has no models")
-        metadata = data.get("metadata")
-        self.adapter = str(metadata.get("adapter_type")) if isinstance(metadata, dict) else ""
-        version = metadata.get("dbt_version") if isinstance(metadata, dict) else None
-        self.version = tuple(map(int, re.findall(r"[0-9]{1,4}", str(version or 2))))
-        self._by_name: dict[str, list[str]] = defaultdict(list)
-        for node_id, node in self.of_type("model", "seed", "snapshot", "source").items():
-            self._by_name[str(node.get("name"))].append(node_id)
+        metadata = mapping(data, "metadata")
+        self.adapter = str(metadata.get("adapter_type"))
+        version = metadata.get("dbt_version") or 2
+        self.version = tuple(map(int, re.findall(r"[0-9]{1,4}", str(version))))
+        named = self.of_type("model", "seed", "snapshot", "source")
+        self._by_name = group_by(named, lambda node_id: str(named[node_id].get("name")))
 
     @cached_property
     def project(self) -> Project | None:

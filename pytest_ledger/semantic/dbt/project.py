@@ -94,7 +94,7 @@ def rendered(value: Any, file: Path, name: str) -> Any:
 
     jinja = SandboxedEnvironment(undefined=StrictUndefined)
 
-    jinja.filters |= dict.fromkeys(("as_bool", "as_native", "as_number", "as_text"), _as_it_is)
+    jinja.filters |= dict.fromkeys(("as_bool", "as_native", "as_number", "as_text"), lambda x: x)
     try:
         return jinja.from_string(value).render(env_var=env_var, var=lambda _, default: default)
     except LedgerError:
@@ -102,7 +102,3 @@ def rendered(value: Any, file: Path, name: str) -> Any:
     except Exception:  # a template can raise anything, and the text may quote a secret
         pass
     raise LedgerError(f"{file}: the Jinja in `{name}` cannot be read; only env_var() is known here")
-
-
-def _as_it_is(value: Any) -> Any:
-    return value

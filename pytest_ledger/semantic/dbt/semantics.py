@@ -27,10 +27,8 @@ _PLAIN = re.compile(r'[\w"`]+')
 
 
 class Semantics:
-    def __init__(
-        self, manifest: Manifest, draft: Draft, tables: Tables, dialect: str | None
-    ) -> None:
-        self._draft, self._dialect = draft, dialect
+    def __init__(self, manifest: Manifest, draft: Draft, tables: Tables) -> None:
+        self._draft, self._dialect = draft, draft.dialect
         self._metrics = {str(m.get("name", id_)): m for id_, m in manifest.metrics.items()}
         self._built: dict[tuple[str, tuple[str, ...]], Metric | None] = {}
         self._models: dict[str, tuple[str, Node]] = {}
@@ -153,11 +151,9 @@ class Semantics:
 
     def _column_in(self, table: str, expression: str) -> str:
         """The one column that a time dimension such as `CAST(day AS DATE)` reads."""
-        match columns_of(expression, self._dialect):
-            case [column]:
-                return column
-            case _:
-                raise Misfit(f"{excerpt(expression)} is not one column of {table}")
+        if len(columns := columns_of(expression, self._dialect)) != 1:
+            raise Misfit(f"{excerpt(expression)} is not one column of {table}")
+        return columns[0]
 
 
 def _expression(entry: Node) -> str:

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any, get_args
 
+from pytest_ledger.grouping import listed
 from pytest_ledger.semantic.dbt.manifest import (
     Manifest,
     Node,
     compiled_sql,
     entries,
     is_ephemeral,
+    mapping,
     read_artifact,
     setting_of,
 )
@@ -101,8 +103,8 @@ class Tables:
     def _real_columns(
         self, node_ids: list[str], schema: str | None, name: str
     ) -> Mapping[str, str]:
-        listed = next((self._catalog[id_] for id_ in node_ids if id_ in self._catalog), {})
-        ordered = sorted(entries(listed, "columns").items(), key=lambda c: c[1].get("index") or 0)
+        known = next((self._catalog[id_] for id_ in node_ids if id_ in self._catalog), {})
+        ordered = sorted(entries(known, "columns").items(), key=lambda c: c[1].get("index") or 0)
         columns = {column: entry.get("type", "") for column, entry in ordered}
         live = self._in_warehouse(schema, name) if self._in_warehouse else None
         if live and set(map(fold, live)) != set(map(fold, columns)):
@@ -112,20 +114,14 @@ class Tables:
         return columns
 
     def _report(self) -> None:
-        if self._unseen:
-            cure = "build them" if self._in_warehouse else _NO_CATALOG
-            self._draft.notices.append(
-                f"only the documented columns are known of {some_of(self._unseen)}; {cure}"
-            )
-        if self._stale:
-            self._draft.notices.append(
-                f"catalog.json is out of date, so the warehouse gave the columns of "
-                f"{some_of(self._stale)}"
-            )
-        if self._absent:
-            self._draft.notices.append(
-                f"dropped documented columns that their tables lack: {some_of(self._absent)}"
-            )
+        cure = "build them" if self._in_warehouse else _NO_CATALOG
+        for names, notice in (
+            (self._unseen, f"only the documented columns are known of {{}}; {cure}"),
+            (self._stale, "catalog.json is out of date, so the warehouse gave the columns of {}"),
+            (self._absent, "dropped documented columns that their tables lack: {}"),
+        ):
+            if names:
+                self._draft.notices.append(notice.format(some_of(names)))
 
 
 def _whole_sql(node: Node) -> str | None:
@@ -157,11 +153,11 @@ def _unquoted(name: str) -> str:
 
 
 def _column(type_name: str | None, documented: Node) -> Column:
-    meta = _meta(documented) | _meta(documented.get("config"))
+    config = mapping(documented, "config")
+    meta = mapping(documented, "meta") | mapping(config, "meta")
+    tags = [*listed(documented.get("tags")), *listed(config.get("tags"))]
     said: dict[str, Any] = {}
-    if any(
-        tag.lower() in _SENSITIVE for tag in _tags(documented) + _tags(documented.get("config"))
-    ):
+    if any(str(tag).lower() in _SENSITIVE for tag in tags):
         said["sensitive"] = True
     elif flags := [str(meta[word]).lower() for word in _SENSITIVE if meta.get(word) is not None]:
         said["sensitive"] = any(flag not in ("false", "no", "0") for flag in flags)
@@ -171,13 +167,3 @@ def _column(type_name: str | None, documented: Node) -> Column:
         said["caveats"] = caveats if isinstance(caveats, str) else [str(c) for c in caveats]
     description = str(documented.get("description") or "").strip() or None
     return Column(type=type_name or None, description=description, **said)
-
-
-def _meta(owner: Any) -> dict[str, Any]:
-    meta = owner.get("meta") if isinstance(owner, dict) else None
-    return meta if isinstance(meta, dict) else {}
-
-
-def _tags(owner: Any) -> list[str]:
-    tags = owner.get("tags") if isinstance(owner, dict) else None
-    return [str(tag) for tag in (tags if isinstance(tags, list) else [tags])]

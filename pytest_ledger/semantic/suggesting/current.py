@@ -34,7 +34,7 @@ class CurrentModel:
         )
 
     def is_sensitive(self, table: str, column: str) -> bool:
-        return fold(table.rpartition(".")[2]) in self._sensitive.get(fold(column), ())
+        return (fold(table.rpartition(".")[2]), fold(column)) in self._sensitive
 
     def names_a_sensitive_value(self, sql: exp.Expr) -> bool:
         """Whether a constant shares a test, or else an expression, with a sensitive column."""
@@ -52,11 +52,10 @@ class CurrentModel:
         return False
 
     @cached_property
-    def _sensitive(self) -> dict[str, set[str]]:
-        """By a column's name, the tables in which it is sensitive."""
-        holders: dict[str, set[str]] = {}
-        for key, table in self.model.tables.items():
-            for name, column in table.columns.items():
-                if column.sensitive:
-                    holders.setdefault(fold(name), set()).add(fold(self.model.table_name(key)))
-        return holders
+    def _sensitive(self) -> set[tuple[str, str]]:
+        return {
+            (fold(self.model.table_name(key)), fold(name))
+            for key, table in self.model.tables.items()
+            for name, column in table.columns.items()
+            if column.sensitive
+        }

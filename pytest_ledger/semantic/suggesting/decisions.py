@@ -16,16 +16,15 @@ def decide_scope(gap: Gap, current: CurrentModel) -> Iterator[Suggestion]:
         yield Suggestion(Standing.DECISION, text, rows)
     for name in evidence.get("names", []):
         if not of_tables:
-            table, _, column = name.rpartition(".")
-            yield from _column(current.names.table(table), column, rows, current)
+            yield from _column(name, rows, current)
         elif not current.names.has_table(name):
             text = f"Expose the table {name}? List it under `tables`, with the columns to expose."
             yield Suggestion(Standing.DECISION, text, rows)
 
 
-def _column(
-    table: str, column: str, rows: list[int], current: CurrentModel
-) -> Iterator[Suggestion]:
+def _column(name: str, rows: list[int], current: CurrentModel) -> Iterator[Suggestion]:
+    written, _, column = name.rpartition(".")
+    table = current.names.table(written)
     if not current.names.has_column(table, column):
         entry = {"sensitive": True} if current.looks_personal(table, column) else {}
         text = f"Expose the column {table}.{column}?{' It looks personal.' if entry else ''}"
@@ -46,14 +45,10 @@ def decide_key(gap: Gap, current: CurrentModel) -> Iterator[Suggestion]:
     name, _, columns = gap.part.subject.rpartition(".")
     table = current.model.tables[current.names.table(name)]
     keys = [set(map(fold, key)) for key in (table.key, *table.unique)]
-    implied = any(
-        set(end) == {f"{name}.{column}" for column in columns.split(",")}
-        for each in current.model.relationships
-        for end in {
-            "many_to_one": [each.target],
-            "one_to_one": [each.source, each.target],
-        }.get(each.cardinality, [])
-    )
+    links = current.model.relationships
+    unique_ends = [each.target for each in links if each.cardinality != "many_to_many"]
+    unique_ends += [each.source for each in links if each.cardinality == "one_to_one"]
+    implied = {f"{name}.{column}" for column in columns.split(",")} in map(set, unique_ends)
     if implied or set(fold(columns).split(",")) in keys:
         text = f"{gap.part.note} Mend the key, or the data."
         yield Suggestion(Standing.DECISION, text, [gap.row.number])

@@ -1,6 +1,6 @@
 """A worked example: a statement that held, where the AI's answer differed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlglot import parse_one
 from sqlglot.errors import SqlglotError
@@ -11,8 +11,7 @@ from pytest_ledger.semantic.suggesting.suggestion import Addition, RunRow, Stand
 from pytest_ledger.text import excerpt
 
 
-def suggest_examples(rows: Sequence[RunRow], current: CurrentModel) -> list[Suggestion]:
-    suggestions = []
+def suggest_examples(rows: Sequence[RunRow], current: CurrentModel) -> Iterator[Suggestion]:
     answers: dict[str, list[tuple[int, str, str]]] = {}
     for row in rows:
         if not row.example:
@@ -21,8 +20,7 @@ def suggest_examples(rows: Sequence[RunRow], current: CurrentModel) -> list[Sugg
         try:
             _check(row, sql, current)
         except Misfit as misfit:  # not quoted: the question may hold what the statement holds
-            text = f"A worked example: {misfit}."
-            suggestions.append(Suggestion(Standing.UNSUPPORTED, text, [row.number]))
+            yield Suggestion(Standing.UNSUPPORTED, f"A worked example: {misfit}.", [row.number])
             continue
         if row.gives_expected:
             answers.setdefault(_spaced(question).lower(), []).append((row.number, question, sql))
@@ -31,15 +29,13 @@ def suggest_examples(rows: Sequence[RunRow], current: CurrentModel) -> list[Sugg
                 f"The run does not say whether the statement for {excerpt(question)} gives its "
                 "expected number. If it does, add it as a worked example."
             )
-            suggestions.append(
-                Suggestion(Standing.DECISION, text, [row.number], _example(question, sql))
-            )
+            yield Suggestion(Standing.DECISION, text, [row.number], _example(question, sql))
         else:
             text = (
                 f"The statement for {excerpt(question)} does not give its expected number, so it "
                 "is no worked example. Mend the statement, or the number."
             )
-            suggestions.append(Suggestion(Standing.DECISION, text, [row.number]))
+            yield Suggestion(Standing.DECISION, text, [row.number])
     known = {(_spaced(e.question).lower(), _spaced(e.sql)) for e in current.model.examples}
     asked = {question for question, _ in known}
     for key, group in answers.items():
@@ -49,14 +45,13 @@ def suggest_examples(rows: Sequence[RunRow], current: CurrentModel) -> list[Sugg
         numbers, (_, question, sql) = [number for number, _, _ in group], group[0]
         if key in asked:
             text = f"The model answers {excerpt(question)} with other SQL. Choose one."
-            suggestions.append(Suggestion(Standing.DECISION, text, numbers))
+            yield Suggestion(Standing.DECISION, text, numbers)
         elif len(statements) > 1:
             text = f"Different statements answer {excerpt(question)}. Choose one as the example."
-            suggestions.append(Suggestion(Standing.DECISION, text, numbers))
+            yield Suggestion(Standing.DECISION, text, numbers)
         else:
             text = f"Add a worked example for {excerpt(question)}."
-            suggestions.append(Suggestion(Standing.CHANGE, text, numbers, _example(question, sql)))
-    return suggestions
+            yield Suggestion(Standing.CHANGE, text, numbers, _example(question, sql))
 
 
 def _example(question: str, sql: str) -> Addition:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from sqlglot import exp
@@ -35,9 +36,8 @@ class _Candidate:
         return [spellings[0] for spellings in uses] or ([described] if described else [])
 
 
-def suggest_metrics(gaps: list[Gap], current: CurrentModel) -> list[Suggestion]:
+def suggest_metrics(gaps: list[Gap], current: CurrentModel) -> Iterator[Suggestion]:
     candidates: dict[str, _Candidate] = {}
-    suggestions = []
     for gap in gaps:
         try:
             sql, tree = _definition(gap, current)
@@ -46,9 +46,9 @@ def suggest_metrics(gaps: list[Gap], current: CurrentModel) -> list[Suggestion]:
             # An output with no name goes by its SQL, which may hold a sensitive value.
             name = gap.part.subject if _NAME.fullmatch(gap.part.subject) else "an unnamed output"
             text = f"A metric for {name}: {misfit}."
-            suggestions.append(Suggestion(Standing.UNSUPPORTED, text, [gap.row.number]))
+            yield Suggestion(Standing.UNSUPPORTED, text, [gap.row.number])
     if not candidates:
-        return suggestions
+        return
     declared = {fold(name): metric.sql for name, metric in current.model.metrics.items()}
     defined = {_meaning(parse_fragment(sql, current.dialect)) for sql in declared.values()}
     # Those already defined still claim their names, or a second pass would settle a dispute.
@@ -56,11 +56,9 @@ def suggest_metrics(gaps: list[Gap], current: CurrentModel) -> list[Suggestion]:
     for candidate in candidates.values():
         for name in candidate.names():
             claims[fold(name)].append(candidate.sql)
-    return suggestions + [
-        _suggestion(candidate, declared, claims)
-        for meaning, candidate in candidates.items()
-        if meaning not in defined
-    ]
+    for meaning, candidate in candidates.items():
+        if meaning not in defined:
+            yield _suggestion(candidate, declared, claims)
 
 
 def _definition(gap: Gap, current: CurrentModel) -> tuple[str, exp.Expr]:

@@ -39,7 +39,7 @@ class ModelFile(EditedFile):
 
     def preview(self, addition: Addition) -> list[str]:
         """The lines that the addition would remove and add, after `-` and `+`."""
-        lines = self.lines.hunks(self._editor.edits(addition), context=0)
+        lines = self.hunks(self._editor.edits(addition), context=0)
         return [line.rstrip("\r\n") for line in lines if not line.startswith("@@")]
 
     def mended(self, additions: Iterable[Addition]) -> bytes:

@@ -1,6 +1,6 @@
 """`literal` and `values_declared`: a list of values that is stale or missing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal, InvalidOperation
 
 from pytest_ledger.grouping import group_by
@@ -22,17 +22,15 @@ from pytest_ledger.text import excerpt, some_of
 
 def suggest_values(
     gaps: list[Gap], rows: Sequence[RunRow], current: CurrentModel
-) -> list[Suggestion]:
+) -> Iterator[Suggestion]:
     absent = _absent_values(rows)
-    suggestions = []
     for name, group in group_by(gaps, lambda gap: fold(gap.part.subject)).items():
         try:
-            found = _suggestion(group, absent.get(name, []), current)
+            if found := _suggestion(group, absent.get(name, []), current):
+                yield found
         except Misfit as misfit:
             text = f"The values of {group[0].part.subject}: {misfit}."
-            found = Suggestion(Standing.UNSUPPORTED, text, rows_of(group))
-        suggestions += [found] if found else []
-    return suggestions
+            yield Suggestion(Standing.UNSUPPORTED, text, rows_of(group))
 
 
 def _suggestion(gaps: list[Gap], absent: list[Gap], current: CurrentModel) -> Suggestion | None:

@@ -93,7 +93,7 @@ def read(source: Source) -> list[Grid]:
             for column, value in enumerate(values, 1):
                 if isinstance(value, str) and _DECIMAL_COMMA.fullmatch(value):
                     decimal_commas.setdefault(column, value)
-    given = year.pick("sheet_name", artifact.sheet_name, artifact.sheet_name_by_year)
+    given = year.pick(artifact, "sheet_name")
     default = source.name if artifact.archive_member else PurePosixPath(source.filename).stem
     return [
         DelimitedGrid(

@@ -98,13 +98,10 @@ class Baseline:
     def _write(
         self, run: GradedRun, matched: dict[tuple[int, str], Entry], stale: int, kept: list[Entry]
     ) -> str:
-        found = [
-            replace(
-                matched.get((row.number, part.id)) or Entry(row.name, part.id),
-                file=self._file(row),
-            )
-            for row, part in run.parts(Grade.QUERY_DEFECT)
-        ]
+        found = []
+        for row, part in run.parts(Grade.QUERY_DEFECT):
+            entry = matched.get((row.number, part.id)) or Entry(row.name, part.id)
+            found.append(replace(entry, file=self._file(row)))
         self._entries = sorted(kept + found, key=lambda e: (e.statement, e.file or "", e.part))
         self.path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(self.path.resolve(), _text(self._entries).encode(errors="backslashreplace"))

@@ -45,9 +45,8 @@ class Settings:
             for name, value in options.items()
             if value is not None
         }
-        dbt = DbtOptions(
-            **{f.name: given.pop(f.name) for f in fields(DbtOptions) if f.name in given}
-        )
+        of_dbt = [each.name for each in fields(DbtOptions) if each.name in given]
+        dbt = DbtOptions(**{name: given.pop(name) for name in of_dbt})
         given = _from_dbt(given, dbt, paths) | given
         sheets = {each.name: given.pop(each.name, None) for each in fields(SheetOptions)}
         given["params"] = dict(map(_param, given.pop("param", ())))
@@ -81,11 +80,8 @@ def _from_dbt(given: Mapping[str, Any], dbt: DbtOptions, paths: Sequence[Path]) 
     from pytest_ledger.semantic.dbt.profiles import connection_of
 
     connection = connection_of(project, dbt.target, dbt.profiles_dir)
-    return {
-        "db": connection.db,
-        "connect_args": connection.arguments,
-        "model": project.folder,
-    } | found
+    found.setdefault("model", project.folder)
+    return found | {"db": connection.db, "connect_args": connection.arguments}
 
 
 def option_path(name: str, text: str | list[str]) -> Any:

@@ -69,9 +69,7 @@ def run(args: argparse.Namespace) -> int:
                 patches.setdefault(file, {})[row.number] = edits
         except LedgerError as why:
             tell(f"The fix for {label(row)} was left out, because {why}.", prefix="")
-    done = [
-        number for file, rows in patches.items() if _put(file, rows, args.write) for number in rows
-    ]
+    done = [n for file, rows in patches.items() if _put(file, rows, args.write) for n in rows]
     mended = {number: _accepting_fixed(graded.rows[number]) for number in done}
     after = replace(graded, rows=graded.rows | mended)
     left = [fault for row in after.rows.values() for fault in faults(row)]

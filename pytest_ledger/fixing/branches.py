@@ -192,9 +192,8 @@ class Branch:
             clause = [term for term in self.terms if term.join is join]
             if join and (join.meta_get("merges") or all(term in leaving for term in clause)):
                 raise UnreadableError("a join would be left with no condition")
-            edits += edit.without(
-                [t.node for t in clause], [t.node for t in clause if t in leaving]
-            )
+            gone = [term.node for term in clause if term in leaving]
+            edits += edit.without([term.node for term in clause], gone)
         return edits
 
     def _clause(self, word: str, terms: Sequence[Term]) -> str:

@@ -59,11 +59,8 @@ class Summary:
             sql = f"{self.edit.alias(source)}.{sql}"
         if self.outputs.setdefault(column.name, sql) != sql:
             raise UnreadableError("two of its columns have one name")
-        if (
-            source is self.head
-            or not is_typed(column)
-            or not self.edit.written(column).text("table")
-        ):
+        is_named_as_before = source is self.head or not is_typed(column)
+        if is_named_as_before or not self.edit.written(column).text("table"):
             return []
         return [self.edit.replace(column, self._outside(column.name))]
 
@@ -79,9 +76,8 @@ class Summary:
             is_absent = aggregate.counts_rows and not self.branch.columns([node])
             top = "SUM(COALESCE(_1, 1))" if is_absent and self.branch.optional else f"{kind}(_1)"
             return edit.rewrite(node, top, part)
-        if isinstance(aggregate.call, exp.Count) and (
-            not aggregate.distinct or self._is_key(value)
-        ):
+        is_count = isinstance(aggregate.call, exp.Count)
+        if is_count and (not aggregate.distinct or self._is_key(value)):
             part = self._part(edit.text(node), f"{stem or 'row'}_count")
             if self.branch.optional and not self.branch.columns([node]):
                 return edit.rewrite(node, "SUM(COALESCE(_1, 1))", part)  # COUNT(*) of no partner

@@ -141,17 +141,13 @@ class _Observer:
             # A table's own identifier is called after it, or comes first.
             own = [name for name in unique if self._is_own_identifier(name)]
             first = [name for name in unique if name == singles[0]]
-            table.key = (own or first)[:1] or self._composite(
-                [p for p in parts if self._distinct[p] < self._rows]
-            )
+            repeating = [name for name in parts if self._distinct[name] < self._rows]
+            table.key = (own or first)[:1] or self._composite(repeating)
             if table.key:
                 yield ("key",)
         known = [table.key, *table.unique]
-        further = [
-            [name]
-            for name in unique
-            if [name] not in known and not _DAY.match(table.columns[name].type or "")
-        ]
+        others = (name for name in unique if [name] not in known)
+        further = [[name] for name in others if not _DAY.match(table.columns[name].type or "")]
         if further and self._rows >= ROWS_FOR_A_SECOND_KEY:
             table.unique += further
             yield ("unique",)
@@ -164,9 +160,8 @@ class _Observer:
     def _composite(self, parts: list[str]) -> list[str]:
         """The first column with one or two others; the fewer combinations, the less it is luck."""
         pairs = [[parts[0], other] for other in parts[1:6]]
-        possible = [
-            c for c in sorted(pairs, key=self._combinations) if self._combinations(c) >= self._rows
-        ]
+        pairs.sort(key=self._combinations)
+        possible = [pair for pair in pairs if self._combinations(pair) >= self._rows]
         if len(parts) > 2 and self._combinations(parts[:3]) >= self._rows:
             possible = [*possible[: COMPOSITES_TRIED - 1], parts[:3]]
         for columns in possible[:COMPOSITES_TRIED]:

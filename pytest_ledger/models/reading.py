@@ -22,10 +22,8 @@ def model_for(path: Path | None, warehouse: Warehouse) -> tuple[Model, list[str]
         return Draft("warehouse").finished()  # no statement has named a table yet
     model, notices = read_model(path, warehouse) if path else _from_catalog(warehouse.tables())
     if path and len(notices) > NOTICES_SHOWN:
-        more = (
-            f"`ledger model import {path}` lists {len(notices) - NOTICES_SHOWN} more such notices"
-        )
-        notices = [*notices[:NOTICES_SHOWN], more]
+        notices, rest = notices[:NOTICES_SHOWN], notices[NOTICES_SHOWN:]
+        notices.append(f"`ledger model import {path}` lists {len(rest)} more such notices")
     return model, notices + protect_personal(model, NOTICES_SHOWN)
 
 

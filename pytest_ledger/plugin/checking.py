@@ -43,13 +43,8 @@ class Checking:
             claims = config.option.ledger_with_claims
             self.run.adopt(checker.check(statements, self.run.directory, with_claims=claims))
         self.lines = [f"note: {printable(notice)}" for notice in checker.notices]
-        self.lines.append(
-            cost(
-                checker.warehouse.sent,
-                time.perf_counter() - started,
-                checker.warehouse.bytes_billed,
-            )
-        )
+        warehouse, seconds = checker.warehouse, time.perf_counter() - started
+        self.lines.append(cost(warehouse.sent, seconds, warehouse.bytes_billed))
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

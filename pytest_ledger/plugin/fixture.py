@@ -84,10 +84,8 @@ class LedgerFixture:
         if db is not None and not isinstance(db, str | os.PathLike):
             settings = replace(settings_of(config, db="given", model=model), db=db)
             return Checker(settings, config.hook)
-        kept, key = (
-            config.stash[_KEPT],
-            (None if db is None else os.fspath(db), str(model), os.getcwd()),
-        )
+        kept = config.stash[_KEPT]
+        key = None if db is None else os.fspath(db), str(model), os.getcwd()
         if key not in kept:
             _close_all(kept)
             kept[key] = Checker(settings_of(config, db=key[0], model=model), config.hook)

@@ -73,9 +73,8 @@ def hunks(before: str, after: str, context: int = 1, first: int = 1) -> list[Hun
             else:
                 gone, come = _changed_words(old[start:end], new[new_start:new_end])
                 hunk += [DiffLine("-", first + n, old[n], at) for n, at in enumerate(gone, start)]
-                hunk += [
-                    DiffLine("+", first + n, new[n], at) for n, at in enumerate(come, new_start)
-                ]
+                added = enumerate(come, new_start)
+                hunk += [DiffLine("+", first + n, new[n], at) for n, at in added]
         found.append(hunk)
     return found
 

@@ -89,9 +89,8 @@ def _causes(faults: Sequence[Fault]) -> list[list[Fault]]:
 
 def _defect(cause: Sequence[Fault]) -> str:
     row, part = cause[0].row, cause[0].part
-    first, *rest = dict.fromkeys(
-        filter(None, (size_in_words(part), part.note, path_in_words(part)))
-    )
+    said = size_in_words(part), part.note, path_in_words(part)
+    first, *rest = dict.fromkeys(filter(None, said))
     lines = [f"{_places(cause)}: {_code(first)}", *(f"  - Why: {_code(each)}" for each in rest)]
     if fix := diff_text(fix_diff(row, part, context=0)):
         lines += ["  - This fix was run and checked:", *(f"    {each}" for each in _diff(fix))]

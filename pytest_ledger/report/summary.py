@@ -145,11 +145,8 @@ class _Screen:
         """A statement with a defect is to be mended first, so its notes wait."""
         rows = {fault.row.number: fault.row for fault in notes}
         wrong = {n for n, row in rows.items() if row.ledger.verdict is Grade.QUERY_DEFECT}
-        kept = [
-            fault
-            for fault in notes
-            if self.verbose or not (is_routine(fault.part) or fault.row.number in wrong)
-        ]
+        pressing = [f for f in notes if not (is_routine(f.part) or f.row.number in wrong)]
+        kept = notes if self.verbose else pressing
         self.left_out |= len(kept) < len(notes)
         self.entries("Notes", _by_cause(kept), GRADES[Grade.NOTED][1], limit=5)
 

@@ -29,9 +29,8 @@ def download(url: str, folder: Path) -> bytes:
 
 def filename_of(url: str) -> str:
     if is_web(url):
-        return unquote(
-            re.split("[?#]", url)[0].partition("://")[2].partition("/")[2].split("/")[-1]
-        )
+        path = re.split("[?#]", url)[0].partition("://")[2].partition("/")[2]
+        return unquote(path.rpartition("/")[2])
     return local_path(url).name
 
 

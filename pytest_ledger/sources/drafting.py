@@ -18,6 +18,7 @@ from pytest_ledger.sources.yaml_files import dump_yaml
 from pytest_ledger.sources.years import Year
 
 MAX_FIGURES = 1_000  # of a sheet: a draft is for a person to read
+_TO_FILL_IN = ("geography_id", "geography_level", "entity", "domain", "groupby_dimension")
 _ADVICE = """\
 # A draft. Check each unit, aggregation and period, replace each `unknown`, and delete the rows and
 # measures that you will not cite. A fact's id is <source_record_id_prefix>.<value_id>.<measure_id>.
@@ -57,10 +58,8 @@ def draft_spec(
     ids = _Ids()
     record_sets: list[dict[str, Any]] = []
     for sheet, found in sheets.items():
-        prefix = (
-            f"{package_id}.{ids.new(slug(sheet) or 'sheet')}" if len(sheets) > 1 else package_id
-        )
-        record_sets += _record_sets(sheet, found[:MAX_FIGURES], prefix, year, unit)
+        own = f".{ids.new(slug(sheet) or 'sheet')}" if len(sheets) > 1 else ""
+        record_sets += _record_sets(sheet, found[:MAX_FIGURES], package_id + own, year, unit)
     if "delimited" in reading["parser"]:  # or it would follow the name of a revised file
         reading = reading | {"sheet_name": grids[0].name}
     provenance = {
@@ -143,10 +142,7 @@ def _record_sets(
             "sheet_name": sheet,
             "period_type": kind,
             "period": period,
-            **dict.fromkeys(
-                ("geography_id", "geography_level", "entity", "domain", "groupby_dimension"),
-                "unknown",
-            ),
+            **dict.fromkeys(_TO_FILL_IN, "unknown"),
             "rows": rows,
             "measures": measures,
         }

@@ -311,13 +311,8 @@ class Spec(_Strict):
         return self
 
 
-KEYS = sorted(
-    {
-        key
-        for model in (*_Strict.__subclasses__(), *_Axis.__subclasses__())
-        for key in model.model_fields
-    }
-)
+_MODELS = (*_Strict.__subclasses__(), *_Axis.__subclasses__())
+KEYS = sorted({key for model in _MODELS for key in model.model_fields})
 
 
 def _check_unique(what: str, values: Iterable[str | int]) -> None:

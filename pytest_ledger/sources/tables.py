@@ -62,9 +62,8 @@ def _is_header(cells: list[Cell], above: str) -> bool:
 def _row_figures(cells: list[Cell], headers: dict[int, Cell]) -> Iterator[Figure]:
     def is_period(cell: Cell) -> bool:
         header = str(headers[cell.column].value).strip() if cell.column in headers else ""
-        return bool(
-            period_type(cell) and (cell.type != "number" or _PERIOD_HEADER.fullmatch(header))
-        )
+        may_be_one = cell.type != "number" or _PERIOD_HEADER.fullmatch(header)
+        return bool(may_be_one and period_type(cell))
 
     labels = cells[:1]
     if cells[0].type == "number" and cells[0].column > min(headers, default=cells[0].column):

@@ -117,18 +117,14 @@ def _fixed_measures(spec: Spec, record_set: RecordSet) -> list[Measure]:
 
 
 def _follows_year(axis: RowSpec | Measure, checks_headers: bool) -> bool:
-    header_varies = axis.expected_column_header_by_year or _mentions_year(
-        axis.expected_column_header
-    )
-    if axis.column_by_year or (checks_headers and header_varies):
+    header = axis.expected_column_header_by_year or _mentions_year(axis.expected_column_header)
+    if axis.column_by_year or (checks_headers and header):
         return True
-    return isinstance(axis, RowSpec) and _mentions_year(
-        [
-            axis.expected_row_header or axis.label,
-            [guard.expected_value for guard in axis.guard_cells],
-            [guard.expected_values for guard in axis.range_label_guards],
-        ]
-    )
+    if not isinstance(axis, RowSpec):
+        return False
+    cells = [guard.expected_value for guard in axis.guard_cells]
+    ranges = [guard.expected_values for guard in axis.range_label_guards]
+    return _mentions_year([axis.expected_row_header or axis.label, cells, ranges])
 
 
 def _only(years: set[int]) -> set[int]:

@@ -114,12 +114,8 @@ def _readings(text: str) -> dict[str, Decimal]:
         return {}
     if any(unicodedata.category(c) == "No" for c in text):  # a footnote's ¹ is not a digit
         return {}
-    text = (
-        " ".join(unicodedata.normalize("NFKC", text).translate(_MINUS).split())
-        .removeprefix("'")
-        .removeprefix("=")
-        .strip('"')
-    )
+    text = " ".join(unicodedata.normalize("NFKC", text).translate(_MINUS).split())
+    text = text.removeprefix("'").removeprefix("=").strip('"')
     bare = "".join(c for c in _CURRENCY.sub("", text) if unicodedata.category(c) != "Sc").strip()
     if bare == "-" and bare != text:  # how an accounting format shows zero
         bare = "0"

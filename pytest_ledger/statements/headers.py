@@ -159,9 +159,7 @@ def _position(label: str, header: Header, where: str) -> int:
 
 def _spelled(label: str) -> str | None:
     letters = _letters(re.sub(r"\([^()]*\)$", "", label[:100]))  # `Expected (USD)`
-    return next(
-        (f for f, spellings in _SPELLINGS.items() if re.fullmatch(spellings, letters)), None
-    )
+    return next((field for field in _SPELLINGS if re.fullmatch(_SPELLINGS[field], letters)), None)
 
 
 def _letters(label: str) -> str:

@@ -102,10 +102,8 @@ def _in_quotes(sql: str, start: int, end: int, dialect: str) -> Iterator[Placeho
     if _ARRAY_CAST.match(sql, end):  # '{{a}}'::text[]
         return
     # Other kinds of string have other escapes.
-    plain = re.match(r"'(?!'')", sql[start:end]) and sql[start - 1 : start].lower() not in {
-        "r",
-        "&",
-    }
+    prefix = sql[start - 1 : start].lower()
+    plain = re.match(r"'(?!'')", sql[start:end]) and prefix not in ("r", "&")
     for match in (_IN_TSQL_QUOTES if dialect == "tsql" else _IN_QUOTES).finditer(sql, start, end):
         text = match[match.lastgroup or 0]
         name = _template_name(text) if match.lastgroup == "jinja" else text

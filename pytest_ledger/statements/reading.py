@@ -55,9 +55,8 @@ def read_statements(
         try:
             found = models.get(os.path.realpath(file)) or _read(file, dialect, options, stored)
         except (LedgerError, OSError) as error:
-            why = as_text(
-                f"{shown}: {error.strerror}" if isinstance(error, OSError) else str(error)
-            )
+            cause = f"{shown}: {error.strerror}" if isinstance(error, OSError) else str(error)
+            why = as_text(cause)
             found = [Statement(UNNUMBERED, "", not_run="Its file cannot be read.", unreadable=why)]
         for position, statement in enumerate(found, 1):
             number = position if statement.row == UNNUMBERED else statement.row

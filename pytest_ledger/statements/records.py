@@ -83,10 +83,8 @@ def _row(given: object, where: str) -> int:
 
 
 def _fit(record: Mapping[str, Any], where: str) -> tuple[str | None, str | None]:
-    nested = record.get("fit")
-    given = (
-        nested if isinstance(nested, dict) else {"fit": nested, "reason": record.get("fit_reason")}
-    )
+    if not isinstance(given := record.get("fit"), dict):
+        given = {"fit": given, "reason": record.get("fit_reason")}
     if not (word := _text(given, "fit", where)):
         return None, None
     if (fit := "_".join(word.lower().split())) not in FITS:

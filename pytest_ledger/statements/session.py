@@ -20,7 +20,7 @@ _HARMLESS = re.compile(
     r"|escape_string_warning|synchronous_commit|session_replication_role|sql_log_bin|nocount"
     r"|sql_safe_updates|xact_abort|identity_insert|noexec|ansi_padding|ansi_warnings|arithabort"
     r"|numeric_roundabort|preserve_insertion_order|spark\.sql\.shuffle\.partitions|foreign_keys"
-    r"|use_cached_result|serveroutput|echo|feedback|linesize|pagesize|define|gtid_purged"
+    r"|use_cached_result|serveroutput|echo|feedback|linesize|pagesize|define|gtid_purged|variable"
 )
 # Settings whose value here is the one that a check runs with.
 _AS_CHECKED = re.compile(
@@ -37,6 +37,7 @@ _SET = re.compile(
     r"(?is)(?:alter\s+session\s+)?(?P<verb>set|reset|unset|pragma)\s+"
     r"(?:(?P<local>local)\s+|session\s+)?(?P<rest>.*)"
 )
+_USE = re.compile(r"(?is)use\s+(?:(database|catalog|schema|role|warehouse)\s+)?(.*)")
 _SET_CONFIG = re.compile(r"(?is).*?set_config\s*\(\s*'(.*?)'\s*,(.*),\s*(\w+)\s*\)")
 _ASSIGNMENT = re.compile(r"(?is)(?:@@(?:session\.)?)?(@?[\w.]+)\s*(?:to\b|:?=)?(.*)")
 
@@ -79,9 +80,7 @@ class Session:
         return next(iter(self._unapplied.values()), None)
 
     def apply(self, text: str, line: int) -> None:
-        if use := re.match(
-            r"(?is)use\s+(?:(database|catalog|schema|role|warehouse)\s+)?(.*)", text
-        ):
+        if use := _USE.match(text):
             kind = (use[1] or "").lower()
             if kind in ("role", "warehouse"):
                 self._set(kind, use[2], line)
@@ -104,10 +103,8 @@ class Session:
         if config := _SET_CONFIG.match(text):
             yield config[1].lower(), config[2], config[3].lower() == "true"
         elif found := _SET.match(text):
-            verb, rest = (
-                found["verb"].lower(),
-                re.sub(r"(?i)^time\s+zone", "timezone", found["rest"]),
-            )
+            verb = found["verb"].lower()
+            rest = re.sub(r"(?i)^time\s+zone", "timezone", found["rest"])
             for each in re.split(r",\s*(?=[@\w.]+\s*:?=)", rest):
                 if not (pair := _ASSIGNMENT.match(each)):
                     continue
@@ -127,11 +124,7 @@ class Session:
             self._unapplied.pop(name, None)
             named = (parts_of(each.replace("'", "")) for each in value.split(","))
             self.path = [parts[-1] for parts in named if parts and parts[-1] not in _NO_SCHEMAS]
-        elif (
-            _HARMLESS.fullmatch(name)
-            or name == "variable"
-            or _AS_CHECKED.fullmatch(f"{name}={value}")
-        ):
+        elif _HARMLESS.fullmatch(name) or _AS_CHECKED.fullmatch(f"{name}={value}"):
             self._unapplied.pop(name, None)
         else:
             self._unapplied[name] = (

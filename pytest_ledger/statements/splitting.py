@@ -95,11 +95,8 @@ def next_statement(
             start = found[index - 1].end
             if cut < 0:
                 return [*found, Piece("code", start, len(text))], True
-            return [
-                *found[:index],
-                Piece("code", start, cut),
-                Piece("semicolon", cut, cut + 1),
-            ], True
+            last = [Piece("code", start, cut), Piece("semicolon", cut, cut + 1)]
+            return found[:index] + last, True
         found.append(Piece("comment" if is_comment else "quoted", start, end))
         position = end
     return [*found, Piece("code", position, len(text))], False

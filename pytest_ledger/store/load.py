@@ -69,9 +69,8 @@ def check_load(folder: Path, build_artifacts: Path | None) -> Load:
     if [build["build_id"] for build in builds] != [mirror.build_id]:
         raise LedgerError(f"{folder} does not hold the build its manifest names: export it again")
     if builds[0]["qa_status"] != "pass":
-        failed = ", ".join(
-            gate for gate, grade in builds[0]["gates_json"].items() if grade != "pass"
-        )
+        gates = builds[0]["gates_json"]
+        failed = ", ".join(gate for gate in gates if gates[gate] != "pass")
         raise LedgerError(
             f"{mirror.build_id} failed its QA ({failed}), so it is not loaded:"
             " see reports/agent_acceptance.json in the build"
@@ -113,9 +112,8 @@ def load_mirror(
             _load_pointers(connection, load.pointers, batch_size)
         if loaded is None:
             return "loaded"
-        return (
-            "already_loaded" if scalar(connection, _LATEST, build_id) == build_id else "superseded"
-        )
+        is_latest = scalar(connection, _LATEST, build_id) == build_id
+        return "already_loaded" if is_latest else "superseded"
 
 
 def _load_tables(connection: "Connection", mirror: Mirror, digest: str, batch_size: int) -> None:

@@ -19,6 +19,7 @@ from pytest_ledger.sources.yaml_files import dump_yaml
 from pytest_ledger.store.build import PACKAGE_FOLDER, Subject, draft_build, finish, write_report
 from pytest_ledger.store.database import DATABASE, Database, as_json, storable, writing
 from pytest_ledger.store.folders import write_jsonl, write_lines
+from pytest_ledger.text import Json
 
 _ALIGNMENT = (
     *("source_concept", "concept", "concept_relation", "legal_vintage", "period_type", "period"),
@@ -103,13 +104,9 @@ def _store_rows(draft: Path, database: Database, package: Package) -> None:
         (row, keys.row_digest(row), values) for row, values in enumerate(grid.records, first)
     )
     database.insert_tuples("delimited_records", 3, records)
-    write_lines(
-        draft / "source_rows.jsonl",
-        (
-            f'{{"row_number":{row},"values":{values}}}'
-            for row, values in enumerate(grid.records, first)
-        ),
-    )
+    numbered = enumerate(grid.records, first)
+    lines = (f'{{"row_number":{row},"values":{values}}}' for row, values in numbered)
+    write_lines(draft / "source_rows.jsonl", lines)
     write_report(draft, "source_rows", {"row_count": len(grid.records), "columns": grid.header})
 
 
@@ -163,36 +160,27 @@ def _store_facts(draft: Path, database: Database, package: Package) -> None:
     facts = package.facts
     write_jsonl(draft / "facts.jsonl", facts)
     database.insert("aggregate_facts", facts)
-    database.insert(
-        "source_records",
-        (
-            package.source
-            | {
-                "source_record_id": fact["source_record_id"],
-                "source_cell_count": len(fact["source_cell_keys"]),
-                "source_row_count": len(fact["source_row_keys"]),
-            }
-            for fact in facts
-        ),
-    )
-    database.insert(
-        "aggregate_constraints",
-        (
-            constraint
-            | {"fact_key": fact["fact_key"], "ordinal": ordinal}
-            | {
-                "value_text": _text(constraint["value"]),
-                "value_number": _number(constraint["value"]),
-            }
-            for fact in facts
-            for ordinal, constraint in enumerate(fact["constraints"])
-        ),
-    )
+    database.insert("source_records", (package.source | _record(fact) for fact in facts))
+    database.insert("aggregate_constraints", (row for fact in facts for row in _constraints(fact)))
     counts = {
         f"by_{name}": Counter(str(fact[name]) for fact in facts)
         for name in ("record_set_id", "concept", "unit", "period")
     }
     write_report(draft, "facts", {"fact_count": len(facts), **counts})
+
+
+def _record(fact: Fact) -> Json:
+    return {
+        "source_record_id": fact["source_record_id"],
+        "source_cell_count": len(fact["source_cell_keys"]),
+        "source_row_count": len(fact["source_row_keys"]),
+    }
+
+
+def _constraints(fact: Fact) -> Iterator[Json]:
+    for ordinal, each in enumerate(fact["constraints"]):
+        values = {"value_text": _text(each["value"]), "value_number": _number(each["value"])}
+        yield each | values | {"fact_key": fact["fact_key"], "ordinal": ordinal}
 
 
 def _store_lineage(database: Database, package: Package) -> None:

@@ -32,13 +32,9 @@ def restore(build: Published, raw: Archive, out: Path) -> dict[str, Any]:
     """Write `out/build`, and `out/raw`: a run to regrade, or a package to build again."""
     files = build.files() or {}
     with new_folder(out) as draft:
-        concurrently(
-            lambda name: build.archive.download(
-                build.key(name), draft / "build" / name, files[name]
-            ),
-            files,
-        )
-        inventory = read_inventory(draft / "build")
+        own, derived = draft / "build", build.archive
+        concurrently(lambda name: derived.download(build.key(name), own / name, files[name]), files)
+        inventory = read_inventory(own)
         if inventory.build_id != build.build_id or not inventory.files.items() <= files.items():
             raise LedgerError(f"{build.uri} does not hold the files of {build.build_id}")
         keys = locate(raw, inventory, build.shelf)
@@ -47,12 +43,10 @@ def restore(build: Published, raw: Archive, out: Path) -> dict[str, Any]:
                 f"the raw files of {build.build_id} are not all in {raw.uri(raw.prefix)}:"
                 " archive them with `ledger publish-raw`"
             )
-        if (snapshot := draft / "build" / PACKAGE_FOLDER).is_dir():
+        if (snapshot := own / PACKAGE_FOLDER).is_dir():
             shutil.copytree(snapshot, draft / "raw")
-        concurrently(
-            lambda name: raw.download(keys[name], draft / "raw" / name, inventory.raw_files[name]),
-            keys,
-        )
+        sums = inventory.raw_files
+        concurrently(lambda name: raw.download(keys[name], draft / "raw" / name, sums[name]), keys)
     return {
         "build_id": build.build_id,
         "kind": inventory.kind,

@@ -98,24 +98,20 @@ def _regrade_failures(
 
 
 def _store_rows(database: Database, run: GradedRun, files: dict[str, bytes]) -> None:
-    database.insert(
-        "run_rows",
-        (
-            row.line.only("name", "question", "expected", "status")
-            | {"citation": row.line.citation and row.line.citation.as_json()}
-            | {"row_number": number, "statement": row.line.statement or _statement(files, number)}
-            | {"verdict": str(row.ledger.verdict), "counts": row.ledger.counts}
-            for number, row in run.rows.items()
-        ),
+    rows = (
+        row.line.only("name", "question", "expected", "status")
+        | {"citation": row.line.citation and row.line.citation.as_json()}
+        | {"row_number": number, "statement": row.line.statement or _statement(files, number)}
+        | {"verdict": str(row.ledger.verdict), "counts": row.ledger.counts}
+        for number, row in run.rows.items()
     )
-    database.insert(
-        "run_parts",
-        (
-            part.as_json() | {"row_number": number, "ordinal": ordinal, "family": part.family}
-            for number, row in run.rows.items()
-            for ordinal, part in enumerate(row.ledger.parts)
-        ),
+    database.insert("run_rows", rows)
+    parts = (
+        part.as_json() | {"row_number": number, "ordinal": ordinal, "family": part.family}
+        for number, row in run.rows.items()
+        for ordinal, part in enumerate(row.ledger.parts)
     )
+    database.insert("run_parts", parts)
 
 
 def _statement(files: dict[str, bytes], number: int) -> str | None:

@@ -66,27 +66,22 @@ def _same_rows(golden: Result | None, other: Result | None, tolerance: float) ->
     if not golden or not other or golden.truncated or other.truncated:
         return None
     if len(golden.columns) != len(other.columns):
-        numbers = number_in(golden), number_in(other)
-        return (
-            _alike(numbers[1][1], numbers[0][1], tolerance) if numbers[0] and numbers[1] else None
-        )
+        ours, theirs = number_in(golden), number_in(other)
+        return _alike(theirs[1], ours[1], tolerance) if ours and theirs else None
     if len(golden.rows) != len(other.rows):
         return False
     tables = (sorted(map(_comparable, result.rows)) for result in (golden, other))
     return all(
         labels == other_labels
-        and all(_alike(b, a, tolerance) for a, b in zip(ours, theirs, strict=True))
-        for (labels, ours), (other_labels, theirs) in zip(*tables, strict=True)
+        and all(_alike(b, a, tolerance) for a, b in zip(numbers, other_numbers, strict=True))
+        for (labels, numbers), (other_labels, other_numbers) in zip(*tables, strict=True)
     )
 
 
 def _comparable(row: tuple[object, ...]) -> tuple[list[str], list[int | float]]:
     """A row's labels and its numbers. Midnight is the same label as its date."""
-    numbers = [_number(cell) for cell in row]
-    labels = [
-        str(c).removesuffix(" 00:00:00") for c, n in zip(row, numbers, strict=True) if n is None
-    ]
-    return labels, [number for number in numbers if number is not None]
+    labels = [str(cell).removesuffix(" 00:00:00") for cell in row if _number(cell) is None]
+    return labels, [number for number in map(_number, row) if number is not None]
 
 
 def _number(cell: object) -> int | float | None:

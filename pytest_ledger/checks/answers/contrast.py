@@ -105,11 +105,8 @@ def _window(temporal: list[exp.Expr]) -> dict[str, Any] | None:
         return None
     window: dict[str, Any] = {"column": str(columns.pop())}
     for column, side, value, inclusive in sorted(found, key=lambda bound: bound[1], reverse=True):
-        if (
-            column.kind is ColumnType.DATE
-            and inclusive == (side == "end")
-            and (after := _day_after(value))
-        ):
+        after = _day_after(value) if column.kind is ColumnType.DATE else None
+        if after and inclusive == (side == "end"):
             value, inclusive = after, not inclusive  # to the 31st is before the 1st
         window |= {side: value.removesuffix(" 00:00:00"), f"{side}_inclusive": inclusive}
     return window
@@ -117,10 +114,8 @@ def _window(temporal: list[exp.Expr]) -> dict[str, Any] | None:
 
 def _bounds(test: exp.Expr) -> list[_Bound]:
     if isinstance(test, exp.Between):
-        low, high = (
-            _bound(test.this, exp.GTE, test.args["low"]),
-            _bound(test.this, exp.LTE, test.args["high"]),
-        )
+        low = _bound(test.this, exp.GTE, test.args["low"])
+        high = _bound(test.this, exp.LTE, test.args["high"])
         return low + high if low and high else []
     if not isinstance(test, exp.Binary) or type(test) not in _MIRRORED:
         return []
@@ -131,10 +126,8 @@ def _bounds(test: exp.Expr) -> list[_Bound]:
 def _bound(subject: exp.Expr, operator: type[exp.Expr], limit: exp.Expr) -> list[_Bound]:
     subject, limit = unwrap(subject), undress(limit)
     if operator is exp.EQ and (year := number(limit)) and (dated := _year_of(subject)):
-        return [
-            (dated, "start", f"{year:.0f}-01-01", True),
-            (dated, "end", f"{year + 1:.0f}-01-01", False),
-        ]
+        start, end = f"{year:.0f}-01-01", f"{year + 1:.0f}-01-01"
+        return [(dated, "start", start, True), (dated, "end", end, False)]
     column = field_of(subject)
     if column is None or not is_constant(limit):
         return []

@@ -43,9 +43,8 @@ class SubqueryRows(Check):
         if holder.arg_key == "query" or not any(each.relation is relation for each in outer):
             return
         blocks = [each for each in under(relation) if isinstance(each, Block)]
-        ordered = any(
-            query.args.get("order") for query in (node, *(b.query for b in blocks if not b.limit))
-        )
+        uncut = (block.query for block in blocks if not block.limit)
+        ordered = any(query.args.get("order") for query in (node, *uncut))
         if node.args.get("limit") or ordered or len(names_of(relation)) > 1:
             return
         if isinstance(holder.parent, exp.Subquery) or scope.context.prover.unique(relation, ()):
@@ -60,10 +59,8 @@ class SubqueryRows(Check):
         if isinstance(test, exp.EQ | exp.NEQ) and test.right is holder:
             between = scope.edit.span(test.left)[1], scope.edit.span(holder)[0]
             word = scope.edit.keywords(" IN " if isinstance(test, exp.EQ) else " NOT IN ")
-            instead = [Edit(*between, word)]
-            yield cls(
-                values=values, listed=True, instead=instead, mended=f"with{word.upper()[:-1]}"
-            )
+            instead, mended = [Edit(*between, word)], f"with {word.upper().strip()}"
+            yield cls(values=values, listed=True, instead=instead, mended=mended)
         elif pick := another_pick(node, scope):  # which value is meant is open, so there is no fix
             yield cls(values=values, size=pick["size"], mended="with another of them")
 

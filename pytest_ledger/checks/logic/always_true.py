@@ -58,18 +58,10 @@ class AlwaysTrue(Check):
             if column := counterpart(node.left, other, scope):
                 sides = [scope.edit.written(side) for side in (node.right, node.left)]
                 bare = [side for side in sides if not side.args.get("table")]
-                instead = [
-                    scope.edit.replace(
-                        (bare or sides)[0], qualified(scope.edit, other, column.name)
-                    )
-                ]
-                name = scope.name(column)
-                yield cls(
-                    subject=scope.name(node.left),
-                    other=name,
-                    instead=instead,
-                    mended=f"with {name}",
-                )
+                text = qualified(scope.edit, other, column.name)
+                instead = [scope.edit.replace((bare or sides)[0], text)]
+                own, name = scope.name(node.left), scope.name(column)
+                yield cls(subject=own, other=name, instead=instead, mended=f"with {name}")
                 return
 
     def grade(self) -> Verdict:

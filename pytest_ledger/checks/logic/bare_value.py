@@ -37,24 +37,20 @@ class BareValue(Check):
 
     @classmethod
     def find(cls, node: exp.Connector, scope: Scope) -> Iterator[Self]:
-        if type(node.parent) is type(node) or not any(map(_is_value, chain(node, type(node)))):
+        if type(node.parent) is type(node):
             return
         terms, edit = chain(node, type(node)), scope.edit
+        if not any(map(_is_value, terms)):
+            return
         start = next(place for place, term in enumerate(terms) if _is_value(term))
         values = list(takewhile(_is_value, terms[start:]))
         test = chain(terms[start - 1], exp.And)[-1] if start else parent_of(node)
-        if (
-            start
-            and isinstance(test, _Test)
-            and type(constant(test.right)) is type(constant(values[0]))
-        ):
+        kind_of_value = type(constant(values[0]))
+        if start and isinstance(test, _Test) and type(constant(test.right)) is kind_of_value:
             repeated = edit.text(test)[: edit.span(test.right)[0] - edit.span(test)[0]]
             instead = [edit.before(value, repeated) for value in values]
-        elif (
-            not start and values == terms and isinstance(test, exp.EQ | exp.In)
-        ):  # x = ('a' OR 'b')
-            listed = ", ".join(map(edit.text, values))
-            instead = [edit.replace(node, listed)]
+        elif values == terms and isinstance(test, exp.EQ | exp.In):  # x = ('a' OR 'b')
+            instead = [edit.replace(node, ", ".join(map(edit.text, values)))]
             if isinstance(test, exp.EQ):
                 between = edit.span(test.left)[1], edit.span(test.right)[0]
                 instead.append(Edit(*between, edit.keywords(" IN ")))

@@ -50,9 +50,8 @@ class CaseGap(Check):
         others = [arm.this for place, arm in enumerate(node.args["ifs"]) if place not in bands]
         if not all(isinstance(each, exp.Is) for each in others):
             return
-        for low, high, owners in _gaps(
-            bands, has_else=not isinstance(node.args.get("default") or exp.Null(), exp.Null)
-        ):
+        has_else = not isinstance(node.args.get("default"), exp.Null | None)
+        for low, high, owners in _gaps(bands, has_else=has_else):
             whole = number_type(first.subject) is ColumnType.INTEGER
             if (whole and low != high) or (copies := with_copies(node, scope.block))[0] is not node:
                 continue
@@ -60,9 +59,8 @@ class CaseGap(Check):
             if rows := scope.count(sql(gap, first.subject), without=node):
                 test = scope.edit.write(gap, first.subject)
                 below, above = (_branch(copies, owner, test, scope) for owner in owners)
-                subject = scope.name(first.subject)
                 yield cls(
-                    subject=subject,
+                    subject=scope.name(first.subject),
                     rows=rows,
                     low=low,
                     high=high,
@@ -74,12 +72,11 @@ class CaseGap(Check):
 
     def grade(self) -> Verdict:
         rows, advice = how_many(self.rows, "row"), "End each band with < the start of the next."
-        if self.low == self.high:
-            note = f"No branch of the CASE takes the {rows} where {self.subject} is exactly"
-            note += f" {self.low}."
+        subject, low, high = self.subject, self.low, self.high
+        if low == high:
+            note = f"No branch of the CASE takes the {rows} where {subject} is exactly {low}."
             return Verdict(Grade.NOTED, note, advice)
-        note = f"No band of the CASE takes the {rows} with {self.subject} between {self.low} and"
-        note += f" {self.high}."
+        note = f"No band of the CASE takes the {rows} with {subject} between {low} and {high}."
         return Verdict(Grade.QUERY_DEFECT, note, advice)
 
 

@@ -81,9 +81,8 @@ def condition(node: exp.Expr) -> Condition | None:
         return _prefix(node, test)
     if type(test) in _OPERATORS:
         swapped = is_constant(test.this)
-        subject, values = (
-            (test.expression, [test.this]) if swapped else (test.this, [test.expression])
-        )
+        subject = test.expression if swapped else test.this
+        values = [test.this if swapped else test.expression]
     elif isinstance(test, exp.Between) and not test.args.get("symmetric"):
         subject, values = test.this, [test.args["low"], test.args["high"]]
     elif isinstance(test, exp.In):
@@ -99,11 +98,9 @@ def condition(node: exp.Expr) -> Condition | None:
     def holds(point: Point) -> bool:
         if isinstance(test, exp.Between):
             return at[0] <= point <= at[1]
-        return (
-            point in listed
-            if isinstance(test, exp.In)
-            else _OPERATORS[type(test)][swapped](point, at[0])
-        )
+        if isinstance(test, exp.In):
+            return point in listed
+        return _OPERATORS[type(test)][swapped](point, at[0])
 
     return Condition(node, unwrap(subject), found, holds)
 
@@ -142,9 +139,8 @@ def _implies(narrow: exp.Expr, wide: exp.Expr) -> bool:
         return True
     if isinstance(wide, exp.Like | exp.ILike) and isinstance(narrow, type(wide) | exp.EQ):
         plain = not narrow.args.get("negate") and not wide.args.get("negate")
-        if not (
-            plain and narrow.this == wide.this and narrow.right.is_string and wide.right.is_string
-        ):
+        of_strings = narrow.right.is_string and wide.right.is_string
+        if not (plain and of_strings and narrow.this == wide.this):
             return False
         wildcards = {"%": ".*", "_": "[^%]"}
         pattern = "".join(wildcards.get(char, re.escape(char)) for char in wide.right.name)

@@ -49,10 +49,8 @@ class Contradiction(Check):
         if test is None or any(map(test.holds, points([test]))):
             return
         if rows := scope.count(sql("_1 BETWEEN _2 AND _3", node.this, high, low), without=node):
-            swap = _swapped(low, high, scope)
-            yield cls(
-                subject=scope.name(node.this), rows=rows, instead=swap, mended="with them swapped"
-            )
+            name, swap = scope.name(node.this), _swapped(low, high, scope)
+            yield cls(subject=name, rows=rows, instead=swap, mended="with them swapped")
 
     @classmethod
     def _exclusive(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
@@ -104,11 +102,8 @@ def _listed_with_both(one: Condition, other: Condition, scope: Scope) -> int:
     """How many values of the columns that the SELECT lists come with a row of each kind."""
     block = scope.block
     outputs = [each for each in block.outputs.values() if each != one.subject]
-    counted = (
-        n.this.expressions
-        for n in block.nodes
-        if folds_group(n) and isinstance(n.this, exp.Distinct)
-    )
+    folds = filter(folds_group, block.nodes)
+    counted = (fold.this.expressions for fold in folds if isinstance(fold.this, exp.Distinct))
     listed = [each for each in (*outputs, *(c for own in counted for c in own)) if source_of(each)]
     if not listed or not all(is_among(t.node, block.where) for t in (one, other)):
         return 0

@@ -42,19 +42,13 @@ class NeverTrue(Check):
         if isinstance(node, exp.In) and isinstance(test, exp.Not):
             words = "missing from the list of all its values"
         elif (type(node), type(listed)) in ((exp.GT, exp.Max), (exp.LT, exp.Min)):
-            words = (
-                f"{'above' if isinstance(node, exp.GT) else 'below'} its own {listed.key.upper()}"
-            )
+            words = "above its own MAX" if isinstance(node, exp.GT) else "below its own MIN"
             listed, test = listed.this, node
         else:
             return
         one, other = source_of(column), source_of(listed)
-        if (
-            not one
-            or not other
-            or not isinstance(one.relation, Table)
-            or one.relation is not other.relation
-        ):
+        table = one.relation if one else None
+        if not isinstance(table, Table) or not other or other.relation is not table:
             return
         if column.name != listed.name or not is_among(test, scope.block.where):
             return

@@ -43,9 +43,7 @@ class OrPrecedence(Check):
             return  # a range or another value of one column, or a template's switch
         if first[:-1] and last[1:] and (not alike or _columns(first[:-1]) & _columns(last[1:])):
             return
-        link = next(
-            (term for term in escaped if _is_only_link(term, node, choices, scope.block)), None
-        )
+        link = next((t for t in escaped if _is_only_link(t, node, choices, scope.block)), None)
         in_where = isinstance(node.parent, exp.Where)
         joins = link is not None and not _columns([link]) & tested and (alike or in_where)
         yield cls(

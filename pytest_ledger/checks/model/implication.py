@@ -50,9 +50,8 @@ def _narrows(condition: exp.Expr, default: exp.Expr) -> bool:
     if is_negated(kept[0]):
         return is_negated(allowed[0]) and kept[1] >= allowed[1]
     if is_negated(allowed[0]):  # some engines ignore case and trailing spaces
-        return {v.lower().rstrip() for v in kept[1]}.isdisjoint(
-            v.lower().rstrip() for v in allowed[1]
-        )
+        ours, theirs = ({value.lower().rstrip() for value in own} for _, own in (kept, allowed))
+        return ours.isdisjoint(theirs)
     return kept[1] <= allowed[1]
 
 

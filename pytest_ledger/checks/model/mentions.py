@@ -43,17 +43,13 @@ class Prose:
     def _by_word(self) -> dict[str, list[Mention]]:
         """The model's free-basis prose, under each word of it and of the SQL it is about."""
         model = self.model
-        passages = [
-            *(
-                (("metric.description", n, m.description or ""), m.sql)
-                for n, m in model.metrics.items()
-            ),
-            *(
-                (("glossary", term, f"{term}: {text}"), text)
-                for term, text in model.glossary.items()
-            ),
-            *((("example", e.question, f"{e.question} | {e.sql}"), e.sql) for e in model.examples),
-        ]
+        passages: list[tuple[Mention, str]] = []
+        for name, metric in model.metrics.items():
+            passages.append((("metric.description", name, metric.description or ""), metric.sql))
+        for term, text in model.glossary.items():
+            passages.append((("glossary", term, f"{term}: {text}"), text))
+        for each in model.examples:
+            passages.append((("example", each.question, f"{each.question} | {each.sql}"), each.sql))
         index = defaultdict(list)
         for mention, searched in passages:
             for word in set(re.findall(r"\w+", searched.lower())):

@@ -22,7 +22,7 @@ from pytest_ledger.sql.lineage import field_of, fields_in, inline, routes, seen_
 from pytest_ledger.sql.metrics import as_metric, is_measure
 from pytest_ledger.sql.relations import Block, Source
 from pytest_ledger.sql.syntax import unwrap
-from pytest_ledger.sql.tables import Table, identifier
+from pytest_ledger.sql.tables import Table
 
 _WORST_FIRST = ("omitted", "undetermined", "applied")
 
@@ -115,10 +115,6 @@ def _in_model_spelling(context: Context, expression: exp.Expr) -> str:
         if not (column := field_of(node)):
             return node
         schema, _, table = column.table.name.rpartition(".")
-        return exp.Column(
-            this=identifier(column.spelling),
-            table=identifier(table),
-            db=identifier(schema) if schema else None,
-        )
+        return exp.column(column.spelling, table, schema or None, quoted=True)
 
     return context.statement.show(expression.transform(respell))

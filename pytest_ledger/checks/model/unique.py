@@ -19,7 +19,6 @@ from pytest_ledger.probes.rows import Rows, with_ctes
 from pytest_ledger.probes.variety import varying
 from pytest_ledger.sql.relations import Block, Relation, SetOperation, Source, names_of, source_of
 from pytest_ledger.sql.syntax import walk_own
-from pytest_ledger.sql.tables import Table
 from pytest_ledger.text import how_many
 
 _ADVICE = {
@@ -109,9 +108,7 @@ def _cause(scope: Scope, relation: Block | SetOperation, names: Sequence[str]) -
     differing = _differing(scope, relation, values)
     if len(owners) == 1 and (owner := next(iter(owners))) and owner in differing:
         inner = owner.relation
-        if isinstance(inner, Block | SetOperation) and not (
-            isinstance(inner, Block) and inner.view
-        ):
+        if isinstance(inner, SetOperation) or (isinstance(inner, Block) and not inner.view):
             own = list(dict.fromkeys(owner.inner_name(column.name) for column in columns))
             return _cause(scope, inner, own)
         return "table", _name(owner), owner.node
@@ -135,11 +132,7 @@ def _differing(scope: Scope, block: Block, key: Sequence[exp.Expr]) -> list[Sour
 def _name(source: Source) -> str:
     """The model or table, if the source is no more than a CTE over it."""
     inner = source.relation
-    if (
-        isinstance(inner, Block)
-        and not inner.view
-        and len(inner.joined) == 1
-        and not inner.collapses
-    ):
-        return _name(inner.joined[0])
-    return inner.name if isinstance(inner, Table) else source.label
+    if not isinstance(inner, Block):
+        return source.label
+    only_passes_on = len(inner.joined) == 1 and not (inner.view or inner.collapses)
+    return _name(inner.joined[0]) if only_passes_on else source.label

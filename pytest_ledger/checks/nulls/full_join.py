@@ -33,6 +33,7 @@ from pytest_ledger.sql.syntax import parent_of
 from pytest_ledger.text import Edit, how_many
 
 MAX_PAIRS = 1000  # every NULL key pairs with every other
+_SAME = "_1 IS NOT DISTINCT FROM _2"
 _Pairs = list[tuple[exp.Expr, exp.Expr]]
 
 
@@ -60,9 +61,7 @@ class FullJoin(Check):
         block = scope.block
         outputs = [output for output in block.outputs.values() if is_read(output, scope)]
         columns = [each for output in outputs for each in output.find_all(exp.Column)]
-        lost = [
-            (shown, other) for shown, other in pairs if shown in outputs and other not in columns
-        ]
+        lost = [(own, other) for own, other in pairs if own in outputs and other not in columns]
         if not lost:
             return
         shown, other = lost[0]
@@ -86,21 +85,19 @@ class FullJoin(Check):
             return
 
         def halves(pair: tuple[exp.Expr, exp.Expr]) -> int:
-            agree = [sql("_1 IS NOT DISTINCT FROM _2", *each) for each in pairs if each is not pair]
+            agree = [sql(_SAME, *each) for each in pairs if each is not pair]
             rows = Rows.alone(scope.context, scope.block, [source, partner])
             both = [sql("_1 IS NULL AND _2 IS NULL", *pair), *agree]
             some = rows.selecting({"one": trees.integer(1)}, both).limit(MAX_PAIRS, copy=False)
-            return int(
-                scope.counts(rows.finish(trees.select({"pairs": trees.count()}, some)))["pairs"]
-            )
+            probe = rows.finish(trees.select({"pairs": trees.count()}, some))
+            return int(scope.counts(probe)["pairs"])
 
         counts = scope.context.each(halves, pairs)
         if split := [pair for pair, count in zip(pairs, counts, strict=True) if count]:
             tests = [test for own, _ in split if (test := parent_of(own))]
             can_mend = scope.engine != "postgres" and written_on(source, scope)  # it needs an `=`
-            template = "_1 IS NOT DISTINCT FROM _2"
             instead = [
-                scope.edit.rewrite(t, template, t.this, t.expression) for t in tests if can_mend
+                scope.edit.rewrite(t, _SAME, t.this, t.expression) for t in tests if can_mend
             ]
             own, other = map(scope.name, split[0])
             yield cls(

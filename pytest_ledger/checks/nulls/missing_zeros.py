@@ -46,22 +46,17 @@ class MissingZeros(Check):
     @classmethod
     def find(cls, node: exp.Group, scope: Scope) -> Iterator[Self]:
         block = scope.block
-        if (
-            len(block.joined) < 2
-            or any(s.optional or s.needs for s in block.joined)
-            or block.outer_columns
-        ):
+        if len(block.joined) < 2 or block.outer_columns:
             return
         total = _wanted_low(block)
-        if total is None:
+        if total is None or any(source.optional or source.needs for source in block.joined):
             return
         for key, other in _equated(block):
             parent, child = source_of(key), source_of(other)
             if not parent or not child or parent is child or parent in sources_in(total, block):
                 continue
-            if not _is_grouped_by(parent, other, block) or scope.context.prover.unique(
-                child.relation, [other.name]
-            ):
+            grouped = _is_grouped_by(parent, other, block)
+            if not grouped or scope.context.prover.unique(child.relation, [other.name]):
                 continue
             rows = Rows.alone(scope.context, block, [parent])
             partners = Rows.alone(scope.context, block, [child])
@@ -83,16 +78,9 @@ def _wanted_low(block: Block) -> exp.Expr | None:
     having, order = block.query.args.get("having"), block.query.args.get("order")
     if having:
         test = condition(having.this)
-        numeric = test is not None and isinstance(test.constants[0], float)
-        total = (
-            test.subject
-            if test
-            and numeric
-            and test.holds((0.0, 0))
-            and test.holds((0.0, 1))
-            and not test.holds((math.inf, 0))
-            else None
-        )
+        if not test or not isinstance(test.constants[0], float) or test.holds((math.inf, 0)):
+            return None
+        total = test.subject if test.holds((0.0, 0)) and test.holds((0.0, 1)) else None
     elif order and block.limit and not order.expressions[0].args.get("desc"):
         total = block.sorted_by(order.expressions[0].this)
     else:

@@ -41,15 +41,10 @@ class NegatedJoin(Check):
     @classmethod
     def find(cls, node: exp.Where, scope: Scope) -> Iterator[Self]:
         block = scope.block
-        if (
-            len(block.joined) < 2
-            or node.parent is not block.query
-            or any(map(folds_group, block.nodes))
-        ):
+        of_a_join = len(block.joined) > 1 and node.parent is block.query
+        if not of_a_join or any(map(folds_group, block.nodes)):
             return
-        shown = {
-            source for output in block.outputs.values() for source in sources_in(output, block)
-        }
+        shown = {each for output in block.outputs.values() for each in sources_in(output, block)}
         if len(shown) != 1 or (listed := shown.pop()).owner is not block or listed.needs:
             return
         for term in block.where:
@@ -62,14 +57,12 @@ class NegatedJoin(Check):
                 continue
             joined, kinds = rows_without([term], scope), (test, sql("NOT _1", test))
             if rows := things_with_both(joined, joined.identity((listed,)), kinds, scope):
-                yield cls(
-                    subject=scope.name(excluded.subject), at=test, rows=rows, listed=listed.label
-                )
+                name = scope.name(excluded.subject)
+                yield cls(subject=name, at=test, rows=rows, listed=listed.label)
 
     def grade(self) -> Verdict:
         rows = f"{how_many(self.rows, 'row')} of {self.listed}"
-        note = f"The answer includes {rows} with an excluded value of {self.subject} beside another"
-        note += " value."
-        return Verdict(
-            Grade.NOTED, note, "To list those that have no such partner, use NOT EXISTS."
-        )
+        excluded = f"an excluded value of {self.subject}"
+        note = f"The answer includes {rows} with {excluded} beside another value."
+        advice = "To list those that have no such partner, use NOT EXISTS."
+        return Verdict(Grade.NOTED, note, advice)

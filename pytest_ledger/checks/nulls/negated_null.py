@@ -49,18 +49,16 @@ class NegatedNull(Check):
         for column, terms in by_column.items():
             if not can_hold_null(column):
                 continue
-            dropped = sql("_1 IS NULL", column)
+            dropped, kept, pieces = sql("_1 IS NULL", column), "_1 OR _2 IS NULL", [column]
             if other := _other_column(terms[0]):
                 dropped = sql("(_1 IS NULL) <> (_2 IS NULL)", column, other)
+                kept, pieces = "_2 IS DISTINCT FROM _3", [column, other]
             if len(terms) == 1 or node is not block.query.args.get("where"):
                 rows = scope.count(dropped, without=terms[0])
             else:
                 rows = count_where(rows_without(terms, scope), dropped, scope)
             if rows:
-                template, pieces = (
-                    ("_2 IS DISTINCT FROM _3", [other]) if other else ("_1 OR _2 IS NULL", [])
-                )
-                instead = [edit.rewrite(term, template, term, column, *pieces) for term in terms]
+                instead = [edit.rewrite(term, kept, term, *pieces) for term in terms]
                 yield cls(
                     subject=scope.name(column),
                     at=terms[0],
@@ -95,19 +93,14 @@ def _excluded_from(term: exp.Expr, block: Block) -> exp.Expr | None:
     other = _other_column(term)
     for each in filter(None, (column, other)):
         source = source_of(each)
-        if (
-            not source
-            or source.optional
-            or source.owner is not block
-            or tests_for_null(each, block)
-        ):
+        is_own = source and source.owner is block and not source.optional
+        if not is_own or tests_for_null(each, block):
             return None
-    constants = [
-        value.this if isinstance(value, exp.Boolean) else constant(value) for value in values
-    ]
-    if not other and any(
-        c is None or (c in ("", 0) and c is not False) or MISSING.fullmatch(str(c))
-        for c in constants
-    ):
-        return None
-    return column
+    return column if other or all(map(_is_a_real_value, values)) else None
+
+
+def _is_a_real_value(node: exp.Expr) -> bool:
+    """A constant, and not one that stands for a missing value."""
+    if isinstance(node, exp.Boolean):
+        return True
+    return bool(value := constant(node)) and not MISSING.fullmatch(str(value))

@@ -52,12 +52,8 @@ class NotIn(Check):
         nulls = [value for value in typed if isinstance(undress(value), exp.Null)]
         if nulls and is_negated(node):
             instead = remove_terms(scope.edit, typed, nulls) if len(nulls) < len(typed) else []
-            yield cls(
-                subject=scope.name(node.this),
-                nulls=len(nulls),
-                instead=instead,
-                mended="without the NULL",
-            )
+            name = scope.name(node.this)
+            yield cls(subject=name, nulls=len(nulls), instead=instead, mended="without the NULL")
         subquery = next((s for s in scope.block.subqueries if compared_with(s) is node), None)
         if subquery is None or not _excludes_a_list(node):
             return
@@ -74,20 +70,15 @@ class NotIn(Check):
             return
         if any(found.values()):
             instead = _not_exists(node, inner, scope) or _without_nulls(inner, scope)
-            yield cls(
-                subject=scope.name(node.this),
-                instead=instead,
-                mended="when the NULL is passed over",
-                **found,
-            )
+            name = scope.name(node.this)
+            yield cls(subject=name, instead=instead, mended="when the NULL is passed over", **found)
 
     def grade(self) -> Verdict:
         holds = f"The list after {self.subject} NOT IN holds a NULL"
         advice = "Use NOT EXISTS, or leave the NULLs out of the list."
         if self.lost_rows:
-            note = (
-                f"{holds} for {how_many(self.lost_rows, 'row')}, which then cannot pass the test."
-            )
+            rows = how_many(self.lost_rows, "row")
+            note = f"{holds} for {rows}, which then cannot pass the test."
             return Verdict(Grade.QUERY_DEFECT, note, advice)
         if self.nulls:
             return Verdict(Grade.QUERY_DEFECT, f"{holds}, so no row can pass the test.", advice)
@@ -100,10 +91,8 @@ class NotIn(Check):
 def _typed_list(node: exp.Expr) -> list[exp.Expr]:
     """The values of `IN (1, 2)`, `<> ALL (ARRAY[1, 2])` or `= ANY (ARRAY[1, 2])`."""
     right, quantifier = node.expression, "all" if isinstance(node, exp.NEQ) else "any"
-    if right is None or quantifier not in (
-        right.key,
-        isinstance(right, exp.Anonymous) and right.name.lower(),
-    ):
+    word = right.name.lower() if isinstance(right, exp.Anonymous) else right and right.key
+    if word != quantifier:
         return node.expressions
     array = undress(right.expressions[0] if right.expressions else right.this)
     return array.expressions if isinstance(array, exp.Array) else []
@@ -113,23 +102,13 @@ def _not_exists(node: exp.Expr, inner: Relation, scope: Scope) -> list[Edit]:
     """Only where the outer column can be named inside the subquery."""
     test = node.parent if isinstance(node.parent, exp.Not) else node
     source, edit = source_of(node.this), scope.edit
-    if (
-        not isinstance(inner, Block)
-        or not source
-        or not (test is not node or isinstance(node, exp.NEQ))
-    ):
+    negates_itself = test is not node or isinstance(node, exp.NEQ)
+    if not (isinstance(inner, Block) and source and negates_itself and _is_plain(inner.query)):
         return []
-    if (
-        inner.grouped
-        or inner.explodes
-        or source.alias in inner.sources
-        or not _is_plain(inner.query)
-    ):
+    if inner.grouped or inner.explodes or source.alias in inner.sources:
         return []
-    outer, listed = (
-        qualified(edit, source, node.this.name),
-        edit.written(inner.query).expressions[0],
-    )
+    outer = qualified(edit, source, node.this.name)
+    listed = edit.written(inner.query).expressions[0]
     if "." not in outer or listed.is_star or listed.find(exp.Window):
         return []
     (start, end), (first, last) = edit.span(test), edit.span(inner.query)

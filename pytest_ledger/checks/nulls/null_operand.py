@@ -62,18 +62,12 @@ class NullOperand(Check):
             return
         if any(each.find(exp.Lag, exp.Lead) for part in parts for each in inline(part)):
             return
-        open_parts = [
-            p
-            for p in parts
-            if can_hold_null(p)
-            and not tests_for_null(p, block)
-            and (kinds is _SUMS or text_field(p, scope))
-        ]
-        if (
-            not open_parts
-            or tests_for_null(node, block)
-            or (copies := with_copies(node, block))[0] is not node
-        ):
+        open_parts = [p for p in parts if can_hold_null(p) and not tests_for_null(p, block)]
+        if kinds is _JOINS:
+            open_parts = [part for part in open_parts if text_field(part, scope)]
+        if not open_parts or tests_for_null(node, block):
+            return
+        if (copies := with_copies(node, block))[0] is not node:
             return
         some = exp.or_(*(sql("_1 IS NOT NULL", part) for part in parts + scaled))
         counts = scope.context.each(
@@ -82,14 +76,12 @@ class NullOperand(Check):
         if lacking := [part for part, count in zip(open_parts, counts, strict=True) if count]:
             neutral = "0" if kinds is _SUMS else "''"
             own = (part for copy in copies for part in _parts(copy, kinds) if part in lacking)
-            instead = sorted(
-                {scope.edit.rewrite(part, f"COALESCE(_1, {neutral})", part) for part in own}
-            )
+            edits = {scope.edit.rewrite(part, f"COALESCE(_1, {neutral})", part) for part in own}
             yield cls(
                 subject=scope.name(lacking[0]),
                 rows=next(filter(None, counts)),
                 neutral=neutral,
-                instead=instead,
+                instead=sorted(edits),
                 mended=f"with NULL as {neutral}",
             )
 
@@ -107,11 +99,8 @@ def _scaled_by(node: exp.Expr) -> list[exp.Expr]:
     product = parent_of(node)
     if not isinstance(product, exp.Mul) or not isinstance(node, _SUMS) or number(node.left) != 1:
         return []
-    return [
-        side
-        for side in product.iter_expressions()
-        if unwrap(side) is not node and not is_constant(side)
-    ]
+    others = (side for side in product.iter_expressions() if unwrap(side) is not node)
+    return [side for side in others if not is_constant(side)]
 
 
 def _parts(node: exp.Expr, kinds: tuple[type[exp.Expr], ...]) -> list[exp.Expr]:

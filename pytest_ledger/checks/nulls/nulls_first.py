@@ -45,11 +45,8 @@ class NullsFirst(Check):
         key = block.sorted_by(unwrap(first.this))
         if isinstance(key, exp.Predicate | exp.Rand) or tests_for_null(key, block):
             return
-        if not (
-            may_be_null(key, scope)
-            if cuts and not block.query.args.get("offset")
-            else can_hold_null(key)
-        ):
+        shows_the_first = cuts and not block.query.args.get("offset")
+        if not (may_be_null(key, scope) if shows_the_first else can_hold_null(key)):
             return
         rows = scope.count(sql("_1 IS NULL", key))
         if not rows:
@@ -63,11 +60,8 @@ class NullsFirst(Check):
             last = edit.after(written, edit.keywords(" NULLS LAST"))
         holder = block.query.parent
         compared = isinstance(holder, exp.Subquery) and isinstance(holder.parent, exp.Predicate)
-        compared &= (
-            block.limit == 1
-            and list(block.outputs.values()) == [key]
-            and not block.query.args.get("offset")
-        )
+        takes_the_first = block.limit == 1 and not block.query.args.get("offset")
+        compared &= takes_the_first and list(block.outputs.values()) == [key]
         at = block.query.args["limit"] if cuts else node
         yield cls(
             subject=scope.name(key),

@@ -42,12 +42,8 @@ class OnFilter(Check):
         terms = chain(on, exp.And)
         for term in terms:
             sources, column = sources_in(term, block), term.find(exp.Column)
-            if (
-                len(sources) != 1
-                or sources[0].optional
-                or sources[0].owner is not block
-                or column is None
-            ):
+            of_a_kept_table = all(each.owner is block and not each.optional for each in sources)
+            if len(sources) != 1 or not of_a_kept_table or column is None:
                 continue
             elsewhere = (test for test, join in block.conditions if join and join is not node)
             if term.find(exp.Is, exp.Query) or column in block.group_keys:
@@ -56,10 +52,8 @@ class OnFilter(Check):
                 continue
             if rows := scope.count(sql("CASE WHEN _1 THEN 1 END IS NULL", term)):
                 text = edit.text(term)
-                instead = [
-                    *remove_terms(edit, terms, [term]),
-                    *add_filter(edit, block.query, "where", [text]),
-                ]
+                instead = remove_terms(edit, terms, [term])
+                instead += add_filter(edit, block.query, "where", [text])
                 yield cls(
                     subject=scope.name(column),
                     at=term,

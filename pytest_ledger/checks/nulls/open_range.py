@@ -52,25 +52,16 @@ class OpenRange(Check):
             source = source_of(end.column)
             if not source or source is not source_of(start.column) or source.owner is not block:
                 continue
-            if (
-                start.column == end.column
-                or tests_for_null(end.column, block)
-                or not _is_range(start, end, scope)
-            ):
+            if start.column == end.column or tests_for_null(end.column, block):
+                continue
+            if not (_is_range(start, end, scope) and _has_open_rows(source, start, end, scope)):
                 continue
             is_open = sql("_1 IS NULL AND _2 <= _3", end.column, start.column, start.point)
-            if not _has_open_rows(source, start, end, scope) or not (
-                rows := scope.count(is_open, without=end.test)
-            ):
+            if not (rows := scope.count(is_open, without=end.test)):
                 continue
             if isinstance(end.test, exp.Between):
-                mend = edit.rewrite(
-                    end.test,
-                    "_1 >= _2 AND (_1 <= _3 OR _3 IS NULL)",
-                    end.point,
-                    start.column,
-                    end.column,
-                )
+                template = "_1 >= _2 AND (_1 <= _3 OR _3 IS NULL)"
+                mend = edit.rewrite(end.test, template, end.point, start.column, end.column)
             else:
                 mend = edit.rewrite(end.test, "_1 OR _2 IS NULL", end.test, end.column)
             successors = start.point == end.point and _successors(source, start, end, scope)
@@ -98,18 +89,16 @@ def _bounds(terms: list[exp.Expr], *, lower: bool) -> Iterator[_Bound]:
             yield _Bound(test, unwrap(test.args["low" if lower else "high"]), unwrap(test.this))
         elif isinstance(test, RANGE_TESTS):
             sides = unwrap(test.left), unwrap(test.right)
-            yield _Bound(
-                test, *(sides if isinstance(test, exp.LT | exp.LTE) == lower else sides[::-1])
-            )
+            column, point = sides if isinstance(test, exp.LT | exp.LTE) == lower else sides[::-1]
+            yield _Bound(test, column, point)
 
 
 def _is_range(start: _Bound, end: _Bound, scope: Scope) -> bool:
     one, other = scope.field(start.column), scope.field(end.column)
     if one is None or other is None:
         return start.point == end.point
-    return one.kind is other.kind and (
-        one.temporal or (start.point == end.point and not start.point.is_number)
-    )
+    holds_a_point = start.point == end.point and not start.point.is_number
+    return one.kind is other.kind and (one.temporal or holds_a_point)
 
 
 def _has_open_rows(source: Source, start: _Bound, end: _Bound, scope: Scope) -> bool:

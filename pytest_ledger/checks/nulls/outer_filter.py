@@ -63,9 +63,8 @@ class OuterFilter(Check):
         block = scope.block
         for optional in (each for each in block.joined if each.optional and not each.needs):
             joined = (sources_in(on, block) for on, join in block.conditions if join)
-            kept = next(
-                (s for on in joined if optional in on for s in on if s is not optional), None
-            )
+            partners = (s for on in joined if optional in on for s in on if s is not optional)
+            kept = next(partners, None)
             if kept and (found := _in_where(optional, scope) or _in_a_join(optional, scope)):
                 subject = "-".join(sorted(source.label.lower() for source in (kept, optional)))
                 yield cls(
@@ -78,19 +77,13 @@ class OuterFilter(Check):
 
     def grade(self) -> Verdict:
         advice = "Move the test into ON to keep them."
+        cause = f"WHERE tests {self.optional}, which"
         if self.wanted:
             asks = f"The statement asks for rows of {self.kept} with no partner in {self.optional}"
-            return Verdict(
-                Grade.QUERY_DEFECT,
-                f"{asks}, but WHERE tests {self.optional}, which removes them all.",
-                advice,
-            )
-        cause = f"WHERE tests {self.optional}, which"
+            return Verdict(Grade.QUERY_DEFECT, f"{asks}, but {cause} removes them all.", advice)
         if self.joined:
-            cause, advice = (
-                f"The inner join to {self.joined}",
-                "Make that a LEFT JOIN too to keep them.",
-            )
+            cause = f"The inner join to {self.joined}"
+            advice = "Make that a LEFT JOIN too to keep them."
         removes = f"removes {how_many(self.removed_rows, 'row')} of {self.kept}"
         return Verdict(Grade.NOTED, f"{cause} {removes} that the outer join had kept.", advice)
 
@@ -105,12 +98,8 @@ def _in_where(optional: Source, scope: Scope) -> dict[str, Any] | None:
     wanted = _asks_for_unmatched(optional, scope)
     if not removed and not wanted:
         return None
-    return {
-        "at": tests[0],
-        "removed_rows": removed,
-        "wanted": wanted,
-        "instead": _into_on(optional, scope),
-    }
+    instead = _into_on(optional, scope)
+    return {"at": tests[0], "removed_rows": removed, "wanted": wanted, "instead": instead}
 
 
 def _in_a_join(optional: Source, scope: Scope) -> dict[str, Any] | None:
@@ -127,17 +116,9 @@ def _in_a_join(optional: Source, scope: Scope) -> dict[str, Any] | None:
             rows.select.set("joins", rows.select.args["joins"][: join.index])
             if removed := _unmatched(rows, optional, scope):
                 start = scope.edit.span(join)[0]
-                left = Edit(
-                    start,
-                    start + len("INNER ") * (join.kind == "INNER"),
-                    scope.edit.keywords("LEFT "),
-                )
-                return {
-                    "at": join,
-                    "removed_rows": removed,
-                    "joined": source.label,
-                    "instead": [left],
-                }
+                end = start + len("INNER ") * (join.kind == "INNER")
+                left, label = Edit(start, end, scope.edit.keywords("LEFT ")), source.label
+                return {"at": join, "removed_rows": removed, "joined": label, "instead": [left]}
     return None
 
 
@@ -190,16 +171,11 @@ def _into_on(optional: Source, scope: Scope) -> list[Edit]:
     block, edit, terms = scope.block, scope.edit, where_terms(scope.block)
     earlier = set(block.joined[: block.joined.index(optional) + 1])
     moved = [term for term in terms if _rejects_null(term, optional)]
-    if (
-        not moved
-        or not optional.join
-        or optional.join.side != "LEFT"
-        or not (on := written_on(optional, scope))
-    ):
+    is_left = optional.join is not None and optional.join.side == "LEFT"
+    if not (moved and is_left and (on := written_on(optional, scope))):
         return []
-    if any(
-        s.owner is block and s not in earlier for term in moved for s in sources_in(term, block)
-    ):
+    read = (source for term in moved for source in sources_in(term, block))
+    if any(source.owner is block and source not in earlier for source in read):
         return []
     texts = [f"({edit.text(t)})" if isinstance(t, exp.Or) else edit.text(t) for t in moved]
     if len(moved) < len(terms):

@@ -43,17 +43,15 @@ class Division(Check):
 
     @classmethod
     def find(cls, node: exp.Binary, scope: Scope) -> Iterator[Self]:
-        if (isinstance(node, exp.Div) and not node.args.get("typed")) or not node.find(
-            exp.Column, exp.Count
-        ):
+        is_exact = isinstance(node, exp.Div) and not node.args.get("typed")
+        if is_exact or not node.find(exp.Column, exp.Count):
             return
         types = {number_type(node.left), number_type(node.right)}
         is_ratio = all(map(_holds_an_aggregate, (node.left, node.right)))
         if ColumnType.NUMBER in types or (None in types and not is_ratio):
             return
-        scaled = any(
-            _asks_for_fraction(use, is_ratio) for use in readers(_whole(node, scope), scope)
-        )
+        uses = readers(_whole(node, scope), scope)
+        scaled = any(_asks_for_fraction(use, is_ratio) for use in uses)
         copies = with_copies(node, scope.block)
         if copies[0] is not node or not (scaled or is_ratio or _may_want_fraction(node, scope)):
             return
@@ -95,9 +93,8 @@ def _whole(node: exp.Expr, scope: Scope) -> exp.Expr:
 def _exact(node: exp.Expr, scope: Scope) -> Edit:
     edit, written = scope.edit, scope.edit.written(node)
     if (call := _whole(written, scope)) is not written:
-        return edit.replace(
-            call, f"(1.0 * {edit.write('(_1) / (_2)', written.this, written.expression)})"
-        )
+        quotient = edit.write("(_1) / (_2)", written.this, written.expression)
+        return edit.replace(call, f"(1.0 * {quotient})")
     if isinstance(node, exp.IntDiv):
         return edit.rewrite(written, "_1 / _2", written.this, written.expression)
     if isinstance(first := chain(written.this, exp.Mul)[0], exp.Literal) and first.is_int:
@@ -139,19 +136,8 @@ def _may_want_fraction(node: exp.Binary, scope: Scope) -> bool:
     parent = parent_of(node)
     if isinstance(parent, exp.Mul | exp.Add | exp.Sub | exp.Round) and is_constant(node.right):
         return False
-    return isinstance(
-        parent,
-        exp.Alias
-        | exp.AggFunc
-        | exp.Ordered
-        | exp.Mul
-        | exp.Round
-        | exp.Coalesce
-        | exp.If
-        | exp.Case
-        | exp.GT
-        | exp.LTE,
-    )
+    passes_it_on = exp.Alias | exp.AggFunc | exp.Mul | exp.Round | exp.Coalesce | exp.If | exp.Case
+    return isinstance(parent, passes_it_on | exp.Ordered | exp.GT | exp.LTE)
 
 
 def _is_scaled_before(numerator: exp.Expr) -> bool:

@@ -48,9 +48,8 @@ class LossyCast(Check):
                 yield from cls._of_text(operand, operand, scope)
         elif node.to.is_type(*exp.DataType.NUMERIC_TYPES):
             column, found = unwrap(node.this), []
-            if (lenient or isinstance(node, exp.TryCast)) and not _looks_for_bad_values(
-                node, scope
-            ):
+            never_fails = lenient or isinstance(node, exp.TryCast)
+            if never_fails and not _looks_for_bad_values(node, scope):
                 found = list(cls._of_text(column, node, scope))
             yield from found or cls._of_fractions(column, node, scope)
 
@@ -83,11 +82,8 @@ class LossyCast(Check):
     @classmethod
     def _of_fractions(cls, column: exp.Expr, cast: exp.Cast, scope: Scope) -> Iterator[Self]:
         whole = cast.to.is_type(*exp.DataType.INTEGER_TYPES)
-        if (
-            not whole
-            or not isinstance(parent_of(cast), exp.Sum | exp.Avg)
-            or not isinstance(column, exp.Column)
-        ):
+        added_up = isinstance(parent_of(cast), exp.Sum | exp.Avg)
+        if not (whole and added_up and isinstance(column, exp.Column)):
             return
         if text_field(column, scope):
             rows, template = scope.count(sql("_1 LIKE '%.%'", column)), "CAST(_1 AS DOUBLE)"

@@ -38,12 +38,8 @@ def converted(
                 if type(own) is not type(form):
                     return []
             elif source is not field:
-                is_value = (
-                    number_type(side)
-                    if isinstance(form, Numbers)
-                    else side.find(exp.Cast, exp.Date, exp.CurrentDate)
-                )
-                if not is_value:
+                is_date = side.find(exp.Cast, exp.Date, exp.CurrentDate)
+                if not (number_type(side) if isinstance(form, Numbers) else is_date):
                     return []
                 continue
             assert own is not None

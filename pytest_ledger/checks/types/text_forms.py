@@ -108,9 +108,9 @@ class Numbers:
         text = "_1"
         for placeholder in self.placeholders if blanks else ():
             text = f"NULLIF({text}, '{placeholder}')"
-        return reduce(
-            lambda text, pair: f"REPLACE({text}, '{pair[0]}', '{pair[1]}')", self.replaced, text
-        )
+        for old, new in self.replaced:
+            text = f"REPLACE({text}, '{old}', '{new}')"
+        return text
 
     def template(self, engine: str, *, lenient: bool = False) -> str:
         kind = "DOUBLE" if self.fractions or self.digits > 18 else "BIGINT"
@@ -141,18 +141,9 @@ class Dates:
             return cls(named, placeholders=blanks) if named else None
         if len(matches) < len(dated) or len({match.group(2, 5) for match in matches}) > 1:
             return None
-        first = max(
-            (int(s.highest[0]) for s, m in zip(dated, matches, strict=True) if m[1] == "99"),
-            default=0,
-        )
-        second = max(
-            (
-                int(s.highest[len(m[1])])
-                for s, m in zip(dated, matches, strict=True)
-                if m[3] == "99"
-            ),
-            default=0,
-        )
+        read = [(shape.highest, match) for shape, match in zip(dated, matches, strict=True)]
+        first = max((int(top[0]) for top, m in read if m[1] == "99"), default=0)
+        second = max((int(top[len(m[1])]) for top, m in read if m[3] == "99"), default=0)
         if min(first, second) > 12 or max(first, second) > 31:
             return None
         fields = ("%m", "%d", "%Y") if second > 12 else ("%d", "%m", "%Y")

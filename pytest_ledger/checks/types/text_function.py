@@ -41,9 +41,7 @@ class TextFunction(Check):
             return
         for text in (side for side in sides if not isinstance(side, exp.Literal)):
             others = [side for side in sides if side is not text]
-            if not others or not all(
-                _is_digit(s) if padded else _is_loose_number(s) for s in others
-            ):
+            if not others or not all(map(_is_digit if padded else _is_loose_number, others)):
                 continue
             if not all(_returns_digits(picked(each), padded) for each in inline(text)):
                 continue

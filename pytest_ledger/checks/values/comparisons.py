@@ -195,10 +195,8 @@ def _is_checked(value: Value, comparison: Comparison, engine: str) -> bool:
             and not (lookup.plain and value.text.isalpha())  # which SQLite compares, to no avail
         ):
             listed = bool(column.declared and column.declared.values)
-            amount = column.kind is ColumnType.NUMBER or column.aggregation in (
-                "additive",
-                "averageable",
-            )
+            adds_up = column.aggregation in ("additive", "averageable")
+            amount = column.kind is ColumnType.NUMBER or adds_up
             if not lookup.plain or (amount and not listed):
                 return False
     return True

@@ -85,9 +85,8 @@ class _Uses:
 
     def __init__(self, context: Context, values: list[_Named]) -> None:
         self._context = context
-        self._texts: dict[object, dict[Comparison, dict[str, None]]] = defaultdict(
-            dict
-        )  # by column
+        # By column.
+        self._texts: dict[object, dict[Comparison, dict[str, None]]] = defaultdict(dict)
         self._matching: set[object] = set()
         alive: dict[Comparison, bool] = defaultdict(bool)
         for each in values:
@@ -106,10 +105,8 @@ class _Uses:
             for each, _ in named.places
             if named.is_absent
         )
-        own = named.places[0][0]
-        texts = [
-            each for other, each in self._texts[column].items() if not _in_two_roles(own, other)
-        ]
+        own, by_comparison = named.places[0][0], self._texts[column]
+        texts = [each for other, each in by_comparison.items() if not _in_two_roles(own, other)]
         return Use(picks, not (beside or context.definition), ChainMap(*texts))
 
 
@@ -190,10 +187,8 @@ def _compare(holder: Field, named: _Named, context: Context) -> list[Edit]:
             raise UnreadableError("the column is not read from its table there")
         column, text = editor.written(comparison.subject), name.sql(context.catalog.dialect)
         sources = comparison.block.sources.values()
-        if (
-            not column.text("table")
-            and sum(holder.name in names_of(s.relation) for s in sources) > 1
-        ):
+        is_ambiguous = sum(holder.name in names_of(each.relation) for each in sources) > 1
+        if is_ambiguous and not column.text("table"):
             text = f"{source.alias}.{text}"
         edits.add(editor.replace(column.this, text))
     return sorted(edits)

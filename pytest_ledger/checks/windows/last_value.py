@@ -54,12 +54,9 @@ class LastValue(Check):
 
 
 def _whole_frame(window: exp.Window, scope: Scope) -> Edit:
-    text, end, frame = (
-        scope.edit.text(window),
-        scope.edit.span(window)[1],
-        scope.edit.keywords(_WHOLE),
-    )
-    if text.endswith(")"):
-        return Edit(end - 1, end - 1, f" {frame}")
-    name = scope.edit.written(window).args["alias"]
-    return scope.edit.replace(name, f"({scope.edit.text(name)} {frame})")
+    edit, frame = scope.edit, scope.edit.keywords(_WHOLE)
+    if edit.text(window).endswith(")"):
+        bracket = edit.span(window)[1] - 1
+        return Edit(bracket, bracket, f" {frame}")
+    name = edit.written(window).args["alias"]
+    return edit.replace(name, f"({edit.text(name)} {frame})")

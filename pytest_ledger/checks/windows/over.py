@@ -80,10 +80,8 @@ class Over:
 
     def cuts(self) -> Iterator[tuple[exp.Expr, int]]:
         """The tests that keep only its first places, each with how many."""
-        block = self.scope.block
-        copies = (
-            each for each in block.nodes if isinstance(each, exp.Window) and each == self.node
-        )
+        windows = (each for each in self.scope.block.nodes if isinstance(each, exp.Window))
+        copies = (each for each in windows if each == self.node)
         for reader in (each for copy in copies for each in readers(copy, self.scope)):
             test = parent_of(reader)
             if isinstance(test, exp.EQ | exp.LTE | exp.LT) and (place := number(test.right)):

@@ -32,9 +32,7 @@ class Changes:
 
     def lose(self, heading: str, note: str, fates: list[Fate]) -> None:
         """It is mended if every row that is still there shows so."""
-        doubts: list[Fate] = [
-            fate for fate in Fate if fate in fates and fate not in (Fate.MENDED, Fate.GONE)
-        ]
+        doubts = [fate for fate in Fate if fate in set(fates) - {Fate.MENDED, Fate.GONE}]
         if Fate.MENDED in fates and not doubts:
             self.mended.append((heading, note))
         else:

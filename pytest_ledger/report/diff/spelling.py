@@ -60,9 +60,8 @@ class Spelling:
         qualifiers = {word for word, after in pairwise(tokens) if after == "." and word != ")"}
         kept = []
         padded = ["", "", *tokens, ""]
-        for earlier, before, word, after in zip(
-            padded, padded[1:], tokens, padded[3:], strict=False
-        ):
+        for place in range(len(tokens)):
+            earlier, before, word, after = padded[place : place + 4]
             follows_table = before not in (*_BEFORE_TABLE, ".") and earlier in (*_BEFORE_TABLE, ".")
             if word in qualifiers and after != "." and (follows_table or before == ")"):
                 table = ALIAS if before == ")" else before

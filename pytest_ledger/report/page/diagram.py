@@ -36,19 +36,15 @@ class _Graph:
 
     def add(self, edge: _Edge) -> None:
         self.edges.append(edge)
-        for alias, other, table in zip(
-            edge.ends, edge.ends[::-1], edge.join.names or edge.join.endpoints, strict=True
-        ):
+        tables = edge.join.names or edge.join.endpoints
+        for alias, other, table in zip(edge.ends, edge.ends[::-1], tables, strict=True):
             # With no `names`, a CTE shows as the table its key comes from, which can differ.
             self.tables[alias] = table if self.tables.get(alias, table) == table else alias
             self.touching.setdefault(alias, []).append((edge, other))
 
     def named(self, name: str) -> list[str]:
-        return [
-            alias
-            for alias, table in self.tables.items()
-            if bare(name) in (bare(table), bare(alias))
-        ]
+        tables = self.tables.items()
+        return [alias for alias, table in tables if bare(name) in (bare(table), bare(alias))]
 
     def walk(self, root: str) -> Iterator[tuple[str, _Edge, str]]:
         """Breadth first: each source that is reached, from where and by which edge."""

@@ -56,9 +56,8 @@ class _Importer:
         if not draft.model.tables:
             raise LedgerError(f"{self._tree.root} has no table that can be imported")
         for entry in entries["relationships"]:
-            with draft.attempt(
-                f"the relationship {entry.get('from_table')}-{entry.get('to_table')}"
-            ):
+            ends = f"{entry.get('from_table')}-{entry.get('to_table')}"
+            with draft.attempt(f"the relationship {ends}"):
                 self._add_relationship(entry)
         for name, entry in self._metrics.items():
             with draft.attempt(f"the metric {name}"):
@@ -84,13 +83,11 @@ class _Importer:
                     raise Misfit("it is defined by SQL")
                 *above, name = entry["name"].split(".")
                 schema = entry.get("schema") or (above[-1] if above else None)
-                new = Table(
-                    schema_name=schema, description=entry.get("description") or None, columns={}
-                )
+                description = entry.get("description") or None
+                new = Table(schema_name=schema, description=description, columns={})
                 columns = self._columns(name, entry["columns"])
-                _, table, copies = found.setdefault(
-                    (fold(schema or ""), fold(name)), (name, new, [])
-                )
+                place = fold(schema or ""), fold(name)
+                _, table, copies = found.setdefault(place, (name, new, []))
                 for column, given in columns.items():
                     table.columns.setdefault(column, given).sensitive |= given.sensitive
                 copies.append(entry)
@@ -126,11 +123,8 @@ class _Importer:
             if hints.get("estimated_row_count"):
                 self._placeless.add("row estimates")
             indexes = [i for i in hints.get("indexes") or [] if _is_true(i.get("is_unique"))]
-            for key in [
-                *indexes,
-                *listed(entry.get("unique_keys")),
-                *listed(hints.get("unique_keys")),
-            ]:
+            keys = [*listed(entry.get("unique_keys")), *listed(hints.get("unique_keys"))]
+            for key in indexes + keys:
                 with self._draft.attempt(f"a unique key of {table}"):
                     columns = key["columns"] if isinstance(key, dict) else key
                     self._draft.add_key(table, listed(columns), primary=False)
@@ -142,9 +136,8 @@ class _Importer:
                 if _PARAMETER.search(_STRING.sub("", given)):
                     raise Misfit("it takes a parameter")
                 bare = given.replace("{alias}.", "")
-                if (
-                    sql := checked_filter(bare, table, self._draft.names, self._dialect)
-                ) not in kept:
+                sql = checked_filter(bare, table, self._draft.names, self._dialect)
+                if sql not in kept:
                     kept.append(sql)
 
     def _add_relationship(self, entry: Entry) -> None:
@@ -162,10 +155,8 @@ class _Importer:
 
     def _end_table(self, entry: Entry, side: str) -> str:
         name, schema = entry[f"{side}_table"], entry.get(f"{side}_schema")
-        qualified = f"{schema}.{name}"
-        return self._draft.names.table(
-            qualified if self._draft.names.has_table(qualified) else name
-        )
+        names, qualified = self._draft.names, f"{schema}.{name}"
+        return names.table(qualified if names.has_table(qualified) else name)
 
     def _joined_on(self, sql: str, source: str, target: str) -> tuple[End, End]:
         tree = parse_fragment(sql, self._dialect).unnest()

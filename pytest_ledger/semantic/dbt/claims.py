@@ -43,14 +43,11 @@ class Claims:
                 self._add_snapshot_key(self._tables.key(node_id), node["config"])
 
     def add_tested_keys(self) -> None:
-        filled = set()
+        tables, filled = self._tables, set()
         for what, test in self._tests["not_null"].items():
             with self._draft.attempt(what):
-                if (
-                    not setting_of(test, "where")
-                    and (node_id := self._tested(test)) in self._tables.keys
-                ):
-                    filled.add((self._tables.key(node_id), fold(_column_of(test))))
+                if not setting_of(test, "where") and (node_id := self._tested(test)) in tables.keys:
+                    filled.add((tables.key(node_id), fold(_column_of(test))))
         found = []
         for what, test in self._unique.items():
             with self._draft.attempt(what):

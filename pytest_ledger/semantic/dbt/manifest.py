@@ -114,10 +114,10 @@ class Manifest:
         """After `dbt --defer`, the nodes that were read in place of those that are not built."""
         given = last_run(self.path).get("args", {})
         state = given.get("defer") and (given.get("defer_state") or given.get("state"))
-        file = (
-            self.project.folder / str(state) / "manifest.json" if self.project and state else None
-        )
-        return Manifest(file).nodes if file and file.is_file() else {}
+        if not (self.project and state):
+            return {}
+        file = self.project.folder / str(state) / "manifest.json"
+        return Manifest(file).nodes if file.is_file() else {}
 
     def with_sql(self, node_id: str) -> Node:
         """A model that dbt's last command passed over may have been compiled by an earlier one."""
@@ -160,14 +160,13 @@ class Manifest:
         version = _VERSION.search(call[2])
         *scope, name = _QUOTED.findall(_VERSION.sub("", call[2])) or [""]
         scope_field = "source_name" if call[1] == "source" else "package_name"
-        found = [
-            node_id
-            for node_id in self._by_name.get(name, [])
-            if ((node := self.nodes[node_id])["resource_type"] == "source") == (call[1] == "source")
-            and scope in ([], [node.get(scope_field)])
-            and str(node.get("version"))
-            == (version[1] if version else str(node.get("latest_version")))
-        ]
-        return next(
-            (node_id for node_id in depends_on if node_id in found), found[0] if found else None
-        )
+        found = []
+        for node_id in self._by_name.get(name, []):
+            node = self.nodes[node_id]
+            of_its_kind = (node["resource_type"] == "source") == (call[1] == "source")
+            wanted = version[1] if version else str(node.get("latest_version"))
+            in_scope = scope in ([], [node.get(scope_field)])
+            if of_its_kind and in_scope and str(node.get("version")) == wanted:
+                found.append(node_id)
+        parents = [node_id for node_id in depends_on if node_id in found]
+        return next(iter(parents or found), None)

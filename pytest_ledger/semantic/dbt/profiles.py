@@ -125,11 +125,8 @@ def _url(
 
 def _duckdb(target: _Target) -> str:
     path = target.get("path")
-    if (
-        not path
-        or path.startswith((":memory:", "md:", "motherduck:", "ducklake:"))
-        or "://" in path
-    ):
+    is_elsewhere = "://" in path or path.startswith((":memory:", "md:", "motherduck:", "ducklake:"))
+    if not path or is_elsewhere:
         raise _Unsupported("a `path` that is no file on this machine")
     return target.path(path)
 

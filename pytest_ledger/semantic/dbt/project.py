@@ -70,9 +70,8 @@ def read_dbt_yaml(path: Path) -> dict[str, Any]:
         data = yaml.load(read_text(path, 20 * MEGABYTE), LOADER)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
-        raise LedgerError(
-            f"{path}{f':{mark.line + 1}' if mark else ''}: this is not YAML"
-        ) from None
+        where = f"{path}:{mark.line + 1}" if mark else path
+        raise LedgerError(f"{where}: this is not YAML") from None
     return data if isinstance(data, dict) else {}
 
 

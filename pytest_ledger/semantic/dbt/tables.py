@@ -92,13 +92,9 @@ class Tables:
         else:
             self._unseen.append(name)
             types = {_unquoted(c["name"]): c.get("data_type") for c in documented.values()}
-        return Table(
-            schema_name=schema,
-            description=next(
-                (n["description"].strip() for n in nodes if n.get("description")), None
-            ),
-            columns={c: _column(kind, documented.get(fold(c), {})) for c, kind in types.items()},
-        )
+        description = next((n["description"].strip() for n in nodes if n.get("description")), None)
+        columns = {c: _column(kind, documented.get(fold(c), {})) for c, kind in types.items()}
+        return Table(schema_name=schema, description=description, columns=columns)
 
     def _real_columns(
         self, node_ids: list[str], schema: str | None, name: str

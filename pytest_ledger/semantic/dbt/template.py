@@ -124,12 +124,8 @@ class Alignment:
         end = end + len(final.text) if end is not None and isinstance(final, _Text) else None
         start, end = gap[0] if first else start, gap[1] if last else end
         texts = [item.text for item in whole.items if isinstance(item, _Text)]
-        if (
-            start is None
-            or end is None
-            or branches[1].tag != "else"
-            or len(texts) < len(whole.items)
-        ):
+        is_written_out = branches[1].tag == "else" and len(texts) == len(whole.items)
+        if start is None or end is None or not is_written_out:
             self.full_refresh = None
         elif any(other.start < end and start < other.end for other in self.full_refresh):
             self.full_refresh = None  # one such block inside another

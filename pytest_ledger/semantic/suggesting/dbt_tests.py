@@ -22,12 +22,10 @@ class DbtTests:
 
     def __init__(self, manifest: Path, model: Model, dialect: str | None) -> None:
         self.model, self.dialect, self._manifest = model, dialect, Manifest(manifest)
-        nodes = self._manifest.of_type("source") | self._manifest.of_type(
-            "model", "seed", "snapshot"
-        )
-        by_place = {
-            (fold(s or ""), fold(n)): v for v in nodes.values() for s, n in [relation_of(v)]
-        }
+        of_type, by_place = self._manifest.of_type, {}
+        for each in (of_type("source") | of_type("model", "seed", "snapshot")).values():
+            schema, name = relation_of(each)
+            by_place[fold(schema or ""), fold(name)] = each
         self._nodes = {
             key: node
             for key, table in model.tables.items()
@@ -55,19 +53,15 @@ class DbtTests:
         for table, entry in addition.get("tables", {}).items():
             for column, facts in entry.get("columns", {}).items():
                 if "values" in facts and table in self._nodes:
-                    values = [
-                        *(self.model.tables[table].columns[column].values or []),
-                        *facts["values"],
-                    ]
-                    given: dict[str, Any] = {
-                        "values": [v if type(v) in (int, float, bool) else str(v) for v in values]
-                    }
+                    known = self.model.tables[table].columns[column].values or []
+                    values = [*known, *facts["values"]]
+                    plain = [v if type(v) in (int, float, bool) else str(v) for v in values]
+                    given: dict[str, Any] = {"values": plain}
                     given |= {} if any(isinstance(v, str) for v in values) else {"quote": False}
                     yield table, column, self._test("accepted_values", given)
         for each in map(Relationship.model_validate, addition.get("relationships", [])):
-            (child, _, column), (parent, _, key) = (
-                end[0].rpartition(".") for end in (each.source, each.target)
-            )
+            child, _, column = each.source[0].rpartition(".")
+            parent, _, key = each.target[0].rpartition(".")
             if len(each.source) == 1 and {child, parent} <= self._nodes.keys():
                 to = _reference(self._nodes[parent])
                 yield child, column, self._test("relationships", {"to": to, "field": key})
@@ -75,9 +69,8 @@ class DbtTests:
                     yield parent, key, "unique"
 
     def _test(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: {"arguments": arguments} if self._manifest.version >= (1, 10, 5) else arguments
-        }
+        are_nested = self._manifest.version >= (1, 10, 5)
+        return {name: {"arguments": arguments} if are_nested else arguments}
 
     def _entry(self, node: Node, columns: dict[str, list[Any]]) -> str:
         key = "data_tests" if self._manifest.version >= (1, 8) else "tests"

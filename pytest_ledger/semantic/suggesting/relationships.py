@@ -40,14 +40,12 @@ def _doubt_second_parents(suggestions: list[Suggestion], current: CurrentModel) 
     everything = [*current.model.relationships, *(relationship for _, relationship in proposed)]
     parents = group_by(everything, lambda relationship: frozenset(relationship.source))
     for suggestion, relationship in proposed:
-        rival = next(
-            (r for r in parents[frozenset(relationship.source)] if r != relationship), None
-        )
+        siblings = parents[frozenset(relationship.source)]
+        rival = next((other for other in siblings if other != relationship), None)
         if rival and relationship.cardinality == "many_to_one" and not _is_typed(rival, current):
             suggestion.standing = Standing.DECISION
-            suggestion.text = (
-                f"{suggestion.text[:-1]}? It also refers to {', '.join(rival.target)}."
-            )
+            target = ", ".join(rival.target)
+            suggestion.text = f"{suggestion.text[:-1]}? It also refers to {target}."
 
 
 def _is_typed(relationship: Relationship, current: CurrentModel) -> bool:

@@ -38,11 +38,8 @@ def _suggestion(gaps: list[Gap], absent: list[Gap], current: CurrentModel) -> Su
     column, subject = current.model.tables[table].columns[name], f"{table}.{name}"
     listed = column.values or []
     if listed:
-        gaps = [
-            gap
-            for gap in gaps
-            if gap.part.family == "literal" and not _among(gap.part.evidence["literal"], listed)
-        ]
+        literals = (gap for gap in gaps if gap.part.family == "literal")
+        gaps = [gap for gap in literals if not _among(gap.part.evidence["literal"], listed)]
     if not gaps:
         return None
     if column.sensitive:

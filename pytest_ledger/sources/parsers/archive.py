@@ -11,6 +11,8 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.sources import limits
 from pytest_ledger.sources.inventory import safe_path
 
+_DAMAGE = (BadZipFile, zlib.error, LZMAError, EOFError, OSError, RuntimeError, ValueError)
+
 
 def read_member(
     filename: str, data: bytes, member: str | None, suffixes: tuple[str, ...]
@@ -39,9 +41,8 @@ def read_member(
 def check_unpacked_size(filename: str, data: bytes) -> None:
     """Refuse a workbook whose parts unpack to more than the limit."""
     with _opened(filename, data) as archive:
-        limits.check_size(
-            f"{filename}, unpacked,", sum(info.file_size for info in archive.infolist())
-        )
+        size = sum(info.file_size for info in archive.infolist())
+    limits.check_size(f"{filename}, unpacked,", size)
 
 
 @contextmanager
@@ -49,13 +50,5 @@ def _opened(filename: str, data: bytes) -> Iterator[ZipFile]:
     try:
         with ZipFile(BytesIO(data)) as archive:
             yield archive
-    except (
-        BadZipFile,
-        zlib.error,
-        LZMAError,
-        EOFError,
-        OSError,
-        RuntimeError,
-        ValueError,
-    ) as error:
+    except _DAMAGE as error:
         raise LedgerError(f"{filename} cannot be read as a ZIP file: {error}") from None

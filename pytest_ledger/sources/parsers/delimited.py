@@ -71,9 +71,8 @@ def read(source: Source) -> list[Grid]:
     if not first:
         raise LedgerError(f"{source.name} has no header at record {artifact.header_row}")
     header = [name.strip().removeprefix("%") for name in first]
-    if len(header) == 1 and (
-        other := re.search(f"[{DELIMITERS}]", header[0].replace(artifact.delimiter, ""))
-    ):
+    other = re.search(f"[{DELIMITERS}]", header[0].replace(artifact.delimiter, ""))
+    if other and len(header) == 1:
         raise LedgerError(
             f"{source.name} has one column, {header[0]!r:.60}: set artifact.delimiter to"
             f" {json.dumps(other[0])}, or header_row if that line is a title"

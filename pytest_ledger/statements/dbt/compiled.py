@@ -113,10 +113,9 @@ class CompiledModels:
         """A table that dbt has not made yet is no fault of the model that reads it."""
         for parent in map(self._manifest.nodes.__getitem__, self._manifest.tables_read(node)):
             # The catalog lists one database, and a source may be a file or lie in another.
-            is_listed = (
-                parent.get("database") == node.get("database") and "source_name" not in parent
-            )
-            is_read = is_listed and parent.get("relation_name") and parent["relation_name"] in sql
+            if parent.get("database") != node.get("database") or "source_name" in parent:
+                continue
+            is_read = parent.get("relation_name") and parent["relation_name"] in sql
             if is_read and self._in_warehouse and not self._in_warehouse(*relation_of(parent)):
                 return (
                     f"It reads {_name(parent)}, which is not in the warehouse; "

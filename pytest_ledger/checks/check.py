@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
 from pytest_ledger.checks import CHECKS, SPEC_FAMILIES
 from pytest_ledger.checks.names import about
@@ -39,7 +39,7 @@ class Check(BaseModel):
     They are saved with the run, so they hold counts and names, and never a stored value.
     """
 
-    model_config = ConfigDict(defer_build=True, arbitrary_types_allowed=True)
+    model_config = ConfigDict(defer_build=True, validate_by_name=True, serialize_by_alias=True)
 
     family: ClassVar[str]
     looks_at: ClassVar[tuple[type, ...]] = ()  # the kinds of syntax node that `find` is handed
@@ -51,7 +51,7 @@ class Check(BaseModel):
     instead: Sequence[Edit] = Field(default=(), exclude=True)
     or_instead: Sequence[Edit] = Field(default=(), exclude=True)  # a second, as likely to be meant
     mended: str = Field(default="once that is mended", exclude=True)  # "... and 12 with IS NULL."
-    size: Size | None = Field(default=None, exclude=True)  # what `instead` did to the answer
+    size: InstanceOf[Size] | None = Field(default=None, exclude=True)  # what `instead` changed
 
     @classmethod
     def find(cls, node: Any, scope: Scope) -> Iterable[Self]:

@@ -100,6 +100,6 @@ def _tried(facts: Check, node: exp.Expr, scope: Scope) -> Trap | None:
         start < STRIDE for edits in mends for start, _, _ in edits
     ):  # else the mend is the view's
         proof.mends, proof.alternatives = mends, texts
-    trap = Trap.parse({"family": facts.family, **facts.model_dump()})
+    trap = Trap.parse({"family": facts.family, **facts.model_dump(mode="json")})
     trap.proof = proof
     return trap

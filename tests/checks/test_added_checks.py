@@ -55,6 +55,24 @@ def test_a_check_that_raises_opens_only_its_own_part(run, line):
     assert "secret" not in json.dumps(parts)
 
 
+def test_a_fact_may_have_an_alias(run):
+    aliased = PLUGIN.replace("negative_rows: int", "negative_rows: int = Field(alias='from')")
+
+    _, parts = run(f"from pydantic import Field\n{aliased}")
+
+    assert parts[PART]["verdict"] == "query_defect"
+
+
+@pytest.mark.parametrize("kind", ["exp.Expr", "object"])
+def test_a_fact_that_cannot_be_saved_opens_only_its_own_part(run, kind):
+    plugin = PLUGIN.replace("negative_rows: int", f"negative_rows: int\n    node: {kind}")
+
+    _, parts = run(plugin.replace("negative_rows=rows,", "negative_rows=rows, node=node,"))
+
+    assert parts["absolute_sum"]["verdict"] == "unresolved"
+    assert parts["runs"]["verdict"] == "confirmed"
+
+
 def test_a_family_cannot_be_taken_over(run):
     result, _ = run(PLUGIN.replace('"absolute_sum"', '"fan_out"'))
 

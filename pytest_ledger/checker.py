@@ -19,6 +19,7 @@ from pytest_ledger.errors import LedgerError
 from pytest_ledger.evidence.base import render
 from pytest_ledger.evidence.fit import QuestionFit
 from pytest_ledger.evidence.outcome import Outcome
+from pytest_ledger.evidence.row import read_row
 from pytest_ledger.evidence.run import LINES_FILE, ROWS_FOLDER, RowLine
 from pytest_ledger.evidence.staging import staging
 from pytest_ledger.fixing.fixer import Fixer
@@ -192,7 +193,7 @@ class Checker:
             with staging(Path(run_dir), replacing=False) as stage:
                 stage.append(row.files, lambda number: to_json(line | {"row": number}) + b"\n")
         known = RowLine.parse(from_json(to_json(line)))
-        return grade_directory(statement.row, row.files, known, with_claims=False, hooks=self.hooks)
+        return grade_directory(statement.row, row.files, known, read_row(row.files), self.hooks)
 
     @contextmanager
     def up_to_date(self, sql: str = "") -> Iterator[None]:

@@ -3,21 +3,23 @@
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 DRAFT_SUFFIX = ".ledger-draft"
+_BUFFER_BYTES = 128 * 1024
 
 
-def replace_file(path: Path, data: bytes) -> None:
+def replace_file(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Give `path` these bytes, or leave it as it was. A file that is there keeps its mode."""
     draft = path.with_name(f".{path.name}.{os.getpid()}{DRAFT_SUFFIX}")
     try:
         mode = _mode_of(path)
         if mode is not None:  # so that the draft of a private file is never open to others
             draft.touch(mode | stat.S_IWUSR)
-        draft.write_bytes(data)
+        with open(draft, "wb", _BUFFER_BYTES) as file:
+            file.writelines([data] if isinstance(data, bytes) else data)
         if mode is not None:
             with suppress(PermissionError):  # some mounts have no modes
                 draft.chmod(mode)

@@ -4,7 +4,6 @@ from pluggy import HookRelay
 
 from pytest_ledger.checks.aggregates.grade import grade_aggregates
 from pytest_ledger.checks.answers.claims import grade_claims
-from pytest_ledger.checks.check import grade_trap
 from pytest_ledger.checks.joins.grade import grade_joins
 from pytest_ledger.checks.model.default_filter import grade_filters
 from pytest_ledger.checks.model.metric import grade_metrics
@@ -20,7 +19,6 @@ from pytest_ledger.ledger import Part
 def apply_rules(row: RowEvidence, hooks: HookRelay) -> list[Part]:
     """Every part that the evidence gives. Ids may still repeat."""
     joins = grade_joins(row)  # first, because a fan-out is only as sure as its joins
-    traps = row.traps.traps if isinstance(row.traps, Traps) else ()
     return [
         *grade_runs(row),
         *grade_fit(row),
@@ -30,6 +28,14 @@ def apply_rules(row: RowEvidence, hooks: HookRelay) -> list[Part]:
         *grade_filters(row),
         *grade_metrics(row),
         *grade_values(row),
-        *[grade_trap(trap, hooks) for trap in traps],
+        *_grade_traps(row, hooks),
         *grade_claims(row),
     ]
+
+
+def _grade_traps(row: RowEvidence, hooks: HookRelay) -> list[Part]:
+    if not (isinstance(row.traps, Traps) and row.traps.traps):
+        return []
+    from pytest_ledger.checks.check import grade_trap  # which brings in pydantic
+
+    return [grade_trap(trap, hooks) for trap in row.traps.traps]

@@ -1,5 +1,7 @@
 """How parts are numbered and names are compared."""
 
+from functools import lru_cache
+
 from pytest_ledger.ledger import Part
 
 
@@ -30,11 +32,13 @@ def fold(text: str) -> str:
     return " ".join(text.split()).lower()
 
 
+@lru_cache(maxsize=4096)
 def bare(table: str) -> str:
     """A table's name in lower case, without its schema."""
     return table.rpartition(".")[2].lower()
 
 
+@lru_cache(maxsize=4096)
 def about(column: str) -> tuple[str, ...]:
     """Where the model's prose on `table.column` is filed."""
     table, _, name = column.rpartition(".")

@@ -21,6 +21,7 @@ ABSENT = "is absent"
 WITHHELD = b"withheld from the archive, because it "  # starts the stand-in for an unusable file
 
 _AS_JSON = methodcaller("as_json")  # of a Record
+_PATHS = (str, Path)
 _ONE_READ = 64 * 1024  # holds nearly every file, which saves asking for its size
 # Without O_NONBLOCK, opening a named pipe waits for a writer.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -60,7 +61,7 @@ class Document(Record):
 
 def read_bytes(directory: Files, name: str, limit: int = MAX_FILE_BYTES) -> bytes | Unusable:
     """A file's content, less any byte-order mark."""
-    if not isinstance(directory, str | Path):
+    if not isinstance(directory, _PATHS):
         absent = ABSENT if name not in directory else "is zero bytes"
         return directory.get(name) or Unusable(name, absent)
     try:

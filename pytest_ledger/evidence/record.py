@@ -64,6 +64,8 @@ def _members(value: Any, kind: Any) -> list[tuple[Any, Any, bool]]:
     origin, inner = get_origin(kind), get_args(kind)
     if type(None) in inner:
         return _members(value, inner[0])
+    if hasattr(kind, "_fields"):  # a named tuple
+        origin, inner = tuple, tuple(get_type_hints(kind).values())
     if isinstance(value, dict):
         if origin is dict:
             return [(key, inner[1], True) for key in value]

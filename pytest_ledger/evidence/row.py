@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 
 from pytest_ledger.evidence import probes
 from pytest_ledger.evidence.aggregates import Prepare
@@ -31,6 +32,7 @@ class RowEvidence:
     traps: Traps | Unusable | None  # None from a writer that measures none
     claims: Claims | Unusable | None  # None when absent, or not asked for
     probes: dict[str, Counts]  # by file name: those planned, and overlaps that answered unplanned
+    files: Files  # for those that are read only once a part has fallen short
 
     @property
     def ran(self) -> bool:
@@ -38,6 +40,7 @@ class RowEvidence:
 
 
 def read_row(path: Files, *, with_claims: bool = False) -> RowEvidence:
+    path = str(path) if isinstance(path, Path) else path  # once, and not for every file
     joins = JoinProbes.read(path)
     if isinstance(joins, JoinProbes) and joins.unreadable:
         joins = Unusable(joins.FILE, f"says the statement is unreadable ({joins.unreadable})")
@@ -61,6 +64,7 @@ def read_row(path: Files, *, with_claims: bool = False) -> RowEvidence:
         traps=traps,
         claims=claims,
         probes=_read_probes(path, joins) if isinstance(joins, JoinProbes) and joins.joins else {},
+        files=path,
     )
 
 

@@ -166,7 +166,7 @@ def _row_directories(directory: Path, problems: list[str]) -> dict[int, Path]:
         if not ROW_NUMBER.fullmatch(entry.name):
             if os.path.isdir(entry) and not entry.name.startswith((".", "__")):
                 fault = "is not named by a row number"
-        elif not os.path.isdir(entry):
+        elif not (entry.is_dir(follow_symlinks=False) or os.path.isdir(entry)):  # saves a stat
             fault = "is not a directory"
         elif int(entry.name) in found:
             fault = f"is a second directory for row {int(entry.name)}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from pluggy import HookRelay
@@ -54,7 +55,7 @@ def was_graded_with_claims(run_dir: Path) -> bool:
 
 def write_run(run: GradedRun, rows: Iterable[GradedRow]) -> None:
     """Write the three files, then the ledger of each of `rows`. The caller holds the lock."""
-    ledgers = {number: render(row.ledger.as_json()) for number, row in run.rows.items()}
+    own = {row.number: render(row.ledger.as_json()) for row in rows}
     defects = [
         {"row": row.number, "part": part.id, "note": part.note}
         for row, part in run.parts(Grade.QUERY_DEFECT)
@@ -63,17 +64,17 @@ def write_run(run: GradedRun, rows: Iterable[GradedRow]) -> None:
     findings = {"findings": [finding.as_json() for finding in run.findings]}
     _write_all(
         [
-            (run.directory / LEDGER_FILE, _by_row(ledgers)),
-            (run.directory / FINDINGS_FILE, render(findings)),
-            (run.directory / DEFECTS_FILE, render(defects)),
-            *((row.directory / LEDGER_FILE, ledgers[row.number]) for row in rows),
+            (run.directory / LEDGER_FILE, _by_row(run, own)),
+            (run.directory / FINDINGS_FILE, [render(findings)]),
+            (run.directory / DEFECTS_FILE, [render(defects)]),
+            *((run.rows[n].directory / LEDGER_FILE, [text]) for n, text in own.items()),
         ]
     )
 
 
 def write_row(row: GradedRow) -> None:
     """Write one row's ledger. The caller holds the lock."""
-    _write_all([(row.directory / LEDGER_FILE, render(row.ledger.as_json()))])
+    _write_all([(row.directory / LEDGER_FILE, [render(row.ledger.as_json())])])
 
 
 def announce(run: GradedRun, hooks: HookRelay) -> None:
@@ -81,15 +82,17 @@ def announce(run: GradedRun, hooks: HookRelay) -> None:
     hooks.pytest_ledger_finished(run_dir=run.directory, ledgers=run.ledgers, findings=run.findings)
 
 
-def _by_row(ledgers: dict[int, bytes]) -> bytes:
-    """One JSON object of the rendered ledgers, made with a single copy of them."""
-    pieces: list[bytes | memoryview] = []
-    for number, text in ledgers.items():
-        pieces += [b'%b\n"%d": ' % (b"," if pieces else b"{", number), memoryview(text)[:-1]]
-    return b"".join([*pieces, b"\n}\n"])
+def _by_row(run: GradedRun, rendered: dict[int, bytes]) -> Iterator[bytes]:
+    """One JSON object of the ledgers, a row at a time: the whole may be hundreds of megabytes."""
+    opening = b"{"
+    for number, row in run.rows.items():
+        text = rendered.get(number) or render(row.ledger.as_json())
+        yield b'%b\n"%d": %b' % (opening, number, text[:-1])
+        opening = b","
+    yield b"\n}\n"
 
 
-def _write_all(files: Iterable[tuple[Path, bytes]]) -> None:
+def _write_all(files: Iterable[tuple[Path, Iterable[bytes]]]) -> None:
     """One file that cannot be written does not leave the others stale."""
     failures = []
     for path, content in files:
@@ -102,7 +105,17 @@ def _write_all(files: Iterable[tuple[Path, bytes]]) -> None:
         raise LedgerError(f"Could not write {failures[0]}{others}.")
 
 
-def _write(path: Path, data: bytes) -> None:
+def _write(path: Path, content: Iterable[bytes]) -> None:
+    """A file that is current is left alone."""
     remove_drafts(path)
-    if not (path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data):
-        replace_file(path, data)
+    pieces, seen = iter(content), []
+    if path.is_file():
+        with open(path, "rb") as file:
+            for piece in pieces:
+                seen.append(piece)
+                if file.read(len(piece)) != piece:
+                    break
+            else:
+                if not file.read(1):
+                    return
+    replace_file(path, chain(seen, pieces))

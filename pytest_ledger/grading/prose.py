@@ -6,8 +6,8 @@ from pytest_ledger.ledger import SHORTFALLS, Part
 MAX_MENTIONS = 20
 
 
-def wants_prose(part: Part) -> bool:
-    return part.grade in SHORTFALLS and bool(part.about)
+def wanting_prose(parts: list[Part]) -> list[Part]:
+    return [part for part in parts if part.grade in SHORTFALLS and part.about]
 
 
 def attach_prose(part: Part, mentions: Mentions) -> None:

@@ -16,10 +16,10 @@ from pytest_ledger.checks.names import number_repeats
 from pytest_ledger.checks.proof import with_fix
 from pytest_ledger.evidence.fix import Fix
 from pytest_ledger.evidence.mentions import Mentions
-from pytest_ledger.evidence.row import read_row
+from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.evidence.run import RowLine
 from pytest_ledger.grading.added import added_parts, crashed_part
-from pytest_ledger.grading.prose import attach_prose, wants_prose
+from pytest_ledger.grading.prose import attach_prose, wanting_prose
 from pytest_ledger.ledger import Grade, Ledger
 
 
@@ -49,19 +49,16 @@ def grade_directory(
     number: int,
     files: Path | Mapping[str, bytes],
     line: RowLine,
-    *,
-    with_claims: bool,
+    evidence: RowEvidence,
     hooks: HookRelay,
-    in_memory: Mapping[str, bytes] | None = None,
 ) -> GradedRow:
-    """Grade a row's directory, or its files in memory."""
-    evidence = in_memory or files
-    parts = apply_rules(read_row(evidence, with_claims=with_claims), hooks)
+    """Grade what was read of a row's directory, or of its files in memory."""
+    parts = apply_rules(evidence, hooks)
     parts += grade_expected(line) + grade_citation(line)
     number_repeats(parts)
     fix = crash = None
-    has_defect = any(part.grade is Grade.QUERY_DEFECT for part in parts)
-    if has_defect and isinstance(saved := Fix.read(evidence), Fix):
+    has_defect = Grade.QUERY_DEFECT in [part.grade for part in parts]
+    if has_defect and isinstance(saved := Fix.read(evidence.files), Fix):
         fix = with_fix(parts, saved)
     if hooks.pytest_ledger_add_parts.get_hookimpls():
         try:
@@ -71,8 +68,8 @@ def grade_directory(
             crash = error
             parts.append(crashed_part(error))
         number_repeats(parts)
-    short = [part for part in parts if wants_prose(part)]
-    if short and isinstance(mentions := Mentions.read(evidence), Mentions):
+    short = wanting_prose(parts)
+    if short and isinstance(mentions := Mentions.read(evidence.files), Mentions):
         for part in short:
             attach_prose(part, mentions)
     home = files if isinstance(files, Path) else Path(os.devnull)

@@ -5,17 +5,22 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from pluggy import HookRelay
 
 from pytest_ledger.checks.running.runs import SPENDING_LIMIT
 from pytest_ledger.errors import LedgerError
+from pytest_ledger.evidence.row import read_row
 from pytest_ledger.evidence.run import ROW_NUMBER, ROWS_FOLDER, RowLine, read_lines, read_run
 from pytest_ledger.grading.findings import collect_findings
 from pytest_ledger.grading.row import GradedRow, grade_directory
 from pytest_ledger.hooks import installed_hooks
 from pytest_ledger.ledger import Finding, Grade, Ledger, Part, fails
+
+# Turning from reading to grading at every row costs a tenth more, in the processor's caches.
+_READ_TOGETHER = 50
 
 
 @dataclass(frozen=True)
@@ -83,19 +88,15 @@ def grade_run(
     """
     directory = Path(run_dir)
     hooks = hooks or installed_hooks()
+    in_memory, rows = in_memory or {}, {}
     with collector_paused():
         index = read_run(directory)
-        rows = {
-            number: grade_directory(
-                number,
-                path,
-                index.lines.get(number) or RowLine(),
-                with_claims=with_claims,
-                hooks=hooks,
-                in_memory=in_memory.get(number) if in_memory else None,
-            )
-            for number, path in index.directories.items()
-        }
+        unread = iter(index.directories.items())
+        while batch := list(islice(unread, _READ_TOGETHER)):
+            read = [read_row(in_memory.get(n) or at, with_claims=with_claims) for n, at in batch]
+            for (number, path), evidence in zip(batch, read, strict=True):
+                line = index.lines.get(number) or RowLine()
+                rows[number] = grade_directory(number, path, line, evidence, hooks)
     return GradedRun(directory, rows, index.problems)
 
 
@@ -111,9 +112,8 @@ def grade_row(row_dir: str | Path, *, with_claims: bool = False) -> GradedRow:
     if run_dir := run_of(directory):
         number = int(directory.resolve().name)
         line = read_lines(run_dir, []).get(number)
-    return grade_directory(
-        number, directory, line or RowLine(), with_claims=with_claims, hooks=installed_hooks()
-    )
+    evidence = read_row(directory, with_claims=with_claims)
+    return grade_directory(number, directory, line or RowLine(), evidence, installed_hooks())
 
 
 def run_of(row_dir: Path) -> Path | None:

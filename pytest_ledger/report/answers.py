@@ -41,8 +41,7 @@ class Answers:
 def answers(row: GradedRow) -> Answers:
     """Other writers, and older runs, keep one number, which is the AI's where there is an AI."""
     line = row.line
-    compared = line.match is not None if line.compares else None
-    differ = line.match is False or line.status in ("mismatch", "expected_doubtful")
+    compared, differ = _compared(line), _differ(line)
     expected, actual = _number(line.expected), _number(line.actual)
     if not (compared is not None or line.status):
         return Answers(expected, actual, False, None, None, False, None)
@@ -55,6 +54,14 @@ def answers(row: GradedRow) -> Answers:
         expected = None if line.answers.within is None else expected  # then it is `own` again
     ai_differs = differ and (not own_differs or actual != expected)
     return Answers(expected, own, own_differs, ai_statement, actual, ai_differs, compared)
+
+
+def _compared(line: RowLine) -> bool | None:
+    return line.match is not None if line.compares else None
+
+
+def _differ(line: RowLine) -> bool:
+    return line.match is False or line.status in ("mismatch", "expected_doubtful")
 
 
 def _actual_is_the_ais(line: RowLine) -> bool:
@@ -71,9 +78,15 @@ def untold_troubles(run: GradedRun) -> list[tuple[GradedRow, str]]:
     return [
         (row, trouble)
         for row in run.rows.values()
-        if (trouble := answers(row).trouble)
+        if _may_have_trouble(row.line)
+        and (trouble := answers(row).trouble)
         and not any(p.id == EXPECTED and p.grade is Grade.QUERY_DEFECT for p in row.ledger.parts)
     ]
+
+
+def _may_have_trouble(line: RowLine) -> bool:
+    """Told from the line alone, because `answers` reads a file."""
+    return _differ(line) or line.statement_match is False or _compared(line) is False
 
 
 def _number(value: object) -> str | None:

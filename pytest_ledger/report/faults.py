@@ -32,7 +32,9 @@ def ranked(run: GradedRun, grade: Grade = Grade.QUERY_DEFECT) -> list[Fault]:
 def faults(row: GradedRow, grade: Grade = Grade.QUERY_DEFECT) -> list[Fault]:
     """One row's faults of one grade, in the same order."""
     parts = row.counted.with_grade(grade)
-    return [Fault(row, group) for group in grouped(parts)] if parts else []
+    if len(parts) < 2:
+        return [Fault(row, (parts[0],))] if parts else []
+    return [Fault(row, group) for group in grouped(parts)]
 
 
 def grouped(parts: Iterable[Part]) -> list[tuple[Part, ...]]:
@@ -49,6 +51,8 @@ def grouped(parts: Iterable[Part]) -> list[tuple[Part, ...]]:
 
 def _led_by_the_cause(group: list[Part]) -> tuple[Part, ...]:
     """A wrong join speaks for its fan-outs, and borrows the largest size if it has none."""
+    if len(group) == 1:
+        return tuple(group)
     lead = next((part for part in group if part.family in OF_ONE_JOIN), group[0])
     others = [part for part in group if part is not lead]
     if weight(lead) < 0 <= weight(group[0]):

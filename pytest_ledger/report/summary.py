@@ -110,6 +110,8 @@ class _Screen:
 
     def faults(self, grade: Grade) -> list[Fault]:
         found = ranked(self.run, grade)
+        if self.only is None:
+            return found
         return [f for f in found if any(self._selected(f.row.number, p.id) for p in f.parts)]
 
     def blocks(self, faults: Sequence[Fault], limit: int, noun: str) -> None:

@@ -2,12 +2,11 @@ import errno
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from pytest_ledger.errors import LedgerError
-from pytest_ledger.files import locked
+from pytest_ledger.files import locked, replace_file
 from pytest_ledger.grading.outputs import update_run
 from tests.grading.rows import DEFECT, GAP, OPEN, OUTPUTS, RUN, outputs, read, write_row, write_run
 
@@ -55,6 +54,15 @@ def test_a_file_that_is_current_is_left_alone(tmp_path):
     assert [(tmp_path / name).stat().st_ino for name in OUTPUTS] == inodes
 
 
+@pytest.mark.parametrize("change", [lambda old: old + b"x", lambda old: old[:-2], bytes.upper])
+def test_a_file_that_is_nearly_current_is_replaced(tmp_path, change):
+    update_run(write_run(tmp_path, GAP, DEFECT))
+    current = (tmp_path / "ledger.json").read_bytes()
+    (tmp_path / "ledger.json").write_bytes(change(current))
+    update_run(tmp_path)
+    assert (tmp_path / "ledger.json").read_bytes() == current
+
+
 @pytest.mark.parametrize("survived", [0, 2, 3])
 def test_a_kill_leaves_old_or_new_files_and_the_next_run_repairs(stale, tmp_path, survived):
     fresh = write_run(tmp_path / "fresh", {**DEFECT, **GAP})
@@ -72,13 +80,16 @@ def test_a_kill_leaves_old_or_new_files_and_the_next_run_repairs(stale, tmp_path
     [(OSError(errno.ENOSPC, "No space"), LedgerError), (KeyboardInterrupt(), KeyboardInterrupt)],
 )
 def test_a_write_cut_short_loses_nothing(stale, monkeypatch, fault, raised):
-    before, write = everything(stale), Path.write_bytes
+    before = everything(stale)
 
-    def write_half(path, data):
-        write(path, data[:10])
-        raise fault
+    def write_half(path, pieces):
+        def half():
+            yield next(pieces)[:10]
+            raise fault
 
-    monkeypatch.setattr(Path, "write_bytes", write_half)
+        replace_file(path, half())
+
+    monkeypatch.setattr("pytest_ledger.grading.outputs.replace_file", write_half)
     with pytest.raises(raised):
         update_run(stale)
     assert everything(stale) == before

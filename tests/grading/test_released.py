@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path
 
 from pytest_ledger import grade_run
-from tests.grading.rows import DEFECT, write_run
+from tests.grading.rows import DEFECT, GAP, write_run
 
 
 def test_it_regrades_to_the_same_parts_and_grades(tmp_path):
@@ -25,11 +25,11 @@ def test_it_regrades_to_the_same_parts_and_grades(tmp_path):
     assert [finding.key for finding in run.findings] == [finding["key"] for finding in findings]
 
 
-def test_regrading_the_spec_s_files_needs_no_optimizer_and_no_engine(tmp_path):
-    run_dir = write_run(tmp_path, {}, DEFECT)
+def test_regrading_the_spec_s_files_imports_no_parser_and_no_engine(tmp_path):
+    run_dir = write_run(tmp_path, {}, DEFECT, GAP)
     program = (
         "import sys; from pytest_ledger import cli; cli.main(['findings', '--run-dir', sys.argv[1]]);"
-        "print([name for name in sys.modules if name.startswith(('sqlglot.optimizer', 'duckdb'))])"
+        "print([name for name in sys.modules if name.startswith(('sqlglot', 'duckdb', 'pydantic.'))])"
     )
 
     printed = subprocess.check_output([sys.executable, "-c", program, run_dir], text=True)

@@ -26,6 +26,15 @@ from pytest_ledger.evidence.row import RowEvidence
 from pytest_ledger.ledger import Grade, Kind, Part
 from pytest_ledger.text import Edit, edited
 
+# sqlglot has a tokenizer, but importing it takes as long as grading 500 rows.
+_TOKEN = re.compile(
+    r"""(?P<comment> --[^\n]* | /\*.*?\*/ )
+      | '[^']*' | \d+ (?:\.\d*)? (?:[eE]\d+)? | [.)]
+      | (?P<name> (?:"[^"]*")+ | (?:`[^`]*`)+ | \[[^\]]*\] | [\w$]+ | [^\s'"`[] )
+      | (?P<unclosed> \S )""",
+    re.VERBOSE | re.DOTALL,
+)
+
 
 def grade_filters(row: RowEvidence) -> list[Part]:
     if isinstance(row.receipt, Unusable):
@@ -59,18 +68,12 @@ def _model_name(table: TableItem) -> str:
 @lru_cache(maxsize=4096)
 def _unqualified(expr: str) -> str:
     """`expr` as written, less the qualifiers on its columns."""
-    from sqlglot import TokenType, tokenize
-    from sqlglot.errors import TokenError
-
-    try:
-        tokens = tokenize(expr, read="sqlite")  # the dialect that takes every style of quoted name
-    except TokenError:
+    tokens = [token for token in _TOKEN.finditer(expr) if token.lastgroup != "comment"]
+    if any(token.lastgroup == "unclosed" for token in tokens):
         return expr
-    not_names = (TokenType.NUMBER, TokenType.STRING, TokenType.R_PAREN, TokenType.DOT)
     cuts = [
-        Edit(qualifier.start, name.start, "")
+        Edit(qualifier.start(), name.start(), "")
         for qualifier, dot, name in zip(tokens, tokens[1:], tokens[2:], strict=False)
-        if dot.token_type is TokenType.DOT
-        if qualifier.token_type not in not_names and name.token_type not in not_names
+        if dot[0] == "." and qualifier.lastgroup == name.lastgroup == "name"
     ]
     return edited(expr, cuts)

@@ -8,7 +8,7 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from msgspec import ValidationError
+from msgspec import DecodeError, ValidationError, json
 from pydantic_core import from_json, to_json
 
 from pytest_ledger.evidence.record import Record, describe
@@ -22,6 +22,7 @@ WITHHELD = b"withheld from the archive, because it "  # starts the stand-in for 
 
 _AS_JSON = methodcaller("as_json")  # of a Record
 _PATHS = (str, Path)
+_MAX_DEPTH = 200  # that pydantic-core reads; it cannot write much more
 _ONE_READ = 64 * 1024  # holds nearly every file, which saves asking for its size
 # Without O_NONBLOCK, opening a named pipe waits for a writer.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -42,12 +43,18 @@ class Document(Record):
     """A JSON file in a row directory."""
 
     FILE: ClassVar[str]
+    KEEPS_UNKNOWN_KEYS: ClassVar[bool] = False  # in a `parse` of its own
 
     @classmethod
     def read(cls, directory: Files) -> Self | Unusable:
         data = read_bytes(directory, cls.FILE)
         if isinstance(data, Unusable):
             return data
+        if not cls.KEEPS_UNKNOWN_KEYS and data.count(b"[") + data.count(b"{") < _MAX_DEPTH:
+            try:  # in one step, which takes half the time
+                return json.decode(data.decode(), type=cls)
+            except (DecodeError, UnicodeDecodeError):
+                pass  # the long way takes NaN, and can say what is wrong without quoting it
         try:
             return cls.parse(content := from_json(data))
         except ValidationError:

@@ -9,7 +9,7 @@ from typing import Any, get_args, get_type_hints
 
 from pydantic_core import from_json, to_json
 
-from pytest_ledger.evidence.base import ABSENT, WITHHELD, Document, Unusable, read_bytes
+from pytest_ledger.evidence.base import ABSENT, WITHHELD, Document, Unusable, not_json, read_bytes
 from pytest_ledger.evidence.fix import FIX_FILE, Fix
 from pytest_ledger.evidence.mentions import Mentions
 from pytest_ledger.evidence.outcome import Outcome
@@ -76,7 +76,10 @@ def _document(kind: type[Document], row: Path) -> bytes | Unusable:
     data = document if isinstance(document, Unusable) else read_bytes(row, kind.FILE)
     if isinstance(data, Unusable):
         return data
-    content = from_json(data)
+    try:
+        content = from_json(data)
+    except ValueError as error:  # under an unknown key, which reading passes over
+        return Unusable(kind.FILE, not_json(error))
     kept = {key: value for key, value in content.items() if key not in ("error", "detail")}
     if isinstance(document, Outcome):
         kept = _outcome(content, document)

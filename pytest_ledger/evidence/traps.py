@@ -41,6 +41,7 @@ _COMMON = Trap.__struct_fields__[:-1]
 
 class Traps(Document):
     FILE = "traps.json"
+    KEEPS_UNKNOWN_KEYS = True
 
     traps: list[Trap]
     unreadable: str | None = None

@@ -16,6 +16,8 @@ from pytest_ledger.evidence.probes import DROPPED_ROWS, read_counts
         ('{"joins": []}'.encode("utf-16"), "is not valid UTF-8 JSON"),
         (b'{"joins": [], "unreadable": "\\ud800"}', "is not valid UTF-8 JSON"),
         (b'{"x": ' + b"[" * 100_000, "is not valid UTF-8 JSON"),
+        (b'{"joins": [], "x": "\xff"}', "is not valid UTF-8 JSON"),
+        (b'{"joins": [], "dialect": %b%b}' % (b"[" * 300, b"]" * 300), "is not valid UTF-8 JSON"),
         (b'{"error": "no_model", "detail": "x"}', "holds an error"),
         (b"[]", "is JSON of another shape (not an object)"),
         (b"{}", "is JSON of another shape (joins is missing)"),
@@ -44,6 +46,11 @@ def test_a_huge_file_is_refused(tmp_path):
 def test_a_long_file_with_a_mark_crlf_and_unknown_keys_is_read(tmp_path):
     content = b'{\r\n"novel": "%b",\r\n"joins": []}\r\n\r\n' % (b"x" * 200_000)
     (tmp_path / JoinProbes.FILE).write_bytes(BOM_UTF8 + content)
+    assert JoinProbes.read(tmp_path).joins == []
+
+
+def test_nan_as_python_writes_it_is_read(tmp_path):
+    (tmp_path / JoinProbes.FILE).write_text('{"joins": [], "x": NaN}')
     assert JoinProbes.read(tmp_path).joins == []
 
 

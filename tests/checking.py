@@ -99,4 +99,12 @@ def translated(sql, dialect):
             node.set("typed", dialect in CUTS_INTEGER_DIVISION)
         return node
 
-    return sqlglot.parse_one(sql, "duckdb").transform(no_casts).sql(dialect)
+    tree = sqlglot.parse_one(sql, "duckdb").transform(no_casts)
+    return (tree.transform(typed_dates) if dialect == "trino" else tree).sql(dialect)
+
+
+def typed_dates(node):
+    """Trino compares no date with text."""
+    is_compared = node.is_string and isinstance(node.parent, exp.Predicate)
+    found = is_compared and re.fullmatch(r"\d{4}-\d\d-\d\d( \d\d:[\d:.]+)?", node.name)
+    return exp.cast(node, "TIMESTAMP" if found[1] else "DATE") if found else node

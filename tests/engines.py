@@ -52,7 +52,8 @@ def load(engine, tables, folder, request):
     if engine == "trino":
         execute(url, f"CREATE SCHEMA {name}")
         execute(f"{url}/{name}", *as_script(tables, engine))
-        return f"{url}/{name}"
+        # It plans a recursive CTE by writing it out, and takes minutes at its usual depth of 10.
+        return f'{url}/{name}?session_properties={{"max_recursion_depth":"4"}}'
     if engine == "spark_connect":
         write_parquet(tables, path)
         replace_spark_tables(url, tables, path)

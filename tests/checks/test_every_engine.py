@@ -35,8 +35,6 @@ NOT_PORTABLE = (
         "WITH orders AS (WITH",
     ),
 )
-# It has no NATURAL join, compares no date with text, and plans a recursive CTE very slowly.
-NOT_ON_TRINO = re.compile(r"NATURAL|RECURSIVE|(placed_at|day) [<>]?= '|' >= placed_at")
 # These compare text without case, so a value in another case is no mistake there.
 IGNORES_CASE = {
     "mariadb": ("Shipped", "Web", "UK", "product 7", "prod%", "product 1%", "Large", "Paid"),
@@ -66,8 +64,13 @@ def test_the_cases_get_their_grades(engine, db, dialect, tmp_path):
     ]
     if engine == "clickhouse":  # where NOT IN passes over NULLs
         cases = [case for case in cases if not any("not_in:" in id for id in case.expected)]
-    if engine == "trino":
-        cases = [case for case in cases if not NOT_ON_TRINO.search(case.sql)]
+    if engine == "trino":  # which has no NATURAL join
+        cases = [case for case in cases if "NATURAL" not in case.sql]
+        for case in cases:  # a part's id quotes the statement, whose dates are now typed
+            case.expected = {
+                re.sub(r"'\d{4}-\d\d-\d\d'", r"CAST(\g<0> AS DATE)", id): grade
+                for id, grade in case.expected.items()
+            }
     statements = [translated(case.sql, dialect) for case in cases]
 
     run = check(statements, db, CASES / "model.yaml", tmp_path, time_limit=120)

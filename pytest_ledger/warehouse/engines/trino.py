@@ -3,6 +3,7 @@
 from typing import Any
 
 from pytest_ledger.warehouse.base import Result
+from pytest_ledger.warehouse.engines.reflection import Listed, Reflector
 from pytest_ledger.warehouse.engines.remote import TAG
 from pytest_ledger.warehouse.engines.sqlalchemy import Link, SQLAlchemy
 from pytest_ledger.warehouse.failures import Cause, Diagnosis, by_message
@@ -33,10 +34,22 @@ _ERRORS: dict[str, Diagnosis] = {
     "TrinoConnectionError|Http50[234]Error": "network",
     "TrinoAuthError|HttpError error 401": "auth",
 }
+_TABLES = """
+    SELECT table_schema, table_name, table_type = 'VIEW' FROM information_schema.tables
+    WHERE table_schema <> 'information_schema'
+"""
+
+
+class _Catalog(Reflector):
+    def listing(self) -> list[Listed]:
+        """In one query, where the driver takes two for each schema, unless one schema fails it."""
+        rows = self._try(lambda: self._connection.exec_driver_sql(_TABLES).all())
+        return super().listing() if rows is None else [Listed(*row) for row in rows]
 
 
 class Trino(SQLAlchemy):
     bytes_billed = 0
+    reflector = _Catalog
 
     def _connect_args(self) -> dict[str, Any]:
         return ({} if "source=" in self._url else {"source": TAG}) | super()._connect_args()

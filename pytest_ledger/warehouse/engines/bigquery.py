@@ -1,6 +1,7 @@
 """BigQuery, through the client that sqlalchemy-bigquery makes from the URL."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,7 +17,7 @@ _ERRORS: dict[str, Diagnosis] = {
     "bytesBilledLimitExceeded": "byte_limit",
     "accessDenied": "permission",
     "stopped|timeout": "timeout",
-    "notFound Not found: (Table|Dataset)": "table_not_found",
+    "notFound Not found: Table": "table_not_found",
     "invalidQuery (Unrecognized name|Name .* not found inside|Column .* in USING clause not found"
     "|Field name .* does not exist)": "column_not_found",
     "invalidQuery Syntax error": "syntax",
@@ -24,16 +25,22 @@ _ERRORS: dict[str, Diagnosis] = {
     "invalidQuery Type not found": Cause.UNKNOWN_TYPE,
     "invalidQuery (Column name .* is ambiguous|Duplicate table alias)": Cause.AMBIGUOUS_NAME,
     "invalidQuery .* neither grouped nor aggregated": Cause.UNGROUPED_COLUMN,
-    "invalidQuery ((Aggregate|Analytic) function .* not allowed|Aggregations of aggregations)": (
+    "invalidQuery ((Aggregate|Analytic) function .*not allowed|Aggregations of aggregations)": (
         Cause.MISUSED_AGGREGATE
     ),
-    r"invalidQuery (Bad \w+ value|Could not cast|Invalid (cast|date|timestamp))": Cause.FAILED_CAST,
-    "invalidQuery Queries in .* mismatched column count": Cause.COLUMN_COUNT,
+    r"invalidQuery (Bad \w+ value|Could not cast|Invalid (?i:cast|date|timestamp))": (
+        Cause.FAILED_CAST
+    ),
+    "invalidQuery (Queries in .* mismatched column count|Scalar subquery cannot have more"
+    "|Subquery of type IN must have only one)": Cause.COLUMN_COUNT,
+    "invalidQuery (ORDER|GROUP) BY is out of SELECT column": Cause.NOT_SELECTED,
     "invalidQuery (No matching signature|Column .* has incompatible types)": Cause.TYPE_MISMATCH,
     "invalidQuery Scalar subquery produced more": Cause.SEVERAL_ROWS,
     "invalidQuery division by zero": Cause.DIVISION_BY_ZERO,
-    "DefaultCredentialsError|RefreshError|Unauthorized": "auth",
-    "ConnectionError|TransportError|RetryError": "network",
+}
+_EXCEPTIONS: dict[str, Diagnosis] = {
+    **dict.fromkeys(("DefaultCredentialsError", "RefreshError", "Unauthorized"), "auth"),
+    **dict.fromkeys(("ConnectionError", "TransportError", "RetryError"), "network"),
 }
 _LEGACY_TYPES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL", "RECORD": "STRUCT"}
 
@@ -100,8 +107,16 @@ class BigQuery(SQLAlchemy):
 
     def _diagnose(self, error: Any) -> Diagnosis:
         first = (getattr(error, "errors", None) or [{}])[0]
-        reason = first.get("reason") or type(error).__name__
-        return by_message(f"{reason} {first.get('message')}", _ERRORS) or "other"
+        said = f"{first.get('reason')} {first.get('message')}"
+        if dataset := re.match(r"notFound Not found: Dataset (\S+):(\w+)", said):
+            return "table_not_found" if self._lacks_dataset(*dataset.groups()) else "other"
+        return by_message(said, _ERRORS) or _EXCEPTIONS.get(type(error).__name__, "other")
+
+    def _lacks_dataset(self, project: str, dataset: str) -> bool:
+        """One that is in another location than the job is "not found" too."""
+        driver: Any = self._engine and self._engine.dialect
+        listed = {table.schema for table in self._listed or ()}
+        return bool(listed) and project == driver.project_id and dataset not in listed
 
 
 def _type_name(column: Any) -> str:

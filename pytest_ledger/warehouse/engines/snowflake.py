@@ -6,24 +6,31 @@ from typing import Any
 
 from pytest_ledger.warehouse.base import Result
 from pytest_ledger.warehouse.engines.sqlalchemy import Link, SQLAlchemy
-from pytest_ledger.warehouse.failures import Cause, Diagnosis
+from pytest_ledger.warehouse.failures import Cause, Diagnosis, by_message
 
-# Most of these share the SQLSTATE 42000.
+# An SQLSTATE says too little: an unknown column and a syntax error both have 42000.
 _NUMBERS: dict[int, Diagnosis] = {
     **dict.fromkeys((604, 630), "timeout"),
     904: "column_not_found",
     1003: "syntax",
     3001: "permission",
-    **dict.fromkeys((390100, 390144), "auth"),
-    **dict.fromkeys((250002, 250003, 390111, 390112, 390114), "network"),
+    251001: "dsn",
+    **dict.fromkeys((251005, 251006, 251008, 390100, 390144, 390303, 390318), "auth"),
+    **dict.fromkeys(range(394300, 394307), "auth"),  # a key pair's token
+    **dict.fromkeys((250002, 250003, *range(390111, 390116)), "network"),
     2140: Cause.UNKNOWN_FUNCTION,
     2028: Cause.AMBIGUOUS_NAME,
-    **dict.fromkeys((979, 1104), Cause.UNGROUPED_COLUMN),
+    1104: Cause.UNGROUPED_COLUMN,
     **dict.fromkeys((100035, 100037, 100038, 100040), Cause.FAILED_CAST),
     1789: Cause.COLUMN_COUNT,
-    **dict.fromkeys((938, 939, 1044), Cause.TYPE_MISMATCH),
+    **dict.fromkeys((939, 1044), Cause.TYPE_MISMATCH),
     90150: Cause.SEVERAL_ROWS,
     100051: Cause.DIVISION_BY_ZERO,
+}
+_COMPILATION = r"(?s).*?SQL compilation error:.*"
+_MESSAGES: dict[str, Diagnosis] = {
+    rf"{_COMPILATION}\] is not a valid group by expression": Cause.UNGROUPED_COLUMN,
+    rf"{_COMPILATION}not enough arguments for function \[": Cause.TYPE_MISMATCH,
 }
 _MISSING_OR_HIDDEN = (2003, 2043)
 _NOT_CONNECTED = 250001
@@ -46,7 +53,7 @@ class Snowflake(SQLAlchemy):
             return "table_not_found" if self._names_a_near_miss(str(error)) else "permission"
         if number == _NOT_CONNECTED:
             return "auth" if re.search("password|JWT|token", str(error)) else "network"
-        return _NUMBERS.get(number, "other")
+        return _NUMBERS.get(number) or by_message(str(error), _MESSAGES) or "other"
 
     def _names_a_near_miss(self, message: str) -> bool:
         """Snowflake words a missing table and a missing grant alike. A typo tells them apart."""

@@ -20,6 +20,7 @@ PASSWORD = "planted-pw-7c1f"
 
 # Snowflake's connector would ask the cloud providers' metadata addresses where it is running.
 os.environ["SNOWFLAKE_DISABLE_PLATFORM_DETECTION"] = "true"
+FAKESNOW_ARGUMENTS = {"protocol": "http", "session_parameters": {"CLIENT_TELEMETRY_ENABLED": False}}
 
 
 def free_port():
@@ -217,19 +218,32 @@ def trino_server():
             yield f"trino://ledger@127.0.0.1:{port}/memory"
 
 
+# Version 5 of the connector wants more from a sign-in than fakesnow gives.
+FAKESNOW = """
+import importlib, sys, uvicorn
+server = importlib.import_module("fakesnow.server")
+class Answer(server.JSONResponse):
+    def render(self, content):
+        if "token" in (content.get("data") or {}):
+            content["data"] |= {"masterToken": "dummy", "sessionId": 1}
+        return super().render(content)
+server.JSONResponse = Answer
+uvicorn.run(server.app, host="127.0.0.1", port=int(sys.argv[1]))
+"""
+
+
 @contextmanager
 def fakesnow_server():
     """fakesnow pins another sqlglot, so FAKESNOW_PYTHON names a Python that has it."""
     python = os.environ.get("FAKESNOW_PYTHON") or not_installed("fakesnow (set FAKESNOW_PYTHON)")
     port = free_port()
-    flags = f"-m uvicorn fakesnow.server:app --host 127.0.0.1 --port {port}"
 
     def connect():
         return socket.create_connection(("127.0.0.1", port))
 
     with (
         tempfile.TemporaryDirectory(prefix="ledger-server-") as folder,
-        serving([python, *flags.split()], {"cwd": folder}, connect, signal.SIGKILL),
+        serving([python, "-c", FAKESNOW, str(port)], {"cwd": folder}, connect, signal.SIGKILL),
     ):
         yield port
 

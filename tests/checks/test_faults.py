@@ -57,7 +57,9 @@ def test_the_same_on_other_engines(name, engine, load_tables, tmp_path):
     for row in sound:
         if grades(row)["runs"] == "confirmed":  # not every statement can be translated
             faults.assert_sound(case, row)
-    if wrong and grades(wrong)["runs"] == "confirmed" and engine not in case["not_on"]:
+    if wrong and engine not in case["not_on"]:
+        if grades(wrong)["runs"] != "confirmed":
+            pytest.skip("the engine rejects the wrong statement, or its translation")
         faults.assert_caught(case, wrong)
         assert wrong.fix or not case.get("fixable"), faults.told(wrong)
 

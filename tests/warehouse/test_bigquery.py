@@ -95,6 +95,7 @@ def test_a_job_is_cancelled_at_the_time_limit(service, signed_in):
         (400, "invalidQuery", "Analytic function not allowed in WHERE clause", "misused"),
         (400, "invalidQuery", "Invalid DATE literal at [1:8]", "cast"),
         (None, "invalidQuery", "division by zero: 1 / 0", "division by zero"),
+        (None, "invalidQuery", "int64 overflow: 9223372036854775807 + 1", "too large"),
         (403, "accessDenied", "Access Denied: Table proj:shop.closed", "permission"),
         (401, "authError", "Request had invalid authentication credentials.", "auth"),
         (None, "resourcesExceeded", "Resources exceeded during query execution", "other"),

@@ -22,7 +22,9 @@ def load_bigquery(monkeypatch):
         data.execute("ATTACH ':memory:' AS proj; CREATE SCHEMA proj.shop; USE proj.shop")
         # Left alone, the dialect would look for credentials at a cloud's metadata address.
         client = Service(data).client
-        monkeypatch.setattr("sqlalchemy_bigquery._helpers.create_bigquery_client", lambda **_: client)
+        monkeypatch.setattr(
+            "sqlalchemy_bigquery._helpers.create_bigquery_client", lambda **_: client
+        )
         yield load
 
 
@@ -35,12 +37,15 @@ def fakesnow_port():
 
 @pytest.fixture
 def load_snowflake(fakesnow_port, monkeypatch):
-    monkeypatch.setenv("SNOWFLAKE_SQLALCHEMY_LEGACY_URL_PARAMS", "true")  # for `protocol`
+    monkeypatch.setattr(  # a URL cannot hold `protocol`
+        "pytest_ledger.warehouse.engines.snowflake.Snowflake._connect_args",
+        lambda _: dict(servers.FAKESNOW_ARGUMENTS),
+    )
 
     def load(tables):
         place = f"127.0.0.1:{fakesnow_port}/db_{uuid.uuid4().hex[:12]}/public"
-        url = f"snowflake://dummy:dummy@{place}?account=dummy&protocol=http"
-        engines.execute(url, *engines.as_script(tables, "snowflake"))
+        url = f"snowflake://dummy:dummy@{place}?account=dummy"
+        engines.execute(url, *engines.as_script(tables, "snowflake"), **servers.FAKESNOW_ARGUMENTS)
         return url
 
     return load

@@ -370,6 +370,34 @@ def test_any_sqlalchemy_url(db):
     assert u.foreign_keys == (ForeignKey(("a",), "public", "t", ("a",)),)
 
 
+@on("sqlalchemy")
+def test_a_type_that_the_driver_does_not_know_costs_only_the_types(db, monkeypatch):
+    def get_columns(*_):
+        raise KeyError("geography")
+
+    monkeypatch.setattr("sqlalchemy.engine.reflection.Inspector.get_columns", get_columns)
+    with open_warehouse(db) as warehouse:
+        assert [table.columns for table in warehouse.tables()] == [{"a": "unknown"}]
+
+
+@on("sqlalchemy")
+def test_each_driver_keeps_its_sqlstate_somewhere_else(db):
+    redshift = Exception({"S": "ERROR", "C": "42703", "M": "no such column"})
+    odbc = Exception("42S02", "Invalid object name")
+    databricks = Exception("[UNRESOLVED_COLUMN] It cannot be resolved. SQLSTATE: 42703; line 1")
+    with open_warehouse(db) as warehouse:
+        kinds = [warehouse._classify(each) for each in (redshift, odbc, databricks, Exception())]
+    assert kinds == ["column_not_found", "table_not_found", "column_not_found", "other"]
+
+
+def test_a_driver_for_another_sqlalchemy_is_named(monkeypatch):
+    def create_engine(*_, **__):
+        raise AttributeError
+
+    monkeypatch.setattr(import_driver("sqlalchemy"), "create_engine", create_engine)
+    assert "does not work with SQLAlchemy" in why_not("oracle://127.0.0.1/db")
+
+
 @pytest.mark.parametrize(
     ("scheme", "extra"),
     [

@@ -23,6 +23,13 @@ def test_views_settings_and_the_tag(tmp_path, request):
         assert set(past_the_guard(warehouse, own)) == {("pytest-ledger",)}
 
 
+def test_a_limit_on_bytes_reaches_the_server(tmp_path, request):
+    db = engines.load("trino", {}, tmp_path, request)
+    with open_warehouse(db, max_bytes=1000) as warehouse:
+        [(_, value, *_)] = past_the_guard(warehouse, "SHOW SESSION LIKE 'query_max_scan%'")
+    assert value == "1000B"
+
+
 def test_a_server_that_is_not_there():
     url = f"trino://ledger@127.0.0.1:{free_port()}/memory"
     assert "does not answer" in why_not(url, connect_args={"max_attempts": 1})

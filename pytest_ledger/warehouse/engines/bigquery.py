@@ -33,10 +33,12 @@ _ERRORS: dict[str, Diagnosis] = {
     ),
     "invalidQuery (Queries in .* mismatched column count|Scalar subquery cannot have more"
     "|Subquery of type IN must have only one)": Cause.COLUMN_COUNT,
-    "invalidQuery (ORDER|GROUP) BY is out of SELECT column": Cause.NOT_SELECTED,
+    "invalidQuery ((ORDER|GROUP) BY is out of SELECT column"
+    "|ORDER BY clause .* not visible after SELECT DISTINCT)": Cause.NOT_SELECTED,
     "invalidQuery (No matching signature|Column .* has incompatible types)": Cause.TYPE_MISMATCH,
     "invalidQuery Scalar subquery produced more": Cause.SEVERAL_ROWS,
     "invalidQuery division by zero": Cause.DIVISION_BY_ZERO,
+    "invalidQuery int64 overflow": Cause.OUT_OF_RANGE,
 }
 _EXCEPTIONS: dict[str, Diagnosis] = {
     **dict.fromkeys(("DefaultCredentialsError", "RefreshError", "Unauthorized"), "auth"),

@@ -61,9 +61,13 @@ class Gatherer:
         self.prose = Prose(model)
         self.walker = walker
 
-    def gather(self, given: Statement, expected: float | None) -> GatheredRow:
-        sql, ai_sql = given.sql, given.ai_statement
-        own = execute(sql, self.catalog, self.scheduler, given.not_run)
+    def gather(
+        self, given: Statement, expected: float | None, mended_from: Context | None = None
+    ) -> GatheredRow:
+        """A mended statement is checked only for what could be a defect."""
+        sql, ai_sql, notes = given.sql, given.ai_statement, mended_from is None
+        parsed = mended_from.take_parsed(sql) if mended_from else None
+        own = execute(sql, self.catalog, self.scheduler, given.not_run, parsed=parsed, peek=notes)
         built = self.catalog.model.built.get(given.unique_id or "")
         if (
             built
@@ -75,16 +79,17 @@ class Gatherer:
         if bound := own.statement:
             or_unresolved(lambda: self.upstream.inherit(bound.tables), lambda why: None)
         files = {"statement.sql": sql.encode(errors="replace"), "run.json": render(own.outcome)}
-        files["statement.csv"] = _result_file(own)
+        files["statement.csv"] = _result_file(own) if notes else b""
         context = None
         if own.statement:
             context = Context(own.statement, self.scheduler, self.roles, self.metrics)
             context.result, context.hidden = own.result, own.hidden
+            context.limit_is_settled = own.limit_is_settled
             context.vetted |= {sql: own.query} if own.query else {}
             context.definition = given.definition
             context.own_keys = built.keys if built else []
             context.matches_metrics &= given.unique_id is None  # metrics are built on dbt models
-            files |= self._examine(context)
+            files |= self._examine(context, notes)
         attempts = [own]
         if ai_sql:
             attempts.append(ai := execute(ai_sql, self.catalog, self.scheduler, given.ai_not_run))
@@ -97,7 +102,7 @@ class Gatherer:
             files, comparison(answers, expected, given.expected_within, self.tolerance), context
         )
 
-    def _examine(self, context: Context) -> dict[str, bytes]:
+    def _examine(self, context: Context, notes: bool) -> dict[str, bytes]:
         def joins_and_aggregates() -> list[Any]:  # in turn: a join says which repeats count
             joins = _measured(measure_joins, context, JoinProbes(joins=[]))
             return [
@@ -109,7 +114,7 @@ class Gatherer:
         walked = context if opened is None or self.catalog.upstream else opened
         tasks: list[Callable[[], list[Any]]] = [
             lambda: [_measured(measure_values, context, Judge(literals=[]))],
-            lambda: self.walker.findings(walked),
+            lambda: self.walker.findings(walked, notes=notes),
             lambda: [_receipt(context), find_mentions(context.statement, self.prose)],
             joins_and_aggregates,
         ]

@@ -33,12 +33,14 @@ class Walker:
             lambda kind: [n for n, c in enumerate(self._checks) if issubclass(kind, c.looks_at)]
         )
 
-    def findings(self, context: Context) -> list[Trap]:
+    def findings(self, context: Context, *, notes: bool = True) -> list[Trap]:
+        """Without `notes`, the checks that can only note are left out."""
         visits = []
         for block, nodes in _nodes(context.statement):
             wanted = [(place, node) for node in nodes for place in self._wanting(type(node))]
             wanted.sort(key=lambda each: each[0])
             visits += [(self._checks[place], node, block) for place, node in wanted]
+        visits = visits if notes else [visit for visit in visits if visit[0].accuses]
         found: dict[tuple[object, ...], Trap] = {}
         for traps in context.each(lambda visit: self._visit(context, *visit), visits):
             for trap in traps:  # GROUP BY 1 brings a second copy of what it names

@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from msgspec import structs
@@ -20,6 +21,7 @@ from pytest_ledger.probes.privacy import may_write
 from pytest_ledger.semantic.personal import value_looks_personal
 from pytest_ledger.sql.lineage import field_of, inline
 from pytest_ledger.sql.relations import UnreadableError
+from pytest_ledger.sql.repeatable import is_repeatable
 from pytest_ledger.sql.syntax import branches, picked, undress
 from pytest_ledger.sql.tables import identifier
 from pytest_ledger.warehouse import Refused, Result, guard
@@ -38,22 +40,37 @@ def what_if(context: Context, sql: str, *, ordered: bool = False) -> Size | None
     if before is None:
         raise UnreadableError("the statement was not run")
     size = _difference(context, own, before, sql, ordered)
-    if size and ordered not in context.steady:  # ties, random() or a table that is being loaded
-        context.steady[ordered] = _difference(context, own, before, own, ordered) is None
-    return size if size and context.steady[ordered] else None
+    return size if size and _is_steady(context, before, ordered=bool(size.moved)) else None
+
+
+def _is_steady(context: Context, result: Result, *, ordered: bool) -> bool:
+    """False for ties, random() or a table that is being loaded. It may take a second run."""
+    if ordered not in context.steady:
+        statement, own = context.statement, context.statement.text
+        is_sure = (
+            not ordered
+            and context.scheduler.warehouse.consistent
+            and is_repeatable(statement, limit_is_settled=context.limit_is_settled)
+        )
+        context.steady[ordered] = is_sure or not _difference(context, own, result, own, ordered)
+    return context.steady[ordered]
 
 
 def same_answer(context: Context, one: str, other: str) -> bool:
     """Whether two ways to write the statement agree before its LIMIT, which may cut at a tie."""
-    texts = []
-    for sql in (one, other):
-        query = _vetted(context, sql)
-        if query.args.pop("limit", None):
-            query.set("offset", None)
-            sql = context.scheduler.warehouse.render(query)
-        texts.append(sql)
-    before = _run(context, texts[0])
-    return _difference(context, texts[0], before, texts[1], False) is None
+    one, other = _unlimited(context, one), _unlimited(context, other)
+    return _difference(context, one, _run(context, one), other, False) is None
+
+
+def _unlimited(context: Context, sql: str) -> str:
+    if not _vetted(context, sql).args.get("limit"):
+        return sql
+    query = _vetted(context, sql).copy()
+    query.set("limit", None)
+    query.set("offset", None)
+    text = context.scheduler.warehouse.render(query)
+    context.vetted[text] = query
+    return text
 
 
 def _difference(context: Context, own: str, before: Result, sql: str, ordered: bool) -> Size | None:
@@ -65,8 +82,7 @@ def _difference(context: Context, own: str, before: Result, sql: str, ordered: b
     if before.truncated or after.truncated:
         size = _in_the_warehouse(context, own, sql, before)
     else:
-        old, new = (Counter(map(_comparable, each.rows)) for each in (before, after))
-        gone, come = list((old - new).elements()), list((new - old).elements())
+        gone, come = _unmatched(before, after)
         size = _size(context, gone, come, len(before.rows), len(after.rows))
         # The data may be what changed. A SETTINGS clause holds for a whole query, so it cannot
         # share one, and then only the statement's second run shows that the data stood still.
@@ -74,7 +90,7 @@ def _difference(context: Context, own: str, before: Result, sql: str, ordered: b
         if unsure and not _vetted(context, sql).args.get("settings"):
             size = _in_the_warehouse(context, own, sql, before)
     if size is None and ordered:
-        if not (context.scheduler.warehouse.consistent or _same_rows(before, after)):
+        if not context.scheduler.warehouse.consistent and any(_unmatched(before, after)):
             return None
         rows = zip(map(_comparable, before.rows), map(_comparable, after.rows), strict=False)
         moved = sum(not all(map(_same, *pair)) for pair in rows)
@@ -82,8 +98,12 @@ def _difference(context: Context, own: str, before: Result, sql: str, ordered: b
     return size
 
 
-def _same_rows(one: Result, other: Result) -> bool:
-    return Counter(map(_comparable, one.rows)) == Counter(map(_comparable, other.rows))
+def _unmatched(one: Result, other: Result) -> tuple[list[Row], list[Row]]:
+    """The rows of each that the other lacks."""
+    if one.rows == other.rows:
+        return [], []
+    old, new = (Counter(map(_comparable, each.rows)) for each in (one, other))
+    return list((old - new).elements()), list((new - old).elements())
 
 
 def _in_the_warehouse(context: Context, own: str, sql: str, sample: Result) -> Size | None:
@@ -91,7 +111,7 @@ def _in_the_warehouse(context: Context, own: str, sql: str, sample: Result) -> S
     names = [f"c{place}" for place, _ in enumerate(sample.columns)]
     ctes, sides = [], []
     for alias, text, old in (("_before", own, 1), ("_after", sql, 0)):
-        ctes.append(trees.cte(alias, _vetted(context, text)))
+        ctes.append(trees.cte(alias, _parsed(context, text)))
         ctes[-1].args["alias"].set("columns", list(map(identifier, names)))
         flags = {"was": trees.integer(old), "now": trees.integer(1 - old)}
         sides.append(trees.select(trees.same(names) | flags, trees.table(alias)))
@@ -191,7 +211,7 @@ def _comparable(row: Row) -> Row:
 
 def _plain(cell: object) -> object:
     """The same for 5, 5.0 and '5', and for a day and its midnight: a cast alone is no change."""
-    if cell is None or isinstance(cell, bool):
+    if cell is None or isinstance(cell, int):
         return cell
     text = str(bytes(cell) if isinstance(cell, memoryview) else cell)
     is_number = isinstance(cell, int | float | Decimal) and math.isfinite(cell)
@@ -211,15 +231,20 @@ def _same(one: object, other: object) -> bool:
 
 
 def _run(context: Context, sql: str, *, again: bool = False) -> Result:
-    def vet() -> exp.Query:
-        return context.vetted.get(sql) or _vetted(context, sql)
-
+    vet = partial(_vetted, context, sql)
     if again:
         return _result(context.scheduler.send_again(vet(), sql, MAX_RESULT_ROWS))
     return _result(context.scheduler.send_once(sql, vet, MAX_RESULT_ROWS))
 
 
 def _vetted(context: Context, sql: str) -> exp.Query:
+    """A tree that others share, so it is copied before it is changed."""
+    if sql not in context.vetted:
+        context.vetted[sql] = context.parsed[sql] = _parsed(context, sql)
+    return context.vetted[sql]
+
+
+def _parsed(context: Context, sql: str) -> exp.Query:
     try:
         return guard.vet(sql, context.catalog.engine)
     except Refused:

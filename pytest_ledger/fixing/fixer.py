@@ -91,7 +91,8 @@ class Fixer:
                     continue
                 seen.add(text)
                 statement = replace(given, sql=text, ai_statement=None)
-                after = self._graded(text, self._gatherer.gather(statement, expected))
+                row = self._gatherer.gather(statement, expected, mended_from=version.context)
+                after = self._graded(text, row)
                 after.mended = [*version.mended, *applied]
                 if _runs_alike(original, after) and _gone(version, after):
                     _mend_fan_outs(after)

@@ -50,8 +50,11 @@ class Context:
         self.matches_metrics = self.catalog.has_model
         self.result: Result | None = None  # the statement's own, cut at MAX_RESULT_ROWS
         self.hidden: list[bool] | None = None  # which of its columns are sensitive; None for all
+        self.limit_is_settled = False  # whether its LIMIT is known to cut no tie that shows
         self.steady: dict[bool, bool] = {}  # whether it gives the same rows twice, and in order
         self.vetted: dict[str, exp.Query] = {}  # texts that the guard need not parse again
+        self.parsed: dict[str, exp.Query] = {}  # those of them that can still be taken apart
+        self.counted_once: dict[Hashable, str] = {}  # the SQL of each fan-out's true answer
         self.row_sets: dict[Hashable, RowSet] = {}
         self.answers: dict[str, Answer] = {}  # by file stem
         self.keys: dict[Key, tuple[str, Answer]] = {}  # the declared keys that were verified
@@ -61,9 +64,14 @@ class Context:
         """For the same statement with its views opened. Both file their probes in one place."""
         opened = Context(statement, self.scheduler, self.roles, self.metrics)
         opened.answers, opened.steady = self.answers, self.steady
-        opened.fan_outs = self.fan_outs
+        opened.fan_outs, opened.limit_is_settled = self.fan_outs, self.limit_is_settled
         opened.result, opened.hidden = self.result, self.hidden
         return opened
+
+    def take_parsed(self, sql: str) -> exp.Query | None:
+        """The tree of another way to write the statement, for one who will rewrite it."""
+        self.vetted.pop(sql, None)
+        return self.parsed.pop(sql, None)
 
     def each(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
         """`work` on each item, side by side, so that their probes travel together."""

@@ -166,8 +166,12 @@ class Editor:
             order = block.query.args.get("order")
             for key in order.expressions if order and not block.view else ():
                 output = block.sorted_by(key.this)
+                if output is key.this or isinstance(output, exp.Column):
+                    continue
+                if key.this.this.meta_get("start") is not None:  # the author wrote that name
+                    continue
                 written = self.statement.positions.written(key)
-                if output is key.this or not written or isinstance(written.this, _NAMES_AN_OUTPUT):
+                if not written or isinstance(written.this, _NAMES_AN_OUTPUT):
                     continue
                 (start, end), (first, last) = self.span(output), self.span(written.this)
                 own = [(a - start, b - start, new) for a, b, new in edits if start <= a <= b <= end]

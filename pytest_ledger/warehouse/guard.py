@@ -100,6 +100,15 @@ def _in_no_order(node: exp.Expr) -> exp.Expr:
     return node
 
 
+def with_number(query: exp.Query, literal: exp.Literal, number: int) -> tuple[exp.Query, str]:
+    """A stand-in for a vetted query, and its text with another number in a literal's place."""
+    sql, end = query.meta[_VETTED]
+    text = f"{sql[: literal.meta['start']]}{number}{sql[literal.meta['end'] + 1 : end]}"
+    stand_in = exp.Select()
+    stand_in.meta[_VETTED] = text, len(text)
+    return stand_in, text
+
+
 def to_send(query: exp.Query, text: str, dialect: str) -> str:
     """`text` up to its closing semicolon. It is vetted now, unless `query` shows that it was."""
     vetted, end = query.meta.get(_VETTED, (None, 0))

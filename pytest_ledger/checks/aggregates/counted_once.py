@@ -19,6 +19,13 @@ _ROWS = "_once"
 
 def counted_once(context: Context, repeated: Sequence[Repeated], *, undivided: bool = False) -> str:
     """The SQL. With `undivided`, a count that one of the aggregates is divided by is left out."""
+    arms = ((r.aggregate.block, r.aggregate.label, *map(tuple, r.arms)) for r in repeated)
+    if (subject := (undivided, *arms)) not in context.counted_once:
+        context.counted_once[subject] = _written(context, repeated, undivided)
+    return context.counted_once[subject]
+
+
+def _written(context: Context, repeated: Sequence[Repeated], undivided: bool) -> str:
     root = context.statement.root
     if not isinstance(query := getattr(root, "query", None), exp.Query):
         raise UnreadableError("it is not a query")

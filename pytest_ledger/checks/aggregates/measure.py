@@ -78,7 +78,7 @@ def _effect(context: Context, repeated: Sequence[Repeated], undivided: bool = Fa
         size = what_if(
             context, counted_once(context, repeated, undivided=undivided), ordered=ordered
         )
-        return size or not (context.steady.get(ordered, True) and all(r.exact for r in repeated))
+        return size or not (all(context.steady.values()) and all(r.exact for r in repeated))
 
     return or_unresolved(measure, lambda why: True)
 

@@ -44,7 +44,8 @@ class LimitTie(Check):
             return
         if order and (order.find(exp.Rand) or isinstance(order.expressions[0].this, exp.Var)):
             return  # a shuffle, or ORDER BY ALL
-        if is_root and scope.rows_returned < cuts.get("limit", 0):
+        is_short = scope.rows_returned < cuts.get("limit", 0)
+        if is_root and (is_short or scope.context.limit_is_settled):
             del cuts["limit"]
         if node is scope.block.query:
             keys = scope.block.sort_keys

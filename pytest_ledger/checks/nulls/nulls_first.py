@@ -48,6 +48,9 @@ class NullsFirst(Check):
         shows_the_first = cuts and not block.query.args.get("offset")
         if not (may_be_null(key, scope) if shows_the_first else can_hold_null(key)):
             return
+        by_default = scope.context.catalog.dialect.NULL_ORDERING
+        if by_default != ("nulls_are_large" if first.args.get("desc") else "nulls_are_small"):
+            return  # so NULLS FIRST is written
         rows = scope.count(sql("_1 IS NULL", key))
         if not rows:
             return

@@ -8,10 +8,11 @@ from functools import cached_property
 
 from sqlglot import exp
 
+from pytest_ledger.checks.running import last_row
 from pytest_ledger.checks.running.quoted_words import mistaken_columns
 from pytest_ledger.evidence.outcome import Outcome
 from pytest_ledger.probes.answers import Answer
-from pytest_ledger.probes.context import MAX_RESULT_ROWS, or_unresolved, why_unread
+from pytest_ledger.probes.context import or_unresolved, why_unread
 from pytest_ledger.probes.scheduler import Scheduler
 from pytest_ledger.sql.binding import UnlistedTablesError, read
 from pytest_ledger.sql.exposure import sensitive_outputs, trace_views, unlisted_columns
@@ -45,6 +46,7 @@ class Execution:
     statement: BoundQuery | None = None
     result: Result | None = None
     query: exp.Query | None = None  # the guard's mark on it lets the text be sent again
+    limit_is_settled: bool = False  # whether the result's LIMIT is known to cut no tie that shows
 
     @cached_property
     def hidden(self) -> list[bool] | None:
@@ -59,11 +61,20 @@ class Execution:
         )
 
 
-def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | None) -> Execution:
+def execute(
+    sql: str,
+    catalog: Catalog,
+    scheduler: Scheduler,
+    not_run: str | None,
+    *,
+    parsed: exp.Query | None = None,
+    peek: bool = False,
+) -> Execution:
+    """`parsed` is what the guard made of `sql`, if that is at hand. `peek` looks past a LIMIT."""
     if not_run:
         return Execution(Outcome(status="not_run", remediation=not_run))
     try:
-        query = guard.vet(sql, scheduler.warehouse.dialect)
+        query = parsed or guard.vet(sql, scheduler.warehouse.dialect)
         statement = read(query, sql, catalog)
         trace_views(statement.tables, catalog)
         named, starred = unlisted_columns(statement)
@@ -85,14 +96,14 @@ def execute(sql: str, catalog: Catalog, scheduler: Scheduler, not_run: str | Non
         return _rejected(sql, scheduler) or _refused("unscopable", detail, detail)
     if named or starred:
         return _out_of_scope("column_scope" if named else "select_star", named or starred)
-    answer = scheduler.send(query, sql, MAX_RESULT_ROWS)
+    answer, limit_is_settled = last_row.run(statement, query, scheduler, peek=peek)
     if answer.result and (mistaken := mistaken_columns(statement)):
         return _failed(Answer(sql, None, "column_not_found"), mistaken)
     if answer.result:
         outcome = Outcome(status="ok", traps=True)
         if not _reads_any_row(statement, answer.result, scheduler):
             outcome.tables = "empty" if statement.tables else "none"
-        return Execution(outcome, statement, answer.result, query)
+        return Execution(outcome, statement, answer.result, query, limit_is_settled)
     if scheduler.dry_run:
         return Execution(Outcome(status="not_run"), statement)
     return _failed(answer, _suspects(statement, answer.failure))

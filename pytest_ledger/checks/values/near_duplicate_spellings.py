@@ -21,7 +21,7 @@ from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.values.text_columns import as_text, is_tidied, probed_text
 from pytest_ledger.ledger import Grade
-from pytest_ledger.probes.trees import count_distinct, sql, when
+from pytest_ledger.probes.trees import count_distinct, name, select, sql, when
 from pytest_ledger.sql.clause_edits import written_uses
 from pytest_ledger.sql.syntax import unwrap
 from pytest_ledger.sql.tables import Field
@@ -55,15 +55,9 @@ class NearDuplicateSpellings(Check):
                 continue
             if is_tidied(field, scope, (exp.Lower, exp.Upper, exp.Trim)):
                 continue
-            text = as_text(column)
-            ordinary = when(sql(_IN_ORDINARY_CASE, text), text.copy())
-            counts = {"spellings": ordinary, "folded": sql(_FOLDED, ordinary)}
-            counts = {name: count_distinct(each) for name, each in counts.items()}
-            if scope.is_lookup(field.table):  # most are tidy, which then spares the join
-                stored = {n: _over(field, each) for n, each in counts.items()}
-                if len(set(scope.measure_table(field.table, stored))) == 1:
-                    continue
-            spellings, values = scope.measure(counts)
+            if scope.is_lookup(field.table) and _is_tidy(field, scope):
+                continue
+            values, spellings = scope.measure(_counts(column))
             if values < spellings:
                 yield cls(
                     subject=str(field),
@@ -84,8 +78,21 @@ class NearDuplicateSpellings(Check):
         return Verdict(Grade.NOTED, note, "If they are one value, use LOWER(TRIM(column)).")
 
 
-def _over(field: Field, count: exp.Expr) -> exp.Expr:
-    return count.transform(lambda node: field.node() if isinstance(node, exp.Column) else node)
+def _counts(column: exp.Expr) -> dict[str, exp.Expr]:
+    text = as_text(column)
+    ordinary = when(sql(_IN_ORDINARY_CASE, text), text)
+    return {"folded": count_distinct(sql(_FOLDED, ordinary)), "spellings": count_distinct(ordinary)}
+
+
+def _is_tidy(field: Field, scope: Scope) -> bool:
+    """Most columns are, and one answer then spares every statement a pass over its join."""
+
+    def plan() -> exp.Query:
+        present = select({"v": name(field.name)}, field.table.node(), distinct=True)
+        return select(_counts(name("v")), present)
+
+    counts = scope.context.scheduler.ask_about(("spellings", field), plan).counts
+    return counts is not None and counts[0] == counts[1]
 
 
 def _may_repeat(column: exp.Expr, outputs: list[exp.Expr], scope: Scope) -> bool:

@@ -64,8 +64,11 @@ def main(folder: Path, calls: int) -> None:
     many = [f"-- {n}\n{sql}" for n, sql in enumerate(islice(cycle(statements), calls))]
     took, held = anyio.run(serve, db, model, many)
     step = calls // 5
-    peaks = [max(held[start : start + step]) for start in range(0, calls, step)]
-    print(f"most MB held in each {step:,} of {calls:,} calls:", *peaks)
+    fifths = [held[start : start + step] for start in range(0, calls, step)]
+    print(
+        f"MB held in each {step:,} of {calls:,} calls: median", *map(statistics.median_low, fifths)
+    )
+    print("and at most", *map(max, fifths))
     print(f"{calls // 10:,} calls take {sum(took[: calls // 10]):.1f} s, and all {sum(took):.1f} s")
 
 

@@ -259,7 +259,9 @@ def test_sqlite_catalog_survives_loose_declarations(make):
     assert child.foreign_keys == tuple(ForeignKey((c,), "main", "Parent", ("Id",)) for c in "ab")
 
 
-def test_a_released_duckdb_file_is_free_and_stays_locked_down_when_read_again(tmp_path):
+@pytest.mark.parametrize("uses", [1, 32])  # of an instance, before it is replaced
+def test_a_released_duckdb_file_is_free_and_stays_locked_down(uses, tmp_path, monkeypatch):
+    monkeypatch.setattr("pytest_ledger.warehouse.engines.duckdb_sources.USES_OF_AN_INSTANCE", uses)
     path, outside = tmp_path / "kept.duckdb", tmp_path / "outside.csv"
     outside.write_text("a\n1\n")
     write = "import duckdb, sys; duckdb.connect(sys.argv[1]).execute(sys.argv[2]).close()"

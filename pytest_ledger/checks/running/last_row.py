@@ -21,7 +21,7 @@ from pytest_ledger.warehouse import Result, guard
 def run(
     statement: BoundQuery, query: exp.Query, scheduler: Scheduler, *, peek: bool
 ) -> tuple[Answer, bool]:
-    """The statement's answer, and whether it is known that no choice among tied rows shows in it."""
+    """The statement's answer, and whether its LIMIT is known to cut no tie that shows."""
     root, sql = statement.root, statement.text
     if not (isinstance(root, Block) and root.query is query and (count := _count(root, sql))):
         return scheduler.send(query, sql, MAX_RESULT_ROWS), False

@@ -18,12 +18,15 @@ from pytest_ledger.warehouse.failures import Cause, Diagnosis
 from pytest_ledger.warehouse.quoting import quoted_name, quoted_text
 from pytest_ledger.warehouse.versions import version_of
 
+USES_OF_AN_INSTANCE = 32  # until it closes, it keeps some 40 KB from each time that a file was read
+
 
 class DuckDBFile(DuckDB):
     def __init__(self, path: Path, options: Options) -> None:
         self._path = path.absolute()
         self._kept: Instance | None = None  # starting one costs ten times as much as attaching
         self._kept_resources = ExitStack()
+        self._uses = 0
         super().__init__(str(path), options)
 
     def close(self) -> None:
@@ -75,7 +78,9 @@ class DuckDBFile(DuckDB):
         return self._name
 
     def _detach(self, instance: Instance) -> None:
-        if instance.idle.qsize() < len(instance.cursors):  # a query was cut off, and may hold it
+        self._uses += 1
+        was_cut_off = instance.idle.qsize() < len(instance.cursors)  # so a query may hold the file
+        if was_cut_off or self._uses % USES_OF_AN_INSTANCE == 0:
             return self._discard()
         try:
             for cursor in instance.cursors:

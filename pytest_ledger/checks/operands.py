@@ -10,7 +10,6 @@ from sqlglot import exp
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.sql.clause_edits import output_of
 from pytest_ledger.sql.lineage import field_of, inline, origin_of
-from pytest_ledger.sql.naming import stem
 from pytest_ledger.sql.relations import Block, BoundQuery, Relation, SetOperation, source_of
 from pytest_ledger.sql.syntax import branches, is_constant, picked, unwrap
 from pytest_ledger.sql.tables import ColumnType, Field, kind_of
@@ -74,14 +73,6 @@ def _number_type(node: exp.Expr) -> ColumnType | None:
     if isinstance(node, exp.Case | exp.If | exp.Coalesce):
         return _widest([_number_type(b) for b in branches(node) if not isinstance(b, exp.Null)])
     return None
-
-
-def is_amount(node: exp.Expr, scope: Scope) -> bool:
-    """A number that does not look like an identifier."""
-    field = scope.field(node)
-    return number_type(node) is not None and not (
-        field and (field.is_key or stem(field) is not None)
-    )
 
 
 def may_be_null(node: exp.Expr, scope: Scope) -> bool:

@@ -166,6 +166,7 @@ def _size(context: Context, gone: list[Row], come: list[Row], rows: int, new: in
     ]
     cells = [cell for cell in cells if not _may_identify(context, *cell)]
     if cells and context.result:
+        cells = [(n, _without_noise(old), _without_noise(new)) for n, old, new in cells]
         place, size.before, size.after = max(cells, key=_how_far)
         size.column = context.result.columns[place]
     return size if size.changed or size.added or size.removed else None
@@ -182,6 +183,11 @@ def _may_identify(context: Context, place: int, *numbers: object) -> bool:
 
     shaped = [n for n in numbers if isinstance(n, int) and value_looks_personal(str(n))]
     return bool(shaped) and or_unresolved(is_withheld, lambda why: True)
+
+
+def _without_noise(number: Any) -> Any:
+    """A float's last digits follow the order of adding, which differs from run to run."""
+    return float(f"{number:.13g}") if isinstance(number, float) else number
 
 
 def _how_far(cell: tuple[int, Any, Any]) -> tuple[float, int, str]:

@@ -76,6 +76,24 @@ class References:
         found = self.profile(column)
         return found.distinct * 5 > found.high - found.low
 
+    def is_identifier(self, column: Field) -> bool:
+        """Whatever its name: a declared key, a first column, or most of another table's first."""
+        if self.roles.identifies(column) or column.kind is ColumnType.NUMBER:
+            return self.roles.identifies(column) is not None
+        if column is column.table.first:
+            return len(column.table.fields) > 1
+        distinct = self.profile(column).distinct
+
+        def holds(key: Field) -> bool:
+            rows = key.table.stored.rows or distinct
+            if not NEARLY_ALL * distinct <= rows <= 2 * distinct or not self.refers(column, key):
+                return False
+            return self.overlap(column, key).share(1) >= 0.5
+
+        firsts = (table.first for table in self.catalog.tables.values())
+        keys = (key for key in firsts if key and key.declared and key.kind is column.kind)
+        return any(current_job().each(holds, islice(keys, MAX_RIVAL_TABLES)))
+
     def refers(self, column: Field, key: Field) -> bool:
         """Whether `key` is unique and holds nearly all of the column's values."""
         if not self.can_compare(column, key):
@@ -152,7 +170,7 @@ class References:
         tables = [t for t in self.catalog.tables.values() if t not in (column.table, key.table)]
         if own.distinct < NEARLY_ALL * target.distinct or len(tables) > MAX_RIVAL_TABLES:
             return True
-        keys = (naming.likely_key(t) or next(iter(t.fields.values())) for t in tables if t.fields)
+        keys = filter(None, (naming.likely_key(table) or table.first for table in tables))
         siblings = (each for each in column.table.fields.values() if each is not column)
 
         def fits(rival: Field) -> bool:

@@ -150,6 +150,11 @@ class Table(Shared):
         """Whether it has too many rows to scan for a note."""
         return (self.stored.rows or 0) > LARGE_TABLE
 
+    @property
+    def first(self) -> Field | None:
+        """Its first column, which is where most tables keep their own number."""
+        return next(iter(self.fields.values()), None)
+
     def field_named(self, name: str) -> Field | None:
         """The field the model means by `name`: an exact match, else one in another case."""
         if name in self.fields:

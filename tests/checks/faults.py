@@ -5,7 +5,7 @@ A file in `faults/` is named for the family that must find its cases. A case hol
     name, setup     the second is SQL that makes the tables
     engine          duckdb (the default) or sqlite
     model           the text of a model file, if any
-    wrong, want     a statement, and `defect` or `noted`
+    wrong, want     a statement, and `defect`, `noted` or `unresolved`
     family          the family that finds it, if not the file's
     right           what was meant
     fixable         true if the row's fix.sql gives the rows of `right`; false if it must have none
@@ -27,7 +27,7 @@ import yaml
 from pytest_ledger import Grade
 from tests.checking import build_duckdb, check
 
-WANTED = {"defect": Grade.QUERY_DEFECT, "noted": Grade.NOTED}
+WANTED = {"defect": Grade.QUERY_DEFECT, "noted": Grade.NOTED, "unresolved": Grade.UNRESOLVED}
 DEFAULTS = {"engine": "duckdb", "innocent": [], "not_on": []}
 FAULTS = {
     f"{path.stem}/{case['name']}": DEFAULTS | {"family": path.stem} | case
@@ -71,7 +71,7 @@ def told(row):
 
 
 def found(case, row):
-    grades = [WANTED[case["want"]]] if "want" in case else WANTED.values()
+    grades = [WANTED[case["want"]]] if "want" in case else (Grade.QUERY_DEFECT, Grade.NOTED)
     return [p for p in row.ledger.parts if p.family == case["family"] and p.grade in grades]
 
 
@@ -83,4 +83,6 @@ def assert_sound(case, row):
 
 def assert_caught(case, row):
     assert found(case, row), told(row)
-    assert case.get("want") != "noted" or row.ledger.verdict != Grade.QUERY_DEFECT, told(row)
+    assert case.get("want", "defect") == "defect" or row.ledger.verdict != Grade.QUERY_DEFECT, told(
+        row
+    )

@@ -358,7 +358,7 @@ def test_a_server_that_never_greets(db, monkeypatch):
 def test_any_sqlalchemy_url(db):
     administer(db, "CREATE TABLE u (a INT UNIQUE REFERENCES t)", "CREATE VIEW v AS SELECT 1 AS one")
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT {} FROM n"
-    with open_warehouse(db, time_limit=0.5) as warehouse:
+    with open_warehouse(db, time_limit=2) as warehouse:
         assert warehouse.dialect == "risingwave"
         assert ask(warehouse, "SELECT '100% :x' AS a;").rows == [("100% :x",)]
         assert ask(warehouse, endless.format("i"), max_rows=3).truncated

@@ -32,6 +32,7 @@ from pytest_ledger.text import how_many
 _NO_KEY = "In today's data no join repeats a row that {} reads, though no key prevents it."
 _NO_ROWS = "no row reaches it today, and without the filter {}"
 _BY_CHANCE = "it counts a many-to-many join, and only chance keeps {} rows apart in each group"
+_PRICE_OR_BUDGET = "If so, put that table first. If not, declare the column `additive` in a model."
 _LONG_LABEL = 70  # the report marks it in the statement anyway
 _SEVERITY = ("not_multiplied", "noted", "no_rows", "undetermined", "multiplied")
 
@@ -169,7 +170,13 @@ class _Measure(RowReads):
                 note = f"A join repeats the rows that {label} reads, and it shares each one out."
                 return self._outcome("not_multiplied", note)
         culprits = culprits_of(self, path)
-        meant = self._why_meant(measured, path, culprits, spread=reads.once > reads.rows)
+        meant = self._why_meant(measured, path, culprits, per_event=reads.once > reads.rows)
+        status = "noted"
+        if not meant and isinstance(aggregate.call, exp.Sum):
+            # No measurement tells a price from a budget, so this is never accused.
+            meant = self._why_meant(measured, path, culprits, per_event=True)
+            if meant and not repeats.is_called_a_price(aggregate):
+                status, meant = "undetermined", f"{meant} {_PRICE_OR_BUDGET}"
         if failure := self.context.unanswered(self.probes):
             return self._outcome("undetermined", failure)
         table, *others = told_apart({each: name_of(each) for each in (path[-1], *culprits)})
@@ -183,7 +190,7 @@ class _Measure(RowReads):
         note += f", because {cause}{made} repeats them."
         if reads.once > reads.rows:
             note += f" Counting each row once in each of its groups would make {reads.once:,}."
-        found = self._outcome(*(("noted", f"{note} {meant}") if meant else ("multiplied", note)))
+        found = self._outcome(*((status, f"{note} {meant}") if meant else ("multiplied", note)))
         found.repeats = Repeats(
             table=table,
             rows=reads.rows,
@@ -210,7 +217,7 @@ class _Measure(RowReads):
         return bool(names) and MeasuringProver(self.context).unique(path[-1].relation, names)
 
     def _why_meant(
-        self, measured: list[Path], path: Path, culprits: list[Source], *, spread: bool
+        self, measured: list[Path], path: Path, culprits: list[Source], *, per_event: bool
     ) -> str | None:
         """Why reading a row once for each partner is as likely meant as not, if it is."""
         aggregate = self.aggregate
@@ -223,7 +230,7 @@ class _Measure(RowReads):
         if not measured:
             return None
         first = next(leaves(self.block))  # the table after FROM says what a row is
-        events = repeats.priced_events(aggregate, culprits, self.context, spread=spread)
+        events = repeats.bare_events(aggregate, culprits, self.context) if per_event else None
         uses = events or first
         if aggregate.is_typical_value and first not in measured:
             uses, why = first, f"That is right for an average over {name_of(first[-1])} rows."

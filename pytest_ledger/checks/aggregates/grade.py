@@ -38,15 +38,18 @@ It is only noted in these cases:
   dates, the table after FROM must have dates or link two tables, and the model must declare no
   `aggregation` for the column.
 - It sums such a value over dated rows that have no amount of their own, whichever table comes
-  first, and either the column is called a price, cost, fee, fare or points, or one looked-up row
-  falls in several groups. The same goes for a count, such as each customer's `COUNT(menu.id)`.
+  first, and one looked-up row falls in several groups. The same goes for a count, such as each
+  customer's `COUNT(menu.id)`.
 - It counts a row once for each day of a series. The same goes for a sum over the row's own days,
   unless the model calls the column `additive` or longer rows have larger values, as totals do.
 - It sums a table with no dates over a `CROSS JOIN` to a calendar, as for rooms on each night.
 
 It is unresolved when no row reaches the aggregate and, without the filters, the join repeats rows
 or is empty too. So is a `COUNT(*)` over a many-to-many join whose rows only today's groups keep
-apart; count a column to settle it.
+apart; count a column to settle it. So is `SUM(budget) FROM programmes JOIN washes`, where washes
+have dates and no amount, since no measurement tells a budget from a price. Put `washes` first if it
+is due for each wash, or declare it `additive` if not. A column that is called a price, cost, fee,
+fare or points gets a note there.
 
 Any other column that is summed once for each partner is accused, even if that is meant. Say so by
 multiplying it by a count of the partners: `SUM(c.credits * e.enrolments)`.

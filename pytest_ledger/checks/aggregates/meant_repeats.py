@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -25,6 +24,7 @@ from pytest_ledger.sql.lineage import (
     leaves,
     origin_of,
 )
+from pytest_ledger.sql.naming import words
 from pytest_ledger.sql.relations import (
     Block,
     Opaque,
@@ -38,8 +38,7 @@ from pytest_ledger.sql.syntax import undress
 from pytest_ledger.sql.tables import ColumnType, Field, Key, Table
 
 _NUMBERS = (ColumnType.INTEGER, ColumnType.NUMBER)
-_PRICE = re.compile("price|cost|fee|fare|points", re.IGNORECASE)
-_ID = re.compile("(^|_)(?i:id)$|[a-z]I[dD]$")
+_PRICE = {"price", "cost", "fee", "fare", "point"}
 
 
 def groups_to_measure(context: Context, aggregate: Aggregate, path: Path) -> list[exp.Expr]:
@@ -192,17 +191,15 @@ def may_be_a_price(aggregate: Aggregate, uses: Path, measured: Path, context: Co
     return is_link or _is_dated(table)
 
 
-def priced_events(
-    aggregate: Aggregate, culprits: list[Source], context: Context, *, spread: bool
-) -> Path | None:
-    """The events that repeat a row, if they have no amount and may be taking theirs from it.
-
-    That is so when the row is `spread` over several groups, or its column is called a price.
-    """
+def bare_events(aggregate: Aggregate, culprits: list[Source], context: Context) -> Path | None:
+    """The events that repeat a row, if they have no amount and may be taking theirs from it."""
     events = [path for path in leaves(aggregate.block) if path[-1] in culprits]
     events = [path for path in events if _is_bare_event(path, context)]
-    named = any(_PRICE.search(each.name) for each in _amounts(aggregate))
-    return events[0] if len(events) == 1 and (spread or named) else None
+    return events[0] if len(events) == 1 else None
+
+
+def is_called_a_price(aggregate: Aggregate) -> bool:
+    return any(_PRICE.intersection(words(each.spelling)) for each in _amounts(aggregate))
 
 
 def counts_events(aggregate: Aggregate, measured: Path) -> bool:
@@ -224,7 +221,7 @@ def _is_bare_event(path: Path, context: Context) -> bool:
         return False
     joined_on = {own for source in path for own, _ in equated(source)}
     numbers = (f for f in table.fields.values() if f.kind in _NUMBERS and f not in joined_on)
-    return all(f.is_key or context.catalog.targets(f) or _ID.search(f.spelling) for f in numbers)
+    return all(context.references.is_identifier(field) for field in numbers if field.declared)
 
 
 def is_capacity(path: Path, series: list[Source], edit: Editor) -> bool:

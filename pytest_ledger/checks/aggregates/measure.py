@@ -54,7 +54,7 @@ def _weigh(context: Context, fan_outs: Sequence[FanOut]) -> None:
         elif isinstance(effect, Size) and fan_out.repeats:
             mended = f"when each {fan_out.repeats.table} row is counted once"
             fan_out.size = structs.replace(effect, mended=mended)
-        if excuse and is_accused:
+        if excuse and fan_out.status != "noted":
             fan_out.status, fan_out.note = "noted", f"{fan_out.note} {excuse}"
 
     context.each(weigh, found)

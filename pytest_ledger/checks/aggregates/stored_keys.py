@@ -58,4 +58,4 @@ def lookups(context: Context) -> Prover | None:
 
 def _starts(field: Field) -> bool:
     """A table's own key usually comes first."""
-    return field is next(iter(field.table.fields.values()))
+    return field is field.table.first

@@ -14,9 +14,10 @@ from typing import Self
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
-from pytest_ledger.checks.operands import is_amount
+from pytest_ledger.checks.operands import number_type
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
+from pytest_ledger.sql.naming import stem
 from pytest_ledger.sql.syntax import folds_group, undress
 
 
@@ -45,5 +46,7 @@ class UnlabelledGroups(Check):
 def _is_a_figure(output: exp.Expr, scope: Scope) -> bool:
     """The MIN of a name or a key may well label its group."""
     if isinstance(output, exp.Min | exp.Max):
-        return is_amount(output.this, scope)
+        field = scope.field(output.this)
+        is_key = field and (field.is_key or stem(field) is not None)
+        return number_type(output.this) is not None and not is_key
     return isinstance(output, exp.Count | exp.Sum | exp.Avg) and folds_group(output)

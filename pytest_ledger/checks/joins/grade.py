@@ -34,7 +34,8 @@ row but the whole key would give another answer. `NOT IN` between columns that s
 sound, and so is a LEFT JOIN on a column that is NULL in every row.
 
 It is unresolved when too few values find a partner to tell (under half, or 90% for integers), when
-an inner join that nothing declares has no rows to test, or when a probe gave no answer.
+an inner join that nothing declares has no rows to test, when NATURAL loses rows and only the data
+suggests which of its columns is the key, or when a probe gave no answer.
 
 # With nothing declared
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlglot import exp
 
@@ -19,7 +19,14 @@ from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import Join
 from pytest_ledger.sql.lineage import field_of, fields_in
 from pytest_ledger.sql.relations import told_apart
-from pytest_ledger.sql.roles import ColumnPair, JoinBasis, JoinSide, TablePair, stored_sides
+from pytest_ledger.sql.roles import (
+    SUGGESTED,
+    ColumnPair,
+    JoinBasis,
+    JoinSide,
+    TablePair,
+    stored_sides,
+)
 from pytest_ledger.sql.syntax import unwrap
 from pytest_ledger.sql.tables import ColumnType, Relationship
 
@@ -107,7 +114,10 @@ class KeyJudge:
         if not self.join.natural or not table_pair.pairs:
             return None
         written = {frozenset(pair.fields): pair for pair in (*table_pair.pairs, *table_pair.extras)}
-        for link in self.context.references.between(*table_pair.tables) if len(written) > 1 else ():
+        if len(written) < 2:
+            return None
+        related = self.context.references.between(*table_pair.tables)
+        for link in related or self._possible_references(written.values()):
             if not {frozenset(ends) for ends in link.pairs} < written.keys():
                 continue
             key = [written.pop(frozenset(ends)) for ends in link.pairs]
@@ -116,12 +126,22 @@ class KeyJudge:
             own, natural = (self._keep("natural", answer).counts for answer in both)
             if own and natural and (lost := natural[1] - own[1]):
                 also = condition(pair.fields for pair in written.values())
-                note = f"NATURAL also joins on {also}, which leaves {lost:,} rows with no partner."
+                why = f"NATURAL also joins on {also}, which leaves {lost:,} rows with no partner"
+                if not related:
+                    return Judgement(
+                        "undetermined", f"{condition(link.pairs)} may be the key; {why}"
+                    )
                 mends = Mender(self.context, self.join).not_natural(key)
                 fix = "Name the join's columns with USING or ON."
-                return Judgement("wrong_key", note, fix, mends=mends)
+                return Judgement("wrong_key", f"{why}.", fix, mends=mends)
             break
         return None
+
+    def _possible_references(self, pairs: Iterable[ColumnPair]) -> Iterator[Relationship]:
+        for pair in pairs:
+            for ends in () if pair.temporal else (pair.fields, pair.fields[::-1]):
+                if self.context.references.refers(*ends):
+                    yield Relationship((ends,), SUGGESTED)
 
     def _declared(self, table_pair: TablePair, relationship: Relationship) -> Judgement:
         source, target = relationship.pairs[0]

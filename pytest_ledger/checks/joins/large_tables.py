@@ -41,8 +41,7 @@ def with_a_large_key(context: Context, table_pair: TablePair) -> Overlap | None:
     """A large table's key is counted once, and not again for each table that refers to it."""
     (pair, *others), sides = table_pair.pairs, stored_sides(table_pair.pairs)
     for side, (end, key) in enumerate(zip((pair.left, pair.right), pair.fields, strict=True)):
-        is_first = key is next(iter(key.table.fields.values()))
-        if not others and end.plain and key.table.is_large and is_first:
+        if not others and end.plain and key.table.is_large and key is key.table.first:
             counts = context.cardinality((key,))[1].counts
             if counts and is_unique(counts):
                 answer = found_in(context, sides[1 - side], sides[side])

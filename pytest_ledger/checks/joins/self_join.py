@@ -47,7 +47,7 @@ class SelfJoin(Check):
         if not join or not link or link.is_key or scope.field(node.right) is not link:
             return
         declared = next(iter(scope.context.catalog.targets(link)), None)
-        key = declared or naming.likely_key(link.table) or next(iter(link.table.fields.values()))
+        key = declared or naming.likely_key(link.table) or link.table.first or link
         others = [each for each in join.conditions if each is not node]
         apart = any(each is key or each.kind is ColumnType.TEXT for each in fields_tested(others))
         if key.table is not link.table or key is link or apart:

@@ -41,8 +41,6 @@ class MissingComma(Check):
             return
         if node.parent is not block.query or block.grouped or not is_read(node, scope):
             return
-        if set(words(name)) <= set(words(column.name)):
-            return  # `trading_name name` says the same thing twice
         holder = block.query.parent
         if isinstance(holder, exp.SetOperation) or (
             block.parent and not scope.statement.uses[block]
@@ -54,6 +52,9 @@ class MissingComma(Check):
         if scope.edit.text(written)[len(scope.edit.text(column)) :].split()[0].lower() == "as":
             return
         real = source.column(name)
+        filtered = _defeats_a_filter(node, real, scope)
+        if not filtered and set(words(name)) <= set(words(column.name)):
+            return  # `trading_name name` says the same thing twice
         if rows := scope.count(
             sql("CAST(_1 AS TEXT) IS DISTINCT FROM CAST(_2 AS TEXT)", column, real)
         ):
@@ -61,7 +62,7 @@ class MissingComma(Check):
                 subject=scope.name(real),
                 rows=rows,
                 shown=scope.name(column),
-                filtered=_defeats_a_filter(node, real, scope),
+                filtered=filtered,
                 instead=[scope.edit.after(column, ",")],
                 mended="with the comma",
             )

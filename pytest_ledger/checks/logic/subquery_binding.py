@@ -3,6 +3,7 @@
 `id IN (SELECT id FROM refunds)` runs even though refunds has no `id`. The name then means the outer
 table's, and every row is compared with itself. It is a defect when nothing else links the subquery
 to the outer row. The fix is the subquery's column that refers to the outer one, if there is one.
+If none is known to, and some column would give the same answer today, the part is unresolved.
 
     setup: |
       CREATE TABLE orders (id INTEGER PRIMARY KEY);
@@ -14,12 +15,14 @@ to the outer row. The fix is the subquery's column that refers to the outer one,
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Self
 
 from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.scope import Scope
+from pytest_ledger.checks.what_if import what_if
 from pytest_ledger.ledger import Grade
 from pytest_ledger.sql.clause_edits import qualified
 from pytest_ledger.sql.joins import compared_with
@@ -27,6 +30,7 @@ from pytest_ledger.sql.naming import entity, stem
 from pytest_ledger.sql.relations import Opaque, Source, names_of, sources_in
 from pytest_ledger.sql.syntax import unwrap
 from pytest_ledger.sql.tables import Field
+from pytest_ledger.sql.views import rewritten
 
 
 class SubqueryBinding(Check):
@@ -35,6 +39,7 @@ class SubqueryBinding(Check):
 
     tables: str
     meant: str | None = None
+    may_be_harmless: bool = False
 
     @classmethod
     def find(cls, node: exp.Select, scope: Scope) -> Iterator[Self]:
@@ -65,12 +70,31 @@ class SubqueryBinding(Check):
                 found.mended = f"with {found.meant}"
                 break
         if found.instead or scope.count(exp.true()):
+            found.may_be_harmless = not found.instead and _another_agrees(column, scope)
             yield found
 
     def grade(self) -> Verdict:
         note = f"The subquery selects {self.subject} from the outer row, not from {self.tables}."
         meant = self.meant or "a column of the subquery's own tables"
-        return Verdict(Grade.QUERY_DEFECT, note, f"Select {meant}.")
+        if self.may_be_harmless:
+            note += " One of their columns would give the same answer today."
+        grade = Grade.UNRESOLVED if self.may_be_harmless else Grade.QUERY_DEFECT
+        return Verdict(grade, note, f"Select {meant}.")
+
+
+def _another_agrees(column: exp.Expr, scope: Scope) -> bool:
+    """Whether some column that may have been meant would give the same answer."""
+    own, references = scope.field(column), scope.context.references
+    texts = [
+        rewritten(
+            scope.statement, [scope.edit.replace(column, qualified(scope.edit, source, name))]
+        )
+        for source in scope.block.sources.values()
+        for name in names_of(source.relation)
+        if own and (other := scope.field(source.column(name))) and other.declared
+        if references.can_compare(own, other) and references.overlap(own, other).matched
+    ]
+    return None in scope.context.each(partial(what_if, scope.context), texts)
 
 
 def counterpart(column: exp.Expr, source: Source, scope: Scope) -> exp.Column | None:

@@ -21,7 +21,7 @@ from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.nulls.outer_joins import join_keys, written_on
-from pytest_ledger.checks.operands import is_amount, is_read
+from pytest_ledger.checks.operands import is_read, number_type
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
@@ -67,7 +67,7 @@ class FullJoin(Check):
         shown, other = lost[0]
         if rows := scope.count(sql("_1 IS NULL AND _2 IS NOT NULL", shown, other)):
             theirs = [each for each in columns if source_of(each) is source_of(other)]
-            amounts = theirs and all(is_amount(each, scope) for each in theirs)
+            amounts = theirs and all(_is_amount(each, scope) for each in theirs)
             yield cls(
                 subject=scope.name(shown),
                 at=next(output for output in outputs if output == shown),
@@ -121,6 +121,12 @@ class FullJoin(Check):
         note += " side of the FULL JOIN has."
         grade = Grade.QUERY_DEFECT if self.nameless else Grade.NOTED
         return Verdict(grade, note, f"Show COALESCE({self.subject}, {self.other}).")
+
+
+def _is_amount(column: exp.Expr, scope: Scope) -> bool:
+    field = scope.field(column)
+    is_number = number_type(column) is not None
+    return is_number and not (field and scope.context.references.is_identifier(field))
 
 
 def _coalesced(shown: exp.Expr, other: exp.Expr, scope: Scope) -> Iterator[Edit]:

@@ -15,10 +15,9 @@ from pytest_ledger.probes import trees
 from pytest_ledger.probes.context import is_unique
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.lineage import field_of, inline
-from pytest_ledger.sql.naming import likely_key, stem
 from pytest_ledger.sql.relations import Block, SetOperation, Source, names_of, source_of
 from pytest_ledger.sql.syntax import branches, undress, unwrap
-from pytest_ledger.sql.tables import Field, Table
+from pytest_ledger.sql.tables import ColumnType, Field, Key, Table
 from pytest_ledger.sql.tracing import Traced, pieces
 from pytest_ledger.text import Edit
 
@@ -88,14 +87,19 @@ def source_behind(column: Traced) -> tuple[Source, Table]:
     return source, source.relation
 
 
-def row_key(table: Table, scope: Scope) -> tuple[Field, ...]:
-    """The declared key; else the column named like one, if the data bears that out."""
+def listed(table: Table) -> Key:
+    return tuple(f for f in table.fields.values() if f.declared and f.kind is not ColumnType.OTHER)
+
+
+def own_key(table: Table, scope: Scope, *, or_whole: bool = False) -> Key:
+    """The declared key; else its first whole number or text, or all columns, if that is unique."""
     if table.keys:
         return table.keys[0]
-    first = next(iter(table.fields.values()))
-    key = likely_key(table) or (first if stem(first) is not None else None)
-    counts = scope.context.cardinality((key,))[1].counts if key else None
-    return (key,) if key and counts and is_unique(counts) else ()
+    first = tuple(f for f in listed(table) if f.kind in (ColumnType.INTEGER, ColumnType.TEXT))[:1]
+    for key in filter(None, (first, listed(table) * or_whole)):
+        if (counts := scope.context.cardinality(key)[1].counts) and is_unique(counts):
+            return key
+    return ()
 
 
 def label(fields: Sequence[Field], row: Traced) -> Traced:

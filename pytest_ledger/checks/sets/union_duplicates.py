@@ -1,9 +1,11 @@
 """UNION takes different rows with equal values for one, and a sum then misses them.
 
 It is a defect when rows that differ in their key, or with no key in another column, merge and their
-amount is summed. It is a note when nothing shows that the rows are different ones, or when merging
-them may be meant, as for an average or a price list. Nothing is said when keyed rows are copies of
-one another, or when the result is only counted or listed.
+amount is summed. Columns that come after all those read do not count, since they often say when a
+row was loaded, but a table's first date does. It is a note when nothing shows that the rows are
+different ones, or when merging them may be meant: for an average, for a price list, or where one
+column fixes all the others, as an order's number fixes its total. Nothing is said when keyed rows
+are copies of one another, or when the result is only counted or listed.
 
     setup: |
       CREATE TABLE till (id INTEGER, amount INTEGER); INSERT INTO till VALUES (1, 20), (2, 20);
@@ -26,7 +28,8 @@ from pytest_ledger.checks.sets.branches import (
     Branch,
     field_in,
     label,
-    row_key,
+    listed,
+    own_key,
     source_behind,
     stacked,
     summed_from,
@@ -35,23 +38,11 @@ from pytest_ledger.checks.sets.branches import (
 )
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
-from pytest_ledger.sql.naming import likely_key, numbers_rows, stem, words
+from pytest_ledger.sql.lineage import fields_read
+from pytest_ledger.sql.naming import likely_key
 from pytest_ledger.sql.syntax import is_constant
 from pytest_ledger.sql.tables import ColumnType
 from pytest_ledger.text import how_many
-
-# Two copies of a row differ in when and whence they were loaded.
-_LOADING = {
-    "load",
-    "loaded",
-    "ingested",
-    "synced",
-    "imported",
-    "updated",
-    "batch",
-    "source",
-    "file",
-}
 
 
 class UnionDuplicates(Check):
@@ -84,11 +75,12 @@ class UnionDuplicates(Check):
         lost = {name: trees.total(trees.sql("_1 - 1", trees.name(name))) for name in sizes}
         counts = scope.counts(probe.finish(trees.select(lost, merged)))
         if counts["different"] or (counts["dropped"] and not all(keyed)):
-            may_be_meant = not is_plain or all(_names_its_owner(arm, amount) for arm in arms)
+            others = (name for name in union.names if name != amount)
+            owners = (name for name in others if _is_owner(name, arms, scope))
             yield cls(
                 subject=scope.name(reader.node),
                 merged_rows=counts["different"] or counts["dropped"],
-                proven=bool(counts["different"]) and not may_be_meant,
+                proven=bool(counts["different"] and is_plain and not any(owners)),
                 instead=with_keyword(union, scope, "UNION ALL"),
                 mended="with UNION ALL",
             )
@@ -113,20 +105,38 @@ def _which_row(arm: Branch, amount: str, arms: list[Branch], scope: Scope) -> tu
     if row is None:
         return exp.Literal.string(""), False
     table = source_behind(row)[1]
-    if key := row_key(table, scope) or [*filter(None, [likely_key(table)])]:
-        return label(key, row), True
-    listed = (f for f in table.fields.values() if f.declared and f.kind is not ColumnType.OTHER)
-    facts = [field for field in listed if _LOADING.isdisjoint(words(field.spelling))]
-    return label(facts, row) if facts else exp.Literal.string(""), False
+    if table.keys:
+        return label(table.keys[0], row), True
+    # Two copies of a row differ in when and whence they were loaded, which tables keep last.
+    own, read = listed(table), {f for each in arm.outputs.values() for f in fields_read(each)}
+    last = max((place for place, field in enumerate(own) if field in read), default=0)
+    facts = [*own[: last + 1], *[f for f in own if f.kind is ColumnType.DATE][:1]]
+    return label(facts, row) if facts else exp.Literal.string(""), likely_key(table) is not None
 
 
-def _names_its_owner(arm: Branch, amount: str) -> bool:
-    """`order_id, order_total`, or a row's own number, may be there to give each thing once."""
-    field = field_in(arm.outputs[amount])
-    for other in filter(None, map(field_in, arm.outputs.values())):
-        own = stem(other)
-        if other.is_key or (own and numbers_rows(other)):
-            return True
-        if field and own and words(field.spelling)[: len(own)] == own:
-            return True
-    return False
+def _is_owner(name: str, arms: list[Branch], scope: Scope) -> bool:
+    """Whether UNION gives each of its values once, as for `order_id, order_total` from lines."""
+    fields = [field for arm in arms if (field := field_in(arm.outputs[name]))]
+    if len(fields) < len(arms) or any(field.temporal for field in fields):
+        return False
+
+    def repeats(arm: Branch) -> int | None:
+        """How many values come several times; None if one comes with different other columns."""
+        columns = trees.numbered("_column", arm.outputs.values()) | {"_owner": arm.outputs[name]}
+        rows, probe = stacked(scope, [(arm, columns)])
+        kinds = trees.select(
+            {"_owner": trees.name("_owner"), "n": trees.count()}, rows, group=columns
+        )
+        sizes = {"mixed": trees.count(), "repeated": trees.total(trees.name("n"))}
+        several = {n: trees.count_if(trees.compare(exp.GT, trees.name(n), 1)) for n in sizes}
+        each = trees.select(sizes, kinds, group=["_owner"])
+        found = scope.counts(probe.finish(trees.select(several, each)))
+        return None if found["mixed"] else found["repeated"]
+
+    found = scope.context.each(repeats, arms)
+    if None in found:
+        return False
+    repeated = sum(filter(None, found))  # a single repeat may be chance
+    if repeated > 1 or all(field.is_key or field is field.table.first for field in fields):
+        return True
+    return not repeated and not any(own_key(field.table, scope) for field in fields)

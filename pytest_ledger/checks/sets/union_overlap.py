@@ -2,8 +2,9 @@
 
 It is a defect when the same amount of the same row reaches a sum through two branches, with nothing
 to tell the two apart. A row of another table counts as the same when the table's own key and every
-other column agree, as between a live table and its archive. If only the key and the columns that
-are read agree, it is a note. A label for each branch, or an opposite sign, makes it right.
+other column agree, as between a live table and its archive, and the rows have a date or too much
+variety to agree by chance. If only the key and the columns that are read agree, it is a note. A
+label for each branch, or an opposite sign, makes it right.
 
     wrong: |
       SELECT SUM(total) FROM (SELECT id, total FROM orders WHERE total > 0
@@ -26,7 +27,7 @@ from pytest_ledger.checks.sets.branches import (
     Branch,
     field_in,
     label,
-    row_key,
+    own_key,
     source_behind,
     stacked,
     summed_from,
@@ -35,6 +36,7 @@ from pytest_ledger.checks.sets.branches import (
 )
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
+from pytest_ledger.probes.references import NEARLY_ALL
 from pytest_ledger.sql.clause_edits import add_filter
 from pytest_ledger.sql.lineage import fingerprint, inline
 from pytest_ledger.sql.naming import stem, words
@@ -68,7 +70,7 @@ class UnionOverlap(Check):
                 )
         for own in (each for each in alike.values() if len(each) > 1):
             tables = [source_behind(row)[1] for _, row in own]
-            keys = [row_key(table, scope) for table in tables]
+            keys = [own_key(table, scope, or_whole=len(set(tables)) == 1) for table in tables]
             if not keys[0] or len({tuple(f.name for f in key) for key in keys}) > 1:
                 continue
             if not (rows := _repeated(own, read, keys, scope)):
@@ -145,11 +147,16 @@ def _are_copies(
     """Whether the rows that share a key agree in all that the tables have in common."""
     common = [name for name in tables[0].fields if all(name in t.fields for t in tables)]
     whole = [[table.fields[name] for name in common] for table in tables]
-    dated = any(field.temporal for field in whole[0])
-    if len(common) < 3 or not (_numbers_them(keys[0], tables) or dated):
+    copies = _repeated(arms, [], whole, scope) if len(common) > 2 else 0
+    if copies < rows or 2 * copies <= _repeated(arms, [], keys, scope):
         return False
-    copies = _repeated(arms, [], whole, scope)
-    return copies >= rows and 2 * copies > _repeated(arms, [], keys, scope)
+    facts = tuple(field for field in whole[0] if field not in keys[0])
+    if (dated := any(field.temporal for field in whole[0])) or not facts:
+        return dated
+    # One member of two clubs may have the same plan and fee in each, as many others do.
+    total, distinct, nulls = scope.context.cardinality(facts)[1].counts or (1, 0, 0)
+    is_varied = distinct >= NEARLY_ALL * (total - nulls)
+    return is_varied and not scope.context.catalog.targets(keys[0][0])
 
 
 def _once(

@@ -24,13 +24,11 @@ from pytest_ledger.checks.time.calendar import date_part, is_date
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
 from pytest_ledger.sql.clause_edits import with_copies
-from pytest_ledger.sql.naming import words
 from pytest_ledger.sql.syntax import is_constant, number, parent_of, picked, undress, unwrap
 from pytest_ledger.text import Edit
 
 _UNITS = {0: "seconds", 3: "milliseconds", 6: "microseconds"}  # by power of ten
 _FIRST, _LAST = 631_152_000, 4_102_444_800  # 1990 and 2100, in seconds
-_TIME_WORDS = {"at", "ts", "time", "timestamp", "epoch", "unix", "created", "updated", "date"}
 
 
 class EpochUnits(Check):
@@ -108,11 +106,10 @@ def _converted(node: exp.Expr) -> tuple[exp.Expr, int] | None:
 
 
 def _is_a_time(limit: exp.Expr, value: exp.Expr, scope: Scope) -> bool:
-    """A date made into a number, or a number of that size beside a column named like a time."""
+    """A date made into a number, or a number of that size that is not round."""
     if (written := number(limit)) is not None:
-        field = scope.field(value) if written >= _FIRST else None
         is_round = written % 10**7 == 0 and written % 86_400 != 0  # a billion is an amount
-        return bool(field and not is_round and _TIME_WORDS.intersection(words(field.spelling)))
+        return written >= _FIRST and not is_round and scope.field(value) is not None
     for node in limit.dfs():
         name = node.name.lower() if isinstance(node, exp.Extract | exp.Anonymous) else ""
         if isinstance(node, exp.TimeToUnix) or "epoch" in name or name == "unix_timestamp":

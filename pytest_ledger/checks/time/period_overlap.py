@@ -28,6 +28,7 @@ from sqlglot import exp
 
 from pytest_ledger.checks.check import Check, Verdict
 from pytest_ledger.checks.groups import count_groups
+from pytest_ledger.checks.operands import text_field
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.checks.time.calendar import is_date
 from pytest_ledger.checks.time.ranges import (
@@ -64,7 +65,10 @@ class PeriodOverlap(Check):
     @classmethod
     def find(cls, node: exp.Expr, scope: Scope) -> Iterator[Self]:
         period = _period(node, scope.block)
-        if period is None or not is_date(period.value, scope) or period.value.find(exp.AggFunc):
+        if period is None or period.value.find(exp.AggFunc):
+            return
+        as_text = scope.engine == "sqlite" and text_field(period.value, scope)
+        if not as_text and not is_date(period.value, scope):
             return
         if not any(isinstance(n, exp.Sum | exp.Count | exp.CountIf) for n in scope.statement.nodes):
             return

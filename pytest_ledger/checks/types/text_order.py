@@ -2,8 +2,9 @@
 
 As text, '9' is greater than '120', and '28/11/2025' is later than '03/02/2026'. It is a defect when
 a MIN, a MAX, a top N or a range test would give another answer by value. It is noted when only the
-order of a listing changes, when the numbers look like identifiers, or when the data cannot tell
-days from months. Zero-padded codes and ISO dates sort rightly as text, and get no part.
+order of a listing changes, when the data cannot tell days from months, or when any steady order may
+do because the numbers are identifiers: a key, a table's first column, a reference to one, or values
+that never repeat. Zero-padded codes and ISO dates sort rightly as text, and get no part.
 
     setup: |
       CREATE TABLE parcels (weight VARCHAR);
@@ -36,7 +37,6 @@ from pytest_ledger.checks.what_if import what_if
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.trees import sql
-from pytest_ledger.sql.naming import stem
 from pytest_ledger.sql.syntax import decorated, unwrap
 from pytest_ledger.sql.tables import Field
 from pytest_ledger.sql.views import rewritten
@@ -44,6 +44,7 @@ from pytest_ledger.text import Edit
 
 SAMPLE = 20
 LONG = 7  # digits: phone and account numbers
+MANY = 20  # rows: fewer amounts may well all differ
 
 
 @dataclass
@@ -252,5 +253,13 @@ def _may_be_a_code(use: _Use, form: Numbers, field: Field) -> bool:
         return False
     elif isinstance(node, exp.Ordered) and _only_numbers_rows(node):
         return True
-    refers = use.scope.context.catalog.targets(field)
-    return field.is_key or bool(refers) or stem(field) is not None or form.digits >= LONG
+    references = use.scope.context.references
+    if form.digits >= LONG or references.is_identifier(field):
+        return True
+    sorts = block.query.args.get("order")
+    if isinstance(node, COMPARISONS) and not (sorts and use.column in sorts.dfs()):
+        return False  # it turns no page
+    is_first = isinstance(node, exp.Ordered) and block.limit == 1
+    is_end = is_first or isinstance(node, exp.Max) or (node.key == "min" and not block.group_keys)
+    found = references.profile(field)
+    return found.unique and not form.placeholders and (found.filled >= MANY or not is_end)

@@ -244,11 +244,11 @@ cases:
       - |
         SELECT plate, SUM(CASE WHEN title = 'wax' THEN 2 * price ELSE price END)
         FROM programmes p JOIN washes w ON w.programme_id = p.programme_id GROUP BY plate
-  - name: a-budget-is-not-due-for-each-wash
+  - name: a-budget-may-not-be-due-for-each-wash
     setup: *car_wash
     wrong: SELECT SUM(budget) FROM programmes p JOIN washes w ON w.programme_id = p.programme_id
     right: SELECT SUM(budget) FROM programmes
-    want: defect
+    want: unresolved
   - name: sqlite-takes-a-repeated-alias-and-row-ids
     engine: sqlite
     setup: |

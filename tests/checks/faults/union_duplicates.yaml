@@ -61,7 +61,8 @@ cases:
   - name: no-keys-at-all
     setup: &tips |
       CREATE TABLE tips (waiter TEXT, day DATE, tip INTEGER);
-      INSERT INTO tips VALUES ('a','2026-01-01',5), ('a','2026-01-02',5), ('b','2026-01-02',1), ('b','2026-01-02',1);
+      INSERT INTO tips VALUES ('a','2026-01-01',5), ('a','2026-01-02',5), ('b','2026-01-02',1), ('b','2026-01-02',1),
+        ('b','2026-01-03',2);
       CREATE TABLE bonuses (waiter TEXT, day DATE, bonus INTEGER); INSERT INTO bonuses VALUES ('a','2026-01-09',20);
     wrong: SELECT SUM(tip) FROM (SELECT waiter, tip FROM tips UNION SELECT waiter, bonus FROM bonuses) u
     right: SELECT SUM(tip) FROM (SELECT waiter, tip FROM tips UNION ALL SELECT waiter, bonus FROM bonuses) u

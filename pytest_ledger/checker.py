@@ -34,6 +34,7 @@ from pytest_ledger.probes.scheduler import Scheduler
 from pytest_ledger.probes.tasks import current_job
 from pytest_ledger.semantic.dbt.manifest import find_manifest
 from pytest_ledger.settings import Settings
+from pytest_ledger.sql.positions import require_plain_parser
 from pytest_ledger.statements import Statement, read_statements
 from pytest_ledger.statements.params import filled
 from pytest_ledger.text import SURROGATE, Json
@@ -73,6 +74,7 @@ class Checker:
     """An open warehouse and its model. Use it in a `with` block."""
 
     def __init__(self, settings: Settings, hooks: HookRelay | None = None) -> None:
+        require_plain_parser()
         self.settings = settings
         self.hooks = hooks or installed_hooks()
         self.warehouse = open_warehouse(

@@ -5,10 +5,13 @@ import site
 import subprocess
 import sys
 import venv
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import pytest
 
+from pytest_ledger import Checker, LedgerError, Settings
+from tests.checking import SHOP
 from tests.grading.rows import DEFECT, GAP, read, write_run
 
 CHECKOUT = Path(__file__).parents[1]
@@ -55,3 +58,10 @@ def test_an_installed_copy_grades_a_run(tmp_path, requirement):
     (run / "findings.json").unlink()
     call(environment / "bin/ledger", "findings", "--run-dir", run, cwd=tmp_path)
     assert len(read(run / "findings.json")["findings"]) == 1
+
+
+def test_a_compiled_sqlglot_is_named(monkeypatch):
+    monkeypatch.setattr("sqlglot.parser.__file__", f"parser{EXTENSION_SUFFIXES[0]}")
+
+    with pytest.raises(LedgerError, match="pip uninstall sqlglotc"):
+        Checker(Settings(SHOP / "data"))

@@ -8,11 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
+from importlib.machinery import EXTENSION_SUFFIXES
+from inspect import getfile
 from typing import Any
 
 from sqlglot import Dialect, Parser, TokenType, exp
 from sqlglot.tokenizer_core import Token
 
+from pytest_ledger.errors import LedgerError
 from pytest_ledger.sql.tables import Shared
 
 # The rules that begin at the first token of the node they return, or are handed that node's start.
@@ -24,6 +27,15 @@ _RULES = """
 """
 STRIDE = 10_000_000  # longer than any statement
 _DEPTH = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
+
+
+def require_plain_parser() -> None:
+    """A compiled parser cannot be subclassed."""
+    if getfile(Parser).endswith(tuple(EXTENSION_SUFFIXES)):
+        raise LedgerError(
+            "sqlglot's compiled build (sqlglotc) cannot tell where a fault is written. Run "
+            "`pip uninstall sqlglotc`, or install pytest-ledger in an environment of its own."
+        )
 
 
 class Positions(Shared):

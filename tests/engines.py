@@ -51,6 +51,7 @@ def load(engine, tables, folder, request):
     url = request.getfixturevalue(f"{engine}_url")
     if engine == "trino":
         execute(url, f"CREATE SCHEMA {name}")
+        request.addfinalizer(lambda: execute(url, f"DROP SCHEMA {name} CASCADE"))
         execute(f"{url}/{name}", *as_script(tables, engine))
         # It plans a recursive CTE by writing it out, and takes minutes at its usual depth of 10.
         return f'{url}/{name}?session_properties={{"max_recursion_depth":"4"}}'

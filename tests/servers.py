@@ -196,6 +196,7 @@ def trino_server():
         (home / "etc" / "config.properties").write_text(
             f"coordinator=true\nhttp-server.http.port={port}\nplugin.dir={home}/plugin\n"
             f"discovery.uri=http://127.0.0.1:{port}\nweb-ui.enabled=false\n"
+            "query.min-expire-age=5s\nquery.max-history=10\n"
         )
         (home / "plugin").mkdir()
         (home / "plugin" / "memory").symlink_to(installed / "plugin" / "memory")

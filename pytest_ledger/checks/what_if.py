@@ -58,8 +58,11 @@ def _is_steady(context: Context, result: Result, *, ordered: bool) -> bool:
 
 def same_answer(context: Context, one: str, other: str) -> bool:
     """Whether two ways to write the statement agree before its LIMIT, which may cut at a tie."""
-    one, other = _unlimited(context, one), _unlimited(context, other)
-    return _difference(context, one, _run(context, one), other, False) is None
+    return not differ(context, _unlimited(context, one), _unlimited(context, other))
+
+
+def differ(context: Context, one: str, other: str) -> bool:
+    return _difference(context, one, _run(context, one), other, False) is not None
 
 
 def _unlimited(context: Context, sql: str) -> str:
@@ -109,12 +112,8 @@ def _unmatched(one: Result, other: Result) -> tuple[list[Row], list[Row]]:
 def _in_the_warehouse(context: Context, own: str, sql: str, sample: Result) -> Size | None:
     """For results too large to fetch, only the first rows that differ come back."""
     names = [f"c{place}" for place, _ in enumerate(sample.columns)]
-    ctes, sides = [], []
-    for alias, text, old in (("_before", own, 1), ("_after", sql, 0)):
-        ctes.append(trees.cte(alias, _parsed(context, text)))
-        ctes[-1].args["alias"].set("columns", list(map(identifier, names)))
-        flags = {"was": trees.integer(old), "now": trees.integer(1 - old)}
-        sides.append(trees.select(trees.same(names) | flags, trees.table(alias)))
+    sides = ("_before", own), ("_after", sql)
+    ctes = [trees.cte(alias, _parsed(context, text)) for alias, text in sides]
     columns: dict[str, exp.Expr] = {}
     keys = []
     for place, name in enumerate(names):
@@ -128,7 +127,7 @@ def _in_the_warehouse(context: Context, own: str, sql: str, sample: Result) -> S
     was, now = trees.name("was"), trees.name("now")
     counts = {"net": trees.sql("SUM(_1) - SUM(_2)", was, now)}
     counts["total"] = trees.sql("SUM(SUM(_1)) OVER ()", was)
-    both = trees.derived(exp.Union(this=sides[0], expression=sides[1], distinct=False))
+    both = trees.derived(_stacked(ctes, names, context.catalog.engine))
     groups = trees.select(columns | counts, both).group_by(*keys, copy=False)
     differs = [trees.compare(exp.NEQ, trees.name("net"), 0)]
     probe = trees.select(trees.same([*names, *counts]), groups, where=differs)
@@ -139,6 +138,22 @@ def _in_the_warehouse(context: Context, own: str, sql: str, sample: Result) -> S
     total = int(found.rows[0][-1]) if found.rows else 0
     size = _size(context, gone, come, total, total - len(gone) + len(come))
     return size and structs.replace(size, at_least=found.truncated)
+
+
+def _stacked(ctes: list[exp.CTE], names: list[str], engine: str) -> exp.Query:
+    """The rows of both under these names, with a 1 in `was` or `now` to say whose each is."""
+
+    def arm(columns: list[exp.Expr], was: int, now: int) -> exp.Select:
+        flags = trees.integer(was).as_("was", True), trees.integer(now).as_("now", True)
+        return exp.select(*columns, *flags)
+
+    arms = [arm([exp.Star()], 1 - n, n).from_(trees.table(c.alias)) for n, c in enumerate(ctes)]
+    if engine == "bigquery":  # its CTEs cannot name their columns, so a row of NULLs does
+        arms.insert(0, arm([exp.null().as_(name, True) for name in names], 0, 0))
+    else:
+        for cte in ctes:
+            cte.args["alias"].set("columns", list(map(identifier, names)))
+    return exp.union(*arms, distinct=False, copy=False)
 
 
 def _size(context: Context, gone: list[Row], come: list[Row], rows: int, new: int) -> Size | None:

@@ -150,7 +150,16 @@ class Block(Shared):
         if coarsest and any(not clause.expressions for clause in trailing):  # WITH ROLLUP
             return []
         items = [*group.expressions, *trailing, *group.args.get("grouping_sets", [])]
-        return [key for item in items for key in _keys_in(item, coarsest)]
+        return [self._at_place(key) for item in items for key in _keys_in(item, coarsest)]
+
+    def _at_place(self, key: exp.Expr) -> exp.Expr:
+        """On BigQuery, binding leaves `GROUP BY 1` as it is if an output has a table's name."""
+        outputs = self.query.expressions
+        if not (isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(outputs)):
+            return key
+        output = unwrap(outputs[int(key.name) - 1])
+        is_plain = not any(_is_set_function(node) or makes_rows(node) for node in walk_own(output))
+        return output if is_plain and output.find(exp.Column) else key
 
     @cached_property
     def distinct(self) -> bool:

@@ -60,7 +60,8 @@ _TYPE_NAMES = {
     ColumnType.TIMESTAMP: r"(timestamp|(small)?datetime)",
     ColumnType.DATE: r"date\b",
     ColumnType.BOOLEAN: r"(bool|tinyint\(1\))",
-    ColumnType.INTEGER: r"(u?(tiny|small|medium|big|huge)?int(eger|\d*)\b|long\b|number\(\d+, ?0)",
+    ColumnType.INTEGER: r"(u?(tiny|small|medium|big|huge)?int(eger|\d*)\b|long\b|number\(\d+, ?0"
+    r"|decimal\(38, 0)",  # as Snowflake's driver spells every integer
     ColumnType.NUMBER: r"(dec|num|bignum|double|float|real|money)",
     ColumnType.TEXT: r"(n?(var)?char|(tiny|medium|long|ci)?text|string|enum|bpchar|uuid|$)",
 }

@@ -6,7 +6,7 @@ from typing import Any
 from sqlglot import exp
 
 from pytest_ledger.checks.scope import Scope
-from pytest_ledger.checks.what_if import what_if
+from pytest_ledger.checks.what_if import differ, what_if
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.clause_edits import add_keys
@@ -30,10 +30,14 @@ def another_pick(
 
 def first_change(picks: Iterable[Edit], scope: Scope) -> dict[str, Any] | None:
     """The fields of a finding for the first of these edits that changes the answer."""
-    context = scope.context
+    context, tried = scope.context, []
     for pick in picks:
-        if size := what_if(context, rewritten(scope.statement, [pick])):
+        tried.append(rewritten(scope.statement, [pick]))
+        if size := what_if(context, tried[-1]):
             return {"instead": [pick], "size": size, "mended": "with other rows picked"}
+    # With no snapshot the statement runs again beside each edit, and may pick the same each time.
+    if not context.scheduler.warehouse.consistent and tried[1:] and differ(context, *tried[:2]):
+        return {}
     return {} if context.steady.get(False) is False else None  # it changed between two runs
 
 

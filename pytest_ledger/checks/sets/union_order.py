@@ -50,7 +50,7 @@ class UnionOrder(Check):
             moved = {
                 own: name
                 for own, name in pairs
-                if own not in (name, *unnamed) and not own.startswith("_col_")
+                if own not in (name, *unnamed) and not own.lower().startswith("_col_")
             }
             crossed = {own: name for own, name in moved.items() if own in moved.values()}
             if (
@@ -60,7 +60,8 @@ class UnionOrder(Check):
             ):
                 continue
             starred = any(each.is_star for each in written)
-            aliased = any(isinstance(e, exp.Alias) and e.alias.lower() in crossed for e in written)
+            aliases = {each.alias.lower() for each in written if isinstance(each, exp.Alias)}
+            aliased = not aliases.isdisjoint(map(str.lower, crossed))
             own, name = next(iter(crossed.items()))
             yield cls(
                 subject=own,

@@ -166,7 +166,8 @@ def _once(
         return []
     shown = [[field_in(output) for output in arm.outputs.values()] for arm in arms]
     if all(all(own) and set(key) <= set(own) for own, key in zip(shown, keys, strict=True)):
-        return with_keyword(union, scope, "UNION")
+        must_say = scope.statement.catalog.dialect.SET_OP_DISTINCT_BY_DEFAULT[exp.Union] is None
+        return with_keyword(union, scope, "UNION DISTINCT" if must_say else "UNION")
     sources = [source for arm in arms for source in arm.block.sources.values()]
     wheres = [arm.block.query.args.get("where") for arm in arms]
     if len({(source.alias, source.relation) for source in sources}) > 1 or None in wheres[:-1]:

@@ -18,11 +18,12 @@ from pytest_ledger.sql.tracing import Traced, pieces
 
 _FUNCTIONS = {
     **{name: name for name in ("year", "quarter", "month", "day", "isoyear")},
-    **dict.fromkeys(("week", "weekofyear", "isoweek"), "isoweek"),
+    **dict.fromkeys(("week", "weekofyear", "isoweek", "weekiso"), "isoweek"),
     **dict.fromkeys(("dayofmonth", "dayofyear", "doy"), "day"),
     "monthname": "month",
-    "yearofweekiso": "isoyear",
+    **dict.fromkeys(("yearofweekiso", "yearofweek", "year_of_week"), "isoyear"),
 }
+_WEEK_IS_ISO = ("duckdb", "postgres", "snowflake", "trino")
 _CODES = {
     "year": r"%[Yy]|YYYY",
     "isoyear": r"%[GgxX]|IYYY",
@@ -63,7 +64,7 @@ def date_part(node: exp.Expr, engine: str) -> DatePart | None:
             is_generic = node.name.lower() in ("date_part", "datepart") and unit
             name = unit[0].name if is_generic else node.name
         mode = number(node.args.get("mode") or exp.Null())
-        if name.lower() == "week" and engine not in ("duckdb", "postgres") and mode != 3:
+        if name.lower() == "week" and engine not in _WEEK_IS_ISO and mode != 3:
             parts = {"week"}
         elif name.lower() in _FUNCTIONS:
             parts = {_FUNCTIONS[name.lower()]}

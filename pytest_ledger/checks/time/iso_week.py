@@ -29,6 +29,12 @@ from pytest_ledger.sql.tracing import Traced
 from pytest_ledger.text import Edit, how_many
 
 _IN_MONTH = "COUNT(CASE WHEN _1 = {} THEN 1 END) > 0"
+_ISO_YEAR = {
+    **dict.fromkeys(("duckdb", "postgres", "bigquery"), "EXTRACT(ISOYEAR FROM {})"),
+    "mysql": "(YEARWEEK({}, 3) DIV 100)",
+    "snowflake": "YEAROFWEEKISO({})",
+    "trino": "YEAR_OF_WEEK({})",
+}
 
 
 class IsoWeek(Check):
@@ -79,13 +85,11 @@ def _iso_year(year: Traced, part: DatePart, scope: Scope) -> list[Edit]:
     edit, edits = scope.edit, set()
     for node in with_copies(year.node, year.block):
         if isinstance(node, exp.TimeToStr):
-            code = "%x" if scope.engine == "mysql" else "%G"
+            code = "%x" if scope.engine in ("mysql", "trino") else "%G"
             text = re.sub("YYYY", "IYYY", edit.text(node).replace("%Y", code))
-        elif scope.engine in ("duckdb", "postgres"):
+        elif scope.engine in _ISO_YEAR:
             own = date_part(edit.written(node), scope.engine) or part
-            text = edit.keywords("EXTRACT(ISOYEAR FROM {})").format(edit.text(own.date))
-        elif scope.engine == "mysql":
-            text = edit.keywords("(YEARWEEK({}, 3) DIV 100)").format(edit.text(part.date))
+            text = edit.keywords(_ISO_YEAR[scope.engine]).format(edit.text(own.date))
         else:
             return []
         edits.add(edit.replace(node, text))

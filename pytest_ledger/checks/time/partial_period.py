@@ -91,7 +91,7 @@ def _user(node: exp.Expr) -> exp.Expr | None:
 
 def _paired(node: exp.Expr, scope: Scope) -> _Periods | None:
     """Two totals, each for one value of the same part of a date."""
-    sides = [side.find(exp.Sum, exp.Count) for side in (node.this, node.expression)]
+    sides = [side.find(exp.Sum, exp.Count, exp.CountIf) for side in (node.this, node.expression)]
     tests = [decorated(side).find(exp.EQ) for side in sides if side]
     if len(tests) != 2 or not tests[0] or not tests[1] or node.find(exp.Query, exp.Window):
         return None

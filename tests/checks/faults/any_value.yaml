@@ -19,9 +19,7 @@ cases:
     wrong: SELECT DISTINCT ON (branch) branch, days FROM loans
     right: SELECT DISTINCT ON (branch) branch, days FROM loans ORDER BY branch, id
     want: noted
-    not_on:
-      - sqlite
-      - mariadb
+    not_on: [sqlite, mariadb, snowflake, bigquery, trino]
   - name: tied-for-the-most
     setup: |
       CREATE TABLE loans (id INTEGER, branch VARCHAR, kind VARCHAR, days INTEGER, fine DECIMAL(6, 2));
@@ -29,9 +27,6 @@ cases:
     wrong: SELECT arg_max(branch, days) FROM loans WHERE days < 30
     right: SELECT arg_max(branch, id) FROM loans WHERE days < 30
     want: noted
-    not_on:
-      - sqlite
-      - postgres
-      - mariadb
+    not_on: [sqlite, postgres, mariadb, snowflake, bigquery, trino]
     innocent:
       - SELECT arg_max(branch, days), first(kind ORDER BY days) FROM loans

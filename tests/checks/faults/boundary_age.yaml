@@ -1,6 +1,6 @@
 cases:
   - name: machine-age
-    not_on: [sqlite, postgres, mariadb]
+    not_on: [sqlite, postgres, mariadb, trino]
     setup: |
       CREATE TABLE machines (id INTEGER PRIMARY KEY, built_on DATE);
       INSERT INTO machines VALUES (1,'2020-11-20'), (2,'2021-02-01'), (3,'2025-12-31');
@@ -12,7 +12,7 @@ cases:
       - SELECT id, date_diff('day', built_on, DATE '2026-03-01') AS days_old FROM machines
       - SELECT id, date_diff('year', built_on, DATE '2026-12-31') AS age FROM machines
   - name: months-subscribed
-    not_on: [sqlite, postgres, mariadb]
+    not_on: [sqlite, postgres, mariadb, trino]
     setup: |
       CREATE TABLE subscriptions (subscription_id INTEGER, started_on DATE, ended_on DATE);
       INSERT INTO subscriptions VALUES (1,'2026-01-31','2026-02-01'), (2,'2026-01-10','2026-04-15'),

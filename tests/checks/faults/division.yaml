@@ -40,5 +40,4 @@ cases:
     right: SELECT branch, 100.0 * COUNT(kind) / SUM(id) FROM loans GROUP BY branch
     want: defect
     fixable: true
-    not_on:
-      - sqlite
+    not_on: [sqlite, snowflake, trino]  # their translation truncates on purpose

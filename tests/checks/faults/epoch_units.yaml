@@ -13,7 +13,7 @@ cases:
       - SELECT COUNT(*) AS events FROM events WHERE bytes >= 1000000000
       - SELECT COUNT(*) AS events FROM events WHERE created / 1000 >= epoch(TIMESTAMP '2026-03-01')
   - name: all-in-1970
-    not_on: [postgres, mariadb]
+    not_on: [postgres, mariadb, trino]
     setup: |
       CREATE TABLE uploads (upload_id INTEGER, received BIGINT, duration_ms BIGINT);
       INSERT INTO uploads VALUES (1,1772409600,61000), (2,1772413200,125000), (3,1772582400,9000);
@@ -42,4 +42,4 @@ cases:
     wrong: SELECT epoch_ms(t) FROM taps
     right: SELECT CASE WHEN t > 100000000000 THEN epoch_ms(t) ELSE epoch_ms(t * 1000) END FROM taps
     want: noted
-    skip_on: [sqlite, postgres, mariadb]
+    skip_on: [sqlite, postgres, mariadb, trino]

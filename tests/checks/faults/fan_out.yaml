@@ -70,7 +70,7 @@ cases:
     right: SELECT 1 UNION ALL SELECT 3
     want: defect
     fixable: true
-    not_on: [mariadb]  # it has no correlated derived table, which the true answer needs
+    not_on: [mariadb, trino]  # it has no correlated derived table, which the true answer needs
 
   - name: three-levels
     setup: *garage

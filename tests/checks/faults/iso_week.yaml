@@ -18,7 +18,7 @@ cases:
         SELECT year(placed_on) AS year, month(placed_on) AS month, week(placed_on) AS week, SUM(total) AS revenue
           FROM orders GROUP BY 1, 2, 3
   - name: week-label
-    skip_on: [sqlite, postgres]
+    skip_on: [sqlite, postgres, snowflake]
     setup: |
       CREATE TABLE logins (login_id INTEGER, seen_at TIMESTAMP);
       INSERT INTO logins VALUES (1,'2021-12-29 09:00'), (2,'2022-01-01 10:00'), (3,'2022-01-05 11:00'),
@@ -40,8 +40,9 @@ cases:
     right: SELECT EXTRACT(ISOYEAR FROM sent), EXTRACT(WEEK FROM sent), SUM(kg) FROM ships GROUP BY 1, 2
     want: defect
     fixable: true
-    not_on: [mariadb]
+    not_on: [mariadb, bigquery]
   - name: one-week-picked
+    not_on: [bigquery]  # its WEEK starts on Sunday
     setup: *ships
     wrong: SELECT SUM(kg) FROM ships WHERE date_part('year', sent) = 2025 AND date_part('week', sent) = 1
     right: SELECT SUM(kg) FROM ships WHERE sent BETWEEN '2024-12-30' AND '2025-01-05'

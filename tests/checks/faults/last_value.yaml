@@ -1,5 +1,6 @@
 cases:
   - name: final-status
+    not_on: [snowflake]  # its frame is the whole partition
     skip_on: [sqlite, postgres, mariadb]
     setup: |
       CREATE TABLE events (id INTEGER PRIMARY KEY, ticket_id INTEGER, seen_at TIMESTAMP, status TEXT,
@@ -21,6 +22,7 @@ cases:
         SELECT ticket_id, LAST_VALUE(status) OVER (PARTITION BY ticket_id ORDER BY seen_at) AS final_status FROM events
         QUALIFY ROW_NUMBER() OVER (PARTITION BY ticket_id ORDER BY seen_at DESC) = 1
   - name: open-and-close
+    not_on: [snowflake]  # its frame is the whole partition
     skip_on: [mariadb]
     setup: |
       CREATE TABLE ticks (symbol TEXT, minute INTEGER, price INTEGER);
@@ -38,6 +40,7 @@ cases:
       - |
         SELECT DISTINCT symbol, FIRST_VALUE(price) OVER (PARTITION BY symbol ORDER BY minute DESC) AS closing FROM ticks
   - name: over-groups-in-a-cte
+    not_on: [snowflake]  # its frame is the whole partition
     setup: &steps |
       CREATE TABLE steps (walker TEXT, day INTEGER, n INTEGER);
       INSERT INTO steps VALUES ('a',1,5), ('a',1,6), ('a',2,9), ('b',1,4);
@@ -48,6 +51,7 @@ cases:
     want: defect
     fixable: true
   - name: with-ties
+    not_on: [snowflake]  # its frame is the whole partition
     setup: *steps
     wrong: SELECT n, LAST_VALUE(n) OVER (PARTITION BY walker ORDER BY day) AS l FROM steps
     right: SELECT n, FIRST_VALUE(n) OVER (PARTITION BY walker ORDER BY day DESC) AS l FROM steps

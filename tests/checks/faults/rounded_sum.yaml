@@ -10,7 +10,7 @@ cases:
     innocent:
       - SELECT SUM(ROUND(fee, 2)) AS fees FROM tasks
   - name: fractions-of-a-cent
-    not_on: [sqlite]
+    not_on: [sqlite, bigquery]
     setup: |
       CREATE TABLE api_calls (call_id INTEGER, app TEXT, cost DECIMAL(10,5));
       INSERT INTO api_calls VALUES (1,'a',0.004), (2,'a',0.003), (3,'a',0.004), (4,'b',0.012), (5,'b',0.014);

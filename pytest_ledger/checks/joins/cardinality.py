@@ -15,7 +15,7 @@ from pytest_ledger.probes.answers import Answer
 from pytest_ledger.probes.context import Context, is_unique
 from pytest_ledger.probes.rows import Rows
 from pytest_ledger.sql.joins import Join, tables_of
-from pytest_ledger.sql.lineage import Path, routes
+from pytest_ledger.sql.lineage import Path, field_of, inline, routes
 from pytest_ledger.sql.relations import (
     Block,
     BoundQuery,
@@ -25,6 +25,7 @@ from pytest_ledger.sql.relations import (
     told_apart,
 )
 from pytest_ledger.sql.roles import TablePair
+from pytest_ledger.sql.tables import Table
 
 _CUT_DOWN = "The joined rows are grouped or cut down before the result."
 _ONE_SIDE = "In today's data, {} has at most one row for each value."
@@ -69,7 +70,7 @@ def measure_cardinality(
                 return found
     sparing = any(map(context.is_dear, context.statement.tables))
     for side in sorted((1, 0), key=lambda n: sparing and not in_play.has_filter(ends[n])):
-        if sparing and "one" in found.sides:
+        if (sparing or measuring) and "one" in found.sides:
             break
         answer = _keys_of(context, join, side, found.probes, filtered=True)
         if answer.counts and not answer.counts[0]:
@@ -115,7 +116,15 @@ def _keys_of(
         )
     if not filtered:
         rows.select.set("where", None)
-    keys = trees.numbered("k", (pair[side].copy() for pair in join.equalities))
+    columns = [pair[side] for pair in join.equalities]
+    if isinstance(source.relation, Table) and not rows.select.args.get("where"):
+        fields = (field_of(inline(each)[0]) for each in columns)
+        stored = tuple(dict.fromkeys(filter(None, fields)))
+        if len(stored) == len(columns):  # which other statements and checks ask too
+            stem, answer = context.cardinality(stored)
+            probes.append(stem)
+            return answer
+    keys = trees.numbered("k", (each.copy() for each in columns))
     probe = rows.finish(trees.cardinality(rows.selecting(keys), list(keys)))
     return context.ask(f"cardinality.{_columns(context, join, side)}", probe, probes)
 

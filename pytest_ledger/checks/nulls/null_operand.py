@@ -29,7 +29,6 @@ from pytest_ledger.checks.operands import (
 from pytest_ledger.checks.scope import Scope
 from pytest_ledger.ledger import Grade
 from pytest_ledger.probes.trees import sql
-from pytest_ledger.sql.clause_edits import with_copies
 from pytest_ledger.sql.lineage import inline
 from pytest_ledger.sql.syntax import is_constant, number, parent_of, unwrap
 from pytest_ledger.text import how_many
@@ -67,7 +66,8 @@ class NullOperand(Check):
             open_parts = [part for part in open_parts if text_field(part, scope)]
         if not open_parts or tests_for_null(node, block):
             return
-        if (copies := with_copies(node, block))[0] is not node:
+        copies = [each for each in block.nodes if type(each) is type(node) and each == node]
+        if copies[0] is not node:  # they are mended together
             return
         some = exp.or_(*(sql("_1 IS NOT NULL", part) for part in parts + scaled))
         counts = scope.context.each(

@@ -17,6 +17,7 @@ from pytest_ledger.checks.scope import Scope
 from pytest_ledger.probes import trees
 from pytest_ledger.probes.trees import sql
 from pytest_ledger.sql.relations import UnreadableError
+from pytest_ledger.sql.tables import SIZEABLE_TABLE
 
 MAX_SHAPES = 200
 MISSING = re.compile(r"(?i)null|n/?a|nan|unknown|missing|\?")
@@ -39,7 +40,7 @@ class Shape(NamedTuple):
 
 def shapes_of(column: exp.Expr, scope: Scope, without: exp.Expr | None = None) -> list[Shape]:
     """Empty for words and ISO dates. Letters stay in a shape, so this probe is never filed."""
-    if not scope.count(sql(_HAS_A_DIGIT, column), without=without):
+    if _is_all_words(column, scope) or not scope.count(sql(_HAS_A_DIGIT, column), without=without):
         return []
     rows, value = scope.rows(without), trees.name("_value")
     shape = reduce(lambda text, digit: f"REPLACE({text}, '{digit}', '9')", range(9), "_1")
@@ -56,6 +57,15 @@ def shapes_of(column: exp.Expr, scope: Scope, without: exp.Expr | None = None) -
         Shape(str(r[0]), int(r[1]), int(r[2]), tuple(map(str, r[3:]))) for r in answer.result.rows
     ]
     return sorted(found) if len(found) < MAX_SHAPES else []
+
+
+def _is_all_words(column: exp.Expr, scope: Scope) -> bool:
+    """Whether the small table that it comes from says so, which spares a large join."""
+    field = scope.field(column) if scope.statement.most_rows >= SIZEABLE_TABLE else None
+    if not field or not scope.is_lookup(field.table):
+        return False
+    with_digits = trees.count_if(sql(_HAS_A_DIGIT, field.node()))
+    return not scope.measure_table(field.table, {"row_count": with_digits})[0]
 
 
 @dataclass

@@ -210,9 +210,8 @@ def trino_server():
         def connect():
             connection = trino.dbapi.connect("127.0.0.1", port, "ledger")
             connection.cursor().execute("SELECT * FROM system.runtime.nodes").fetchall()
-            connection.cursor().execute(
-                "CREATE TABLE memory.default.ready AS SELECT 1 a"
-            ).fetchall()
+            for step in ("CREATE TABLE {} AS SELECT 1 a", "DROP TABLE {}"):
+                connection.cursor().execute(step.format("memory.default.ready")).fetchall()
             return connection
 
         with serving(command, {"cwd": folder}, connect, signal.SIGKILL, 300):

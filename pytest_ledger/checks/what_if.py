@@ -87,10 +87,10 @@ def _difference(context: Context, own: str, before: Result, sql: str, ordered: b
     else:
         gone, come = _unmatched(before, after)
         size = _size(context, gone, come, len(before.rows), len(after.rows))
-        # The data may be what changed. A SETTINGS clause holds for a whole query, so it cannot
-        # share one, and then only the statement's second run shows that the data stood still.
+        # The data may be what changed. If the two cannot share a query, only the statement's
+        # second run shows that the data stood still.
         unsure = size and not context.scheduler.warehouse.consistent
-        if unsure and not _vetted(context, sql).args.get("settings"):
+        if unsure and _can_share_a_query(_vetted(context, sql), before, after):
             size = _in_the_warehouse(context, own, sql, before)
     if size is None and ordered:
         if not context.scheduler.warehouse.consistent and any(_unmatched(before, after)):
@@ -99,6 +99,13 @@ def _difference(context: Context, own: str, before: Result, sql: str, ordered: b
         moved = sum(not all(map(_same, *pair)) for pair in rows)
         return Size(moved=moved, rows=len(before.rows)) if moved else None
     return size
+
+
+def _can_share_a_query(query: exp.Query, before: Result, after: Result) -> bool:
+    """A SETTINGS clause holds for a whole query, and text cannot be stacked on numbers or dates."""
+    columns = zip(*before.rows, *after.rows, strict=True)
+    kinds = ({isinstance(cell, str) for cell in cells if cell is not None} for cells in columns)
+    return not query.args.get("settings") and all(len(each) < 2 for each in kinds)
 
 
 def _unmatched(one: Result, other: Result) -> tuple[list[Row], list[Row]]:

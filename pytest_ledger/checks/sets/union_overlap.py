@@ -173,6 +173,7 @@ def _once(
     if len({(source.alias, source.relation) for source in sources}) > 1 or None in wheres[:-1]:
         return []
     edit = scope.edit
-    others = [f"({edit.text(w.this)}){edit.keywords(' IS NOT TRUE')}" for w in wheres if w]
+    fails = "IS DISTINCT FROM TRUE" if scope.engine in ("trino", "snowflake") else "IS NOT TRUE"
+    others = [f"({edit.text(w.this)}) {edit.keywords(fails)}" for w in wheres if w]
     later = list(enumerate(arms))[1:]
     return [e for n, arm in later for e in add_filter(edit, arm.block.query, "where", others[:n])]

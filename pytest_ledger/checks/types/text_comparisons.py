@@ -28,6 +28,8 @@ def converted(
             if side.is_string:
                 if (literal := form.literal(side)) is None:
                     return []
+                if scope.engine == "trino" and isinstance(form, Dates):  # it casts nothing itself
+                    literal = edit.keywords("TIMESTAMP ") + literal
                 edits.append(edit.replace(side, literal))
                 continue
             source, is_extreme = _drawn_from(side)

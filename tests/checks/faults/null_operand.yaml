@@ -27,6 +27,7 @@ cases:
     wrong: SELECT branch || '/' || kind AS shelf, COUNT(*) FROM loans GROUP BY branch || '/' || kind
     right: SELECT branch || '/' || COALESCE(kind, '') AS shelf, COUNT(*) FROM loans GROUP BY 1
     want: noted
+    not_on: [trino]  # the translation wraps each part in a cast
   - name: a-discount
     setup: |
       CREATE TABLE loans (id INTEGER, branch VARCHAR, kind VARCHAR, days INTEGER, fine DECIMAL(6, 2));

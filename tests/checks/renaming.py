@@ -16,7 +16,7 @@ from tests.checking import build_duckdb
 _COLUMNS = {
     "duckdb": "SELECT table_name, column_name FROM duckdb_columns() WHERE NOT internal",
     "sqlite": "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c "
-    "WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%'",
+    "WHERE t.type IN ('table', 'view') AND t.name NOT LIKE 'sqlite%'",
 }
 _DEFINITIONS = """
     SELECT schema_name, table_name, sql, table_oid FROM duckdb_tables() UNION ALL
@@ -54,8 +54,9 @@ class Renaming:
         if self.engine == "sqlite":
             views = self._read("SELECT name, sql FROM sqlite_master WHERE type = 'view'")
             script = [f'DROP VIEW "{name}"' for name, _ in views]
-            script += [f'ALTER TABLE "{t}" RENAME "{c}" TO {self(c)}' for t, c in self.columns]
-            script += [f'ALTER TABLE "{t}" RENAME TO {self(t)}' for t in dict(self.columns)]
+            stored = [(t, c) for t, c in self.columns if t not in dict(views)]
+            script += [f'ALTER TABLE "{t}" RENAME "{c}" TO {self(c)}' for t, c in stored]
+            script += [f'ALTER TABLE "{t}" RENAME TO {self(t)}' for t in dict(stored)]
             script += [self.sql(definition) for _, definition in views]
             with closing(sqlite3.connect(shutil.copyfile(self.db, path))) as connection:
                 connection.executescript(";\n".join(["BEGIN", *script, "COMMIT"]))

@@ -6,6 +6,8 @@ import yaml
 from pytest_ledger.checks.check import all_checks
 from pytest_ledger.checks.manual import EXAMPLE, manuals
 from pytest_ledger.hooks import installed_hooks
+from pytest_ledger.sql.relations import BoundQuery
+from pytest_ledger.sql.tables import SIZEABLE_TABLE
 from pytest_ledger.warehouse import open_warehouse
 from tests.checking import SHOP, grades, tables_of, translated
 from tests.checks import faults
@@ -21,8 +23,11 @@ EXAMPLES = {
 PORTABLE = {name: case for name, case in FAULTS.items() if case["engine"] == "duckdb"}
 
 
+@pytest.mark.parametrize("size", ["small", "sizeable"])
 @pytest.mark.parametrize("name", FAULTS)
-def test_a_fault_is_found_and_its_look_alikes_are_not(name, tmp_path):
+def test_a_fault_is_found_and_its_look_alikes_are_not(name, size, tmp_path, monkeypatch):
+    if size == "sizeable":  # the probes that spare a large join must come to the same grades
+        monkeypatch.setattr(BoundQuery, "most_rows", SIZEABLE_TABLE)
     case = FAULTS[name]
     db = faults.build(case, tmp_path)
 

@@ -78,8 +78,10 @@ class References:
 
     def is_identifier(self, column: Field) -> bool:
         """Whatever its name: a declared key, a first column, or most of another table's first."""
-        if self.roles.identifies(column) or column.kind is ColumnType.NUMBER:
-            return self.roles.identifies(column) is not None
+        if self.roles.identifies(column):
+            return True
+        if column.kind is ColumnType.NUMBER:
+            return False
         if column is column.table.first:
             return len(column.table.fields) > 1
         distinct = self.profile(column).distinct

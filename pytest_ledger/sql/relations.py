@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
+from pytest_ledger.sql import group_by
 from pytest_ledger.sql.positions import Positions
 from pytest_ledger.sql.syntax import conjuncts, folds_group, makes_rows, unwrap, walk_own
 from pytest_ledger.sql.tables import Catalog, Shared, Table, identifier
@@ -122,44 +123,12 @@ class Block(Shared):
     @cached_property
     def group_keys(self) -> list[exp.Expr]:
         """Every expression that some output group is keyed by."""
-        return self._group_keys(coarsest=False)
+        return group_by.all_keys(self.query, self.outputs)
 
     @cached_property
     def coarsest_keys(self) -> list[exp.Expr]:
         """The keys of the largest groups; ROLLUP, CUBE and GROUPING SETS have several sizes."""
-        having = self.query.args.get("having")  # may keep the subtotals out
-        if having and having.find(exp.Grouping):
-            return self.group_keys
-        keys = self._group_keys(coarsest=True)
-        tests = (
-            term.find(exp.Is) for term in conjuncts(having and having.this) if _is_negative(term)
-        )
-        kept = [unwrap(test.this) for test in tests if test]
-        # In a ROLLUP, a key that is not NULL has all the keys before it.
-        last = max((n for n, key in enumerate(self.group_keys, 1) if key in kept), default=0)
-        return [*keys, *(key for key in self.group_keys[:last] if key not in keys)]
-
-    def _group_keys(self, *, coarsest: bool) -> list[exp.Expr]:
-        group = self.query.args.get("group")
-        if group is None:
-            return []
-        if group.args.get("all") and not group.expressions:
-            plain = (o for o in self.outputs.values() if o.find(exp.Column, exp.Query))
-            return [o for o in plain if not any(map(_is_set_function, walk_own(o)))]
-        trailing = [*group.args.get("rollup", []), *group.args.get("cube", [])]
-        if coarsest and any(not clause.expressions for clause in trailing):  # WITH ROLLUP
-            return []
-        items = [*group.expressions, *trailing, *group.args.get("grouping_sets", [])]
-        return [self._at_place(key) for item in items for key in _keys_in(item, coarsest)]
-
-    def _at_place(self, key: exp.Expr) -> exp.Expr:
-        """On BigQuery, binding leaves `GROUP BY 1` as it is if an output has a table's name."""
-        outputs = self.query.expressions
-        if not (isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(outputs)):
-            return key
-        output = unwrap(outputs[int(key.name) - 1])
-        is_plain = not any(_is_set_function(node) or makes_rows(node) for node in walk_own(output))
-        return output if is_plain and output.find(exp.Column) else key
+        return group_by.coarsest_keys(self.query, self.outputs)
 
     @cached_property
     def distinct(self) -> bool:
@@ -200,24 +169,6 @@ class Block(Shared):
         named = {w.name: w for w in self.query.args.get("windows") or []}
         base = named.get(window.text("alias"), window)
         return list(window.args.get("partition_by") or base.args.get("partition_by") or [])
-
-
-def _is_negative(term: exp.Expr) -> bool:
-    return isinstance(term, exp.Not) or bool(term.args.get("negate"))
-
-
-def _is_set_function(node: exp.Expr) -> bool:
-    return isinstance(node, exp.AggFunc | exp.Window)
-
-
-def _keys_in(item: exp.Expr, coarsest: bool) -> list[exp.Expr]:
-    item = unwrap(item)
-    if not isinstance(item, exp.Rollup | exp.Cube | exp.GroupingSets | exp.Tuple):
-        return [item]
-    sets = [_keys_in(member, coarsest) for member in item.expressions]
-    if coarsest and not isinstance(item, exp.Tuple):
-        return min(sets, key=len) if isinstance(item, exp.GroupingSets) else []
-    return [key for keys in sets for key in keys]
 
 
 @dataclass(eq=False, repr=False)

@@ -45,8 +45,9 @@ class _LookupProver(MeasuringProver):
 
     def _may_measure(self, field: Field) -> bool:
         table = field.table
-        is_smaller = (table.stored.rows or 0) < self._context.statement.most_rows or _starts(field)
-        return field in self._joined and is_smaller and not self._context.is_dear(table)
+        is_smaller = (table.stored.rows or 0) < self._context.statement.most_rows
+        may_be_key = is_smaller or field is table.first
+        return field in self._joined and may_be_key and not self._context.is_dear(table)
 
 
 def lookups(context: Context) -> Prover | None:
@@ -54,8 +55,3 @@ def lookups(context: Context) -> Prover | None:
     if context.lookups is None and context.statement.most_rows >= SIZEABLE_TABLE:
         context.lookups = _LookupProver(context)
     return context.lookups
-
-
-def _starts(field: Field) -> bool:
-    """A table's own key usually comes first."""
-    return field is field.table.first

@@ -26,7 +26,7 @@ def run(
     if not (isinstance(root, Block) and root.query is query and (count := _count(root, sql))):
         return scheduler.send(query, sql, MAX_RESULT_ROWS), False
     limit = int(count.name)
-    keys, outputs = _sorted_by(root), list(map(unwrap, root.query.expressions))
+    keys, outputs = root.sort_keys, list(map(unwrap, root.query.expressions))
     ties_look_alike = bool(keys) and all(o in keys or is_constant(o) for o in outputs)
     is_shown = bool(keys) and all(key in outputs for key in keys)
     if peek and is_shown and not ties_look_alike and limit < MAX_RESULT_ROWS:
@@ -52,11 +52,6 @@ def _count(block: Block, sql: str) -> exp.Literal | None:
     count: exp.Literal = clause.args.get("expression") or clause.args["count"]
     start, end = count.meta.get("start", 0), count.meta.get("end", -1)
     return count if sql[start : end + 1] == count.name else None
-
-
-def _sorted_by(block: Block) -> list[exp.Expr]:
-    order = block.query.args.get("order")
-    return [block.sorted_by(unwrap(key.this)) for key in order.expressions] if order else []
 
 
 def _differ(one: object, other: object) -> bool:

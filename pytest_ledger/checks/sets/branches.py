@@ -96,7 +96,7 @@ def own_key(table: Table, scope: Scope, *, or_whole: bool = False) -> Key:
     if table.keys:
         return table.keys[0]
     first = tuple(f for f in listed(table) if f.kind in (ColumnType.INTEGER, ColumnType.TEXT))[:1]
-    for key in filter(None, (first, listed(table) * or_whole)):
+    for key in filter(None, (first, listed(table) if or_whole else ())):
         if (counts := scope.context.cardinality(key)[1].counts) and is_unique(counts):
             return key
     return ()

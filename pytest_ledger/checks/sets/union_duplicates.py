@@ -75,8 +75,7 @@ class UnionDuplicates(Check):
         lost = {name: trees.total(trees.sql("_1 - 1", trees.name(name))) for name in sizes}
         counts = scope.counts(probe.finish(trees.select(lost, merged)))
         if counts["different"] or (counts["dropped"] and not all(keyed)):
-            others = (name for name in union.names if name != amount)
-            owners = (name for name in others if _is_owner(name, arms, scope))
+            owners = (_is_owner(name, arms, scope) for name in union.names if name != amount)
             yield cls(
                 subject=scope.name(reader.node),
                 merged_rows=counts["different"] or counts["dropped"],
